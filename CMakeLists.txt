@@ -1,0 +1,57 @@
+cmake_minimum_required(VERSION 3.22)
+project(trodden VERSION 0.1.0 DESCRIPTION "Snapshot tests for AI agents" LANGUAGES CXX)
+
+option(TRODDEN_TESTS "Build the unit tests" OFF)
+option(TRODDEN_STATIC "Link every library but libc and libm from its static archive" ${UNIX})
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+# -O3 doubles the build time and runs no faster here.
+string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+include(GNUInstallDirs)
+include(src/cmake/Dependencies.cmake)
+include(src/cmake/Modules.cmake)
+
+# In the order of the design: a module uses only those above it.
+trodden_module(support      LINKS pcre2 utf8proc crypto)
+trodden_module(query        USES support)
+trodden_module(net          USES support LINKS ssl crypto z)
+trodden_module(trajectory   USES support)
+trodden_module(project      USES query trajectory LINKS yaml)
+trodden_module(compare      USES project)
+trodden_module(check        USES compare)
+trodden_module(providers    USES check net)
+trodden_module(capture      USES providers)
+trodden_module(runner       USES capture)
+trodden_module(store        USES check LINKS sqlite)
+trodden_module(report       USES store)
+trodden_module(integrations USES report runner)
+trodden_module(workflow     USES integrations)
+trodden_module(cli          USES workflow APART parser.cpp EXCEPT main.cpp)
+
+add_executable(trodden src/cli/main.cpp)
+target_link_libraries(trodden PRIVATE trodden_cli)
+if(TRODDEN_STATIC AND NOT APPLE)
+  # A full -static would break name look-up.
+  target_link_options(trodden PRIVATE -static-libstdc++ -static-libgcc)
+endif()
+
+if(SKBUILD)
+  install(TARGETS trodden DESTINATION ${SKBUILD_SCRIPTS_DIR})
+else()
+  install(TARGETS trodden)
+  include(src/cmake/Packaging.cmake OPTIONAL)
+endif()
+
+if(TRODDEN_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+
+namespace trodden {
+
+using Environment = std::map<std::string, std::string>;
+
+Environment current_environment();
+/// A variable that is set and not empty.
+std::optional<std::string> environment_variable(const char* name);
+/// Milliseconds since 1970.
+int64_t now_ms();
+
+}  // namespace trodden

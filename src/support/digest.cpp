@@ -1,0 +1,42 @@
+#include "trodden/support/digest.hpp"
+
+// The direct SHA-256 calls are deprecated, but their replacement loads OpenSSL's providers first,
+// which takes longer than the rest of a short run.
+#define OPENSSL_SUPPRESS_DEPRECATED
+#include <openssl/sha.h>
+#include <sys/random.h>
+
+#include <array>
+
+#include "trodden/support/error.hpp"
+
+namespace trodden {
+namespace {
+
+using Bytes32 = std::array<unsigned char, SHA256_DIGEST_LENGTH>;
+
+std::string hexadecimal(const Bytes32& bytes, size_t digits) {
+  constexpr std::string_view alphabet = "0123456789abcdef";
+  std::string text;
+  for (const unsigned char byte : bytes) text += {alphabet[byte >> 4], alphabet[byte & 15]};
+  return text.substr(0, digits);
+}
+
+}  // namespace
+
+std::string digest(std::string_view content, size_t digits) {
+  SHA256_CTX state;
+  Bytes32 hash{};
+  SHA256_Init(&state);
+  SHA256_Update(&state, content.data(), content.size());
+  SHA256_Final(hash.data(), &state);
+  return hexadecimal(hash, digits);
+}
+
+std::string random_token(size_t digits) {
+  Bytes32 bytes{};
+  if (::getentropy(bytes.data(), bytes.size()) != 0) throw errno_error("get random bytes");
+  return hexadecimal(bytes, digits);
+}
+
+}  // namespace trodden

@@ -1,0 +1,119 @@
+#include "trodden/support/files.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstdlib>
+
+#include "trodden/support/digest.hpp"
+#include "trodden/support/environment.hpp"
+#include "trodden/support/error.hpp"
+#include "trodden/support/text.hpp"
+#include "trodden/support/unicode.hpp"
+
+namespace trodden {
+
+void Descriptor::close() {
+  if (fd_ >= 0) ::close(std::exchange(fd_, -1));
+}
+
+std::optional<std::string> read_file_if_present(const fs::path& path, size_t max_bytes) {
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file && errno == ENOENT) return std::nullopt;
+  struct stat status {};
+  if (!file || ::fstat(file.get(), &status) != 0) throw errno_error("read " + display_path(path));
+
+  const auto check_size = [&](size_t size) {
+    if (size <= max_bytes) return;
+    throw Error(Location{display_path(path)}, fmt::format("larger than the limit of {} MiB", max_bytes >> 20),
+                "Split it into smaller files.");
+  };
+  check_size(static_cast<size_t>(status.st_size));
+  std::string content;
+  content.reserve(static_cast<size_t>(status.st_size));
+  std::array<char, 65536> buffer;
+  while (const ssize_t size = ::read(file.get(), buffer.data(), buffer.size())) {
+    if (size < 0 && errno == EINTR) continue;
+    if (size < 0) throw errno_error("read " + display_path(path));
+    content.append(buffer.data(), static_cast<size_t>(size));
+    check_size(content.size());
+  }
+  return content;
+}
+
+std::string read_file(const fs::path& path, size_t max_bytes) {
+  if (auto content = read_file_if_present(path, max_bytes)) return std::move(*content);
+  throw Error(fmt::format("cannot read {}: no such file", display_path(path)), "Check the path.");
+}
+
+std::string read_text_file(const fs::path& path, size_t max_bytes) {
+  std::string text = read_file(path, max_bytes);
+  text.erase(0, text.size() - without_bom(text).size());
+  const std::string valid = valid_utf8(text);
+  const auto first_invalid = std::mismatch(text.begin(), text.end(), valid.begin(), valid.end()).first;
+  const auto bad = std::find(text.begin(), first_invalid, '\0');
+  if (bad == text.end()) return text;
+  const int line = 1 + static_cast<int>(std::count(text.begin(), bad, '\n'));
+  throw Error(Location{display_path(path), line}, "this is not UTF-8 text",
+              "Save the file with the encoding UTF-8, not UTF-16 or Windows-1252.");
+}
+
+void write_all(int fd, std::string_view content, std::string_view name) {
+  while (!content.empty()) {
+    const ssize_t written = ::write(fd, content.data(), content.size());
+    if (written >= 0) {
+      content.remove_prefix(static_cast<size_t>(written));
+    } else if (errno == EAGAIN) {
+      pollfd writable{fd, POLLOUT, 0};
+      ::poll(&writable, 1, -1);
+    } else if (errno != EINTR) {
+      throw errno_error(fmt::format("write {}", name));
+    }
+  }
+}
+
+void write_file_atomically(const fs::path& path, std::string_view content) {
+  const std::string name = display_path(path);
+  std::error_code failure;
+  if (path.has_parent_path()) fs::create_directories(path.parent_path(), failure);
+  if (failure) throw Error(fmt::format("cannot create the folder for {}: {}", name, failure.message()));
+
+  const fs::path temporary = path.parent_path() / fmt::format(".trodden-{}.tmp", random_token(12));
+  const Descriptor file(::open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+  if (!file) throw errno_error("write " + name);
+  try {
+    write_all(file.get(), content, name);
+    if (::rename(temporary.c_str(), path.c_str()) != 0) throw errno_error("write " + name);
+  } catch (const Error&) {
+    ::unlink(temporary.c_str());
+    throw;
+  }
+}
+
+std::string display_path(const fs::path& path) {
+  std::error_code ignored;
+  const fs::path relative = path.lexically_normal().lexically_relative(fs::current_path(ignored));
+  const bool nearby = !relative.empty() && !relative.native().starts_with("../../..");
+  return (nearby ? relative : path.lexically_normal()).string();
+}
+
+TemporaryFolder::TemporaryFolder() {
+  std::string pattern = environment_variable("TMPDIR").value_or("/tmp") + "/trodden-XXXXXX";
+  if (::mkdtemp(pattern.data()) == nullptr) {
+    throw errno_error("create a temporary folder", "Point TMPDIR at a writable folder.");
+  }
+  path_ = fs::canonical(pattern);
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+}  // namespace trodden

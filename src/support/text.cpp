@@ -1,0 +1,125 @@
+#include "trodden/support/text.hpp"
+
+#include <fmt/format.h>
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <cctype>
+#include <numeric>
+
+namespace trodden {
+namespace {
+
+size_t edit_distance(std::string_view from, std::string_view to) {
+  std::vector<size_t> row(to.size() + 1);
+  std::iota(row.begin(), row.end(), size_t{0});
+  for (const char letter : from) {
+    size_t diagonal = row[0]++;
+    for (size_t i = 1; i < row.size(); ++i) {
+      const size_t replaced = diagonal + (letter == to[i - 1] ? 0 : 1);
+      diagonal = row[i];
+      row[i] = std::min({replaced, row[i] + 1, row[i - 1] + 1});
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+std::string_view trim(std::string_view text) {
+  constexpr std::string_view space = " \t\r\n\f\v";
+  const size_t first = text.find_first_not_of(space);
+  if (first == text.npos) return {};
+  return text.substr(first, text.find_last_not_of(space) - first + 1);
+}
+
+std::string_view without_bom(std::string_view text) {
+  return text.starts_with("\xEF\xBB\xBF") ? text.substr(3) : text;
+}
+
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> parts;
+  for (size_t end = 0; (end = text.find(separator)) != text.npos; text.remove_prefix(end + 1)) {
+    parts.push_back(text.substr(0, end));
+  }
+  parts.push_back(text);
+  return parts;
+}
+
+std::vector<std::string_view> split_lines(std::string_view text) {
+  std::vector<std::string_view> lines = split(text, '\n');
+  if (lines.back().empty()) lines.pop_back();
+  for (std::string_view& line : lines) {
+    if (line.ends_with('\r')) line.remove_suffix(1);
+  }
+  return lines;
+}
+
+std::string replace_all(std::string_view text, std::string_view from, std::string_view to) {
+  std::string replaced;
+  for (size_t at = 0; !from.empty() && (at = text.find(from)) != text.npos;) {
+    replaced.append(text.substr(0, at)).append(to);
+    text.remove_prefix(at + from.size());
+  }
+  return replaced.append(text);
+}
+
+std::string ascii_lower(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return lower;
+}
+
+std::string count_of(size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string nearest_name(std::string_view name, const std::vector<std::string>& candidates) {
+  constexpr size_t longest_compared = 128;
+  const std::string typed = ascii_lower(name.substr(0, longest_compared));
+  std::string nearest;
+  size_t least = std::string::npos;
+  for (const std::string& candidate : candidates) {
+    const std::string valid = ascii_lower(std::string_view(candidate).substr(0, longest_compared));
+    // A name cut short, such as "timeout" for "timeout_seconds", is as near as a slip of one letter.
+    const bool shortened = typed.size() >= 3 && typed != valid && contains(valid, typed);
+    const size_t distance = shortened ? 3 : 2 * edit_distance(typed, valid);
+    if (distance < least) {
+      least = distance;
+      nearest = candidate;
+    }
+  }
+  return nearest;
+}
+
+std::string shell_quote(std::string_view word) {
+  const auto safe = [](unsigned char c) {
+    return std::isalnum(c) != 0 || contains("_-./:=@+,", std::string(1, static_cast<char>(c)));
+  };
+  if (!word.empty() && std::all_of(word.begin(), word.end(), safe)) return std::string(word);
+  return "'" + replace_all(word, "'", R"('\'')") + "'";
+}
+
+bool glob_matches(std::string_view pattern, std::string_view name) {
+  return pattern == name || fnmatch(std::string(pattern).c_str(), std::string(name).c_str(), 0) == 0;
+}
+
+bool path_glob_matches(std::string_view pattern, std::string_view path) {
+  const std::vector<std::string_view> segments = split(path, '/');
+  // reached[i]: the pattern so far matches the first i segments.
+  std::vector<bool> reached(segments.size() + 1);
+  reached[0] = true;
+  for (const std::string_view part : split(pattern, '/')) {
+    if (part == "**") {
+      std::fill(std::find(reached.begin(), reached.end(), true), reached.end(), true);
+      continue;
+    }
+    for (size_t i = segments.size(); i > 0; --i) {
+      reached[i] = reached[i - 1] && glob_matches(part, segments[i - 1]);
+    }
+    reached[0] = false;
+  }
+  return reached.back();
+}
+
+}  // namespace trodden
