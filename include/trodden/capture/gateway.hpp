@@ -1,0 +1,45 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "trodden/capture/traffic.hpp"
+
+namespace trodden::capture {
+
+/// Ties the requests of one agent process to its cases. Called from the gateway's threads.
+class Listener {
+ public:
+  virtual ~Listener() = default;
+  /// The traffic of the case that a request arriving now belongs to; `scope` is its x-trodden-scope
+  /// header, or empty. Where there is no one such case, it fails the run and throws Error.
+  virtual std::shared_ptr<Traffic> current_traffic(std::string_view scope) = 0;
+  /// An OTLP trace export, already decompressed. Throws Error on a damaged one.
+  virtual void receive_spans(std::string_view content_type, std::string_view body) = 0;
+};
+
+/// One agent process's way in. Once it is destroyed, its listener is called no more.
+class Channel {
+ public:
+  virtual ~Channel() = default;
+  /// The variables that point the process's SDKs here.
+  virtual const Environment& environment() const = 0;
+};
+
+/// The loopback server between agents and their providers.
+class Gateway {
+ public:
+  explicit Gateway(const Settings& settings);
+  ~Gateway();
+
+  /// `environment` is what the agent would otherwise get, which names the upstreams.
+  std::unique_ptr<Channel> open(const project::Agent& agent, const Environment& environment,
+                                Listener& listener);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace trodden::capture

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "trodden/project/project.hpp"
+#include "trodden/trajectory/redactor.hpp"
+
+namespace trodden::capture {
+
+enum class Mode { live, replay, replay_or_live };
+
+struct ModelRewrite {
+  std::string from;  ///< Empty for every chat request.
+  std::string to;
+};
+
+/// What is common to all cases of a run. The functions are called from the gateway's threads.
+struct Settings {
+  Mode mode = Mode::live;
+  std::optional<ModelRewrite> rewrite;
+  /// The recording kept with a case's baseline, or null. May throw Error.
+  std::function<Json(const CaseKey&)> recording_of;
+  /// Told of each live model call. Once it returns false, the gateway forwards no more.
+  std::function<bool(const std::string& model, const Usage&)> on_spend;
+};
+
+struct TrafficSummary {
+  int live_calls = 0;
+  int replayed_calls = 0;
+  int64_t tokens_saved = 0;
+  std::optional<std::string> stale;  ///< How the request with no match differs from the nearest.
+  std::optional<std::string> error;  ///< A cut stream, a dead upstream: the case is an ERROR.
+  Json recording;  ///< Redacted and ready to store; null if there was no traffic, or an error.
+};
+
+/// The model traffic of one run of one case, from the gateway or from `llm_exchange` events.
+/// Safe to call from several threads.
+class Traffic {
+ public:
+  /// The references must outlive it.
+  Traffic(CaseKey key, const Settings& settings, const project::Rules& rules, const Redactor& redactor);
+  ~Traffic();
+
+  /// Decodes an `llm_exchange` event. Throws Error on a damaged one.
+  void add_exchange(const Json& event);
+  /// The protocol events observed since the last call, in order.
+  std::vector<Json> take_events();
+  TrafficSummary finish();
+
+ private:
+  friend class Gateway;
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+/// What differed first between two recordings, as a sentence: the prompt, a tool schema, the model, a
+/// tool result, or nothing but sampling.
+std::string first_difference(const Json& recorded, const Json& live, const project::Rules& rules);
+
+}  // namespace trodden::capture

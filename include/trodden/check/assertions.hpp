@@ -1,0 +1,43 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "trodden/check/result.hpp"
+#include "trodden/project/project.hpp"
+
+namespace trodden::check {
+
+/// Scores an answer for `assert.llm_judge`. Called from several threads.
+class RubricJudge {
+ public:
+  struct Score {
+    double value = 0;  ///< 0 to 1.
+    std::string reason;
+  };
+
+  virtual ~RubricJudge() = default;
+  /// Throws Error where it cannot decide.
+  virtual Score score(const std::string& rubric, const std::string& question, const std::string& answer) = 0;
+};
+
+/// How one `assert.command` ended.
+struct CommandOutcome {
+  std::vector<std::string> command;
+  std::string problem;  ///< Empty on success; else such as "exited with status 1".
+  std::string output;   ///< Its tail.
+};
+
+struct Evidence {
+  const Trajectory& run;
+  const Trajectory* accepted = nullptr;  ///< The nearest variant, where there is a baseline.
+  const std::vector<CommandOutcome>& commands;
+  Json mocks;             ///< As they were offered to the agent.
+  bool replayed = false;  ///< Then the latency means nothing.
+  RubricJudge* judge = nullptr;
+};
+
+/// Every assertion, budget and mock rule of the case that does not hold.
+std::vector<Failure> failures_of(const project::Case& tested, const Evidence& evidence);
+
+}  // namespace trodden::check

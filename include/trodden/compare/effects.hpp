@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string_view>
+
+#include "trodden/project/rules.hpp"
+
+namespace trodden::compare {
+
+enum class EffectSource { configuration, read_when, event, name, unknown_name, workspace };
+std::string_view name_of(EffectSource source);
+
+struct ResolvedEffect {
+  Effect effect = Effect::write;
+  EffectSource source = EffectSource::unknown_name;
+};
+
+ResolvedEffect effect_of(const Step& call, const project::Rules& rules, bool in_workspace = false);
+
+}  // namespace trodden::compare

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "trodden/compare/compare.hpp"
+
+namespace trodden::compare {
+
+/// Adds runs to a baseline, which may have no variants yet: equal behaviours are counted together,
+/// arguments are freed on evidence, and times within a run are replaced by a mark. What was freed stays.
+Baseline with_runs(Baseline baseline, const std::vector<Trajectory>& runs, const Standard& standard);
+
+/// The baseline that `run` passes against afterwards. After only expected changes, the variants
+/// and their counts stay; after a suspicious one they are replaced. What was freed stays.
+Baseline approved(Baseline baseline, const Trajectory& run, const Standard& standard);
+
+/// Whether the two accept the same behaviours, with the same counts, whatever their usage and results.
+bool same_behaviour(const Baseline& left, const Baseline& right, const Standard& standard);
+
+/// How many recordings differ suspiciously from what most did.
+int minority_recordings(const Baseline& baseline, const Standard& standard);
+
+/// What `record` should point out, a sentence each: recordings that disagree on their writes, and
+/// writes with a redacted argument.
+std::vector<std::string> warnings_about(const Baseline& baseline, const Standard& standard);
+
+/// What varies among runs, a line each: "verify_identity before issue_refund: was 10/10, now 3/10".
+std::vector<std::string> varying_behaviour(const Baseline& baseline, const std::vector<Trajectory>& runs,
+                                           const Standard& standard);
+
+}  // namespace trodden::compare

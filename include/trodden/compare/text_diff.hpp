@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace trodden::compare {
+
+struct TextPiece {
+  enum class Kind { same, removed, added };
+  Kind kind = Kind::same;
+  std::string text;
+};
+
+/// Word by word. The pieces that are not added spell `before`, and those not removed spell `after`.
+std::vector<TextPiece> word_diff(std::string_view before, std::string_view after);
+/// Line by line, as `diff -u` writes its hunks.
+std::string unified_diff(std::string_view before, std::string_view after);
+
+}  // namespace trodden::compare

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "trodden/query/jsonpath.hpp"
+#include "trodden/support/regex.hpp"
+#include "trodden/trajectory/trajectory.hpp"
+
+namespace trodden::project {
+
+struct ReadCondition {
+  query::JsonPath argument;
+  Regex pattern;
+};
+
+/// One entry under `tools`.
+struct ToolRule {
+  std::string name;  ///< Or a glob.
+  std::optional<Effect> effect;
+  std::vector<ReadCondition> read_when;  ///< A read where all hold, and a write otherwise.
+  std::vector<query::JsonPath> text;
+  std::vector<query::JsonPath> ignore;
+  std::vector<query::JsonPath> unordered;
+  Json defaults;  ///< An object by argument name, or null.
+};
+
+struct Normalizer {
+  Regex pattern;
+  std::string as;
+};
+
+/// A model that the binary itself calls.
+struct ModelSettings {
+  std::string provider;  ///< openai, anthropic, or an offline one: mock, fake.
+  std::string model;
+  std::string base_url;  ///< Empty for the provider's own.
+  std::optional<double> temperature;
+  std::optional<int> max_tokens;
+};
+
+struct Judge {
+  enum class Kind { facts, exact, ignore, llm, command };
+  Kind kind = Kind::facts;
+  ModelSettings llm;
+  std::vector<std::string> command;
+};
+
+/// How the runs of a suite are compared.
+struct Rules {
+  /// All that match a tool apply. Where they disagree the last wins: globs come before exact names,
+  /// and a project's rules before its suite's.
+  std::vector<ToolRule> tools;
+  std::vector<Normalizer> normalize;
+  Judge judge;
+};
+
+}  // namespace trodden::project

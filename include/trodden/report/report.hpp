@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "trodden/check/result.hpp"
+
+namespace trodden::report {
+
+enum class Format { table, json, markdown, junit, html };
+std::optional<Format> format_named(std::string_view name);
+
+enum class Detail {
+  brief,    ///< `run`: what changed, shortened to stay readable with hundreds of cases.
+  full,     ///< `diff`: every change, uncut.
+  verbose,  ///< Also passing cases, every step and the agent's logs.
+};
+
+struct Style {
+  Detail detail = Detail::brief;
+  bool colour = false;
+  int width = 100;
+};
+
+std::string render(const check::RunResult& run, Format format, const Style& style = {});
+/// One case as the table shows it.
+std::string render_case(const check::CaseResult& result, const Style& style);
+
+}  // namespace trodden::report

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "trodden/support/files.hpp"
+#include "trodden/trajectory/baseline.hpp"
+
+namespace trodden::store {
+
+struct StoredBaseline {
+  Baseline baseline;
+  std::string digest;  ///< Of its content, so the same in a checkout with CRLF.
+};
+
+/// The `baselines` folder. Safe to use from several threads, for different cases.
+class BaselineStore {
+ public:
+  explicit BaselineStore(fs::path folder);
+
+  fs::path path_of(const CaseKey& key) const;
+  /// Throws Error, by name, on a file with merge markers, a newer format or other damage.
+  std::optional<StoredBaseline> load(const CaseKey& key) const;
+  /// The model traffic kept beside the baseline, or null.
+  Json load_recording(const CaseKey& key) const;
+  /// Sorted. Cheap: where a file's name tells its case, it is not opened.
+  std::vector<CaseKey> keys() const;
+
+  /// After kill -9, the baseline and the files beside it are wholly old or wholly new. With no
+  /// `recording` the old one stays; null removes it. A file whose bytes would not change is not touched.
+  void save(const Baseline& baseline, const std::optional<Json>& recording) const;
+  void remove(const CaseKey& key) const;
+
+ private:
+  fs::path folder_;
+};
+
+}  // namespace trodden::store

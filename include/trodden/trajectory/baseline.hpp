@@ -1,0 +1,38 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "trodden/trajectory/trajectory.hpp"
+
+namespace trodden {
+
+/// One accepted behaviour.
+struct Variant {
+  Trajectory trajectory;
+  int count = 1;                    ///< How many recordings behaved so.
+  std::vector<Json> other_answers;  ///< How the others among them worded the same answer.
+};
+
+/// Arguments of one tool that recording showed to vary, as JSONPath. Users may edit these.
+struct FreedArguments {
+  std::vector<std::string> ignore;
+  std::vector<std::string> text;
+};
+
+/// The accepted trajectories of a case.
+struct Baseline {
+  CaseKey key;
+  Json input;
+  std::vector<Variant> variants;  ///< Never empty; the commonest comes first.
+  std::map<std::string, FreedArguments> freed;
+
+  int recordings() const {
+    int total = 0;
+    for (const Variant& variant : variants) total += variant.count;
+    return total;
+  }
+};
+
+}  // namespace trodden

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+#include "trodden/support/json.hpp"
+
+namespace trodden {
+
+/// What pairs a run with its baseline.
+struct CaseKey {
+  std::string suite;
+  std::string id;
+
+  std::string text() const { return suite + "/" + id; }
+  bool operator==(const CaseKey& other) const = default;
+  bool operator<(const CaseKey& other) const { return std::tie(suite, id) < std::tie(other.suite, other.id); }
+};
+
+enum class Effect { read, write, check, ignore };
+std::string_view name_of(Effect effect);
+std::optional<Effect> effect_named(std::string_view name);
+
+/// A figure that was never reported is absent, never 0.
+struct Usage {
+  std::optional<int64_t> input_tokens;  ///< Cached ones included.
+  std::optional<int64_t> output_tokens;
+  std::optional<int64_t> total_tokens;
+  std::optional<int64_t> cached_tokens;
+  std::optional<double> cost_usd;
+  std::optional<int64_t> latency_ms;
+
+  /// Each figure that either side has.
+  Usage& operator+=(const Usage& other);
+};
+
+enum class StepKind { tool_call, llm_call, message, reasoning, handoff, route, guardrail, file };
+std::string_view name_of(StepKind kind);
+std::optional<StepKind> step_kind_named(std::string_view name);
+
+/// | kind           | name      | args                                       | result |
+/// |----------------|-----------|--------------------------------------------|--------|
+/// | tool_call      | the tool  | an object, or a string where not JSON      | result |
+/// | llm_call       | the model | the input, if reported                     | output |
+/// | message        | the role  | the text                                   |        |
+/// | reasoning      |           | the text                                   |        |
+/// | handoff, route | to        | {"from": ...} or null                      |        |
+/// | guardrail      | its name  | {"triggered": bool}                        |        |
+/// | file           | its path  | {"change": "added", "changed" or "deleted",|        |
+/// |                |           |  "diff": unified diff, or "sha256": ...}   |        |
+struct Step {
+  StepKind kind = StepKind::tool_call;
+  std::string name;
+  Json args;
+  std::optional<Json> result;  ///< Absent is "not reported", which differs from null.
+  std::optional<std::string> error;
+  std::optional<Effect> effect;  ///< As the event declared it.
+  int batch = 0;                 ///< Numbered from 1 within the trajectory; 0 is none.
+  bool mocked = false;
+  std::string agent;
+  Usage usage;
+};
+
+/// What one run of one case did. Secrets are already removed.
+struct Trajectory {
+  std::vector<Step> steps;
+  Json answer;  ///< Null where there is none.
+  Usage usage;  ///< Summed over the model calls; the latency is that of the whole case.
+  bool in_workspace = false;
+  int64_t started_ms = 0;  ///< Since 1970; 0 in a baseline.
+  int64_t ended_ms = 0;
+};
+
+/// The one stored form, shared by baselines, history and reports. The readers throw Error.
+Json to_json(const Usage& usage);
+Json to_json(const Step& step);
+Json to_json(const Trajectory& trajectory);
+Usage usage_from_json(const Json& stored);
+Step step_from_json(const Json& stored);
+Trajectory trajectory_from_json(const Json& stored);
+
+}  // namespace trodden

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "cli/command.hpp"
+#include "trodden/workflow/options.hpp"
+
+// Flags that several commands take, each beside the function that reads them.
+namespace trodden::cli {
+
+Parameters project_flags();
+workflow::ProjectOptions project_options(const Arguments& arguments);
+
+Parameters selection_flags();
+project::Selection selection(const Arguments& arguments);
+
+Parameters output_flags();
+workflow::OutputOptions output_options(const Arguments& arguments);
+
+/// TARGET, the project and selection flags, and how agents are started.
+Parameters agent_flags();
+/// agent_flags, output_flags, and how results are judged.
+Parameters run_flags();
+workflow::RunOptions run_options(const Arguments& arguments);
+
+}  // namespace trodden::cli

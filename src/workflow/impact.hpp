@@ -1,0 +1,21 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "workflow/session.hpp"
+
+namespace trodden::workflow {
+
+/// Which cases the changed files affect.
+struct Impact {
+  bool everything = false;
+  bool nothing = false;  ///< Known without running a script.
+  std::function<bool(const CaseKey&, const std::vector<std::string>& tags)> includes;
+  std::vector<std::string> reasons;  ///< Why each suite was chosen, a line each.
+};
+
+Impact find_impact(const Session& session, const ImpactOptions& options);
+
+}  // namespace trodden::workflow

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <memory>
+
+#include "trodden/check/assertions.hpp"
+#include "trodden/compare/compare.hpp"
+
+namespace trodden::workflow {
+
+/// A project's outside judges, made at first use and kept. Safe to use from several threads.
+class Judges {
+ public:
+  explicit Judges(const project::Project& project);
+  ~Judges();
+
+  /// Null unless the suite's judge is `llm` or `command`.
+  compare::OutsideJudge* answer_judge(const project::Suite& suite);
+  /// Null unless the case has an `llm_judge` assertion.
+  check::RubricJudge* rubric_judge(const project::Case& tested);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace trodden::workflow

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "trodden/compare/compare.hpp"
+#include "trodden/store/baselines.hpp"
+#include "trodden/store/history.hpp"
+#include "trodden/trajectory/redactor.hpp"
+#include "trodden/workflow/console.hpp"
+#include "trodden/workflow/options.hpp"
+
+namespace trodden::workflow {
+
+class Judges;
+
+/// A loaded project with its stores. Safe to use from several threads.
+class Session {
+ public:
+  explicit Session(ProjectOptions options);
+  ~Session();
+
+  const ProjectOptions& options() const { return options_; }
+  const project::Project& project() const { return project_; }
+  const Redactor& redactor() const { return redactor_; }
+  const store::BaselineStore& baselines() const { return baselines_; }
+  /// Opened at first use.
+  store::History& history();
+  Judges& judges() { return *judges_; }
+  compare::Standard standard_for(const project::Suite& suite);
+
+ private:
+  ProjectOptions options_;
+  project::Project project_;
+  Redactor redactor_;
+  store::BaselineStore baselines_;
+  std::unique_ptr<Judges> judges_;
+  std::mutex history_mutex_;
+  std::optional<store::History> history_;
+};
+
+}  // namespace trodden::workflow
