@@ -1,0 +1,84 @@
+/** Reporting tool calls, and answering them from mocks. */
+import { types } from "node:util";
+import { current, newId } from "./case.js";
+import { type Effect, MockNotFoundError, outputOf } from "./mocks.js";
+import { describe, type Fields, isRecord, observe, toJson } from "./values.js";
+
+export interface ToolOptions<Args extends unknown[]> {
+  effect?: Effect;
+  /** The arguments to report, by name, for a function that does not take them as one object. */
+  args?: (...args: Args) => Record<string, unknown>;
+}
+
+export interface ToolOutcome {
+  result?: unknown;
+  error?: unknown;
+  effect?: Effect;
+}
+
+/** Report a call that the agent has made. */
+export function toolCall(name: string, args: object | string = {}, outcome: ToolOutcome = {}): void {
+  const found = current();
+  found?.guard(() => {
+    const handedOut = found.mocks.handedOut.indexOf(name);
+    if (handedOut >= 0) found.mocks.handedOut.splice(handedOut, 1);
+    const error = outcome.error == null ? undefined : describe(outcome.error);
+    found.emit("tool_call", { name, args, ...outcome, error, mocked: handedOut >= 0 || undefined });
+  });
+}
+
+/** Report each call of a sync or async function, and return a matching mock in place of running it. */
+export function tool<Args extends unknown[], Result>(
+  name: string,
+  implementation: (...args: Args) => Result,
+  options: ToolOptions<NoInfer<Args>> = {},
+): (...args: Args) => Result {
+  return function (this: unknown, ...passed: Args): Result {
+    const found = current();
+    if (!found) return implementation.apply(this, passed);
+    const args = found.guard(() => toJson(options.args?.(...passed) ?? named(passed, implementation.length)));
+    const mock = found.mocks.take(name, args);
+    const refusal = mock ? undefined : found.mocks.refusal(name, options.effect);
+    const id = newId();
+    found.emit("tool_call", { name, args, id, effect: options.effect, mocked: mock && true });
+
+    const answer = (): unknown => {
+      if (!mock) throw refusal;
+      return outputOf(mock);
+    };
+    const standIn = types.isAsyncFunction(implementation) ? async () => answer() : answer;
+    const started = performance.now();
+    const finish = (outcome: () => Fields): void =>
+      found.guard(() => found.emit("tool_result", { id, ...outcome(), latency_ms: performance.now() - started }));
+    return observe(
+      () => (mock || refusal ? (standIn() as Result) : implementation.apply(this, passed)),
+      (result) => finish(() => ({ result: result ?? null })),
+      (error) => finish(() => ({ error: describe(mock?.error ?? error) })),
+    );
+  };
+}
+
+/**
+ * The output of the mock that matches a call, if any. Throws MockNotFoundError where `mock_mode` requires
+ * a mock, or forbids running the tool without one.
+ */
+export function getMock(name: string, args: object = {}): unknown {
+  const mocks = current()?.mocks;
+  const mock = mocks?.take(name, toJson(args));
+  if (mock) {
+    mocks?.handedOut.push(name);
+    return outputOf(mock);
+  }
+  const required = `no mock matches this call of ${name}, and mock_mode is required`;
+  const error = mocks?.refusal(name) ?? (mocks?.mode === "required" && new MockNotFoundError(required));
+  if (!error) return undefined;
+  toolCall(name, args, { error });
+  throw error;
+}
+
+/** Frameworks pass their own options after the arguments, to a function that takes only those. */
+function named(passed: unknown[], taken: number): Fields {
+  const [first] = passed;
+  if (passed.length === 0) return {};
+  return isRecord(first) && (taken === 1 || passed.length === 1) ? first : { args: passed };
+}

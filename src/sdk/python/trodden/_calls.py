@@ -1,0 +1,118 @@
+"""A tool call from its beginning to its result, reported once however many observers see it."""
+
+import json
+import threading
+import time
+from contextlib import suppress
+from typing import Any
+
+from ._case import Case, elapsed_ms, new_id
+from ._mocks import Mock
+from ._values import describe, to_json
+
+NO_RESULT: Any = object()
+_adoption = threading.Lock()
+
+
+class ToolCall:
+    """A call is announced late, so that ``@tool`` can still adopt one that an adapter saw first."""
+
+    def __init__(
+        self,
+        case: Case,
+        name: str,
+        args: object,
+        *,
+        call_id: str | None = None,
+        agent: str | None = None,
+        adoptable: bool = True,
+    ) -> None:
+        self.case = case
+        self.name = name
+        self.args: object = None
+        self.id = call_id or new_id()
+        self.agent = agent
+        self.effect: str | None = None
+        self.mocked = False
+        self._adoptable = adoptable
+        self._announced = False
+        self._started = time.perf_counter()
+        self.set_args(args)
+        case.unfinished.append(self)
+
+    @classmethod
+    def adopt(cls, case: Case, name: str, args: object) -> "ToolCall":
+        """The call of this tool that an adapter has seen begin, or else a new one."""
+        own = cls(case, name, args, adoptable=False)
+        with _adoption:
+            seen = [call for call in list(case.unfinished) if isinstance(call, cls) and call._awaits(name)]
+            if not seen:
+                return own
+            adopted = max(seen, key=own._shared_arguments)
+            adopted._adoptable = False
+        case.take(own)
+        if adopted.args is None:
+            adopted.args = own.args
+        return adopted
+
+    def set_args(self, args: object) -> None:
+        """Copy the arguments now, since the tool may change them. Some frameworks give them only at the end."""
+        if args is not None:
+            with self.case.guard():
+                self.args = to_json(_parsed(args))
+
+    def find_mock(self) -> Mock | None:
+        """The mock that answers this call. Raises if there is none and the tool must not run."""
+        mock = self.case.mocks.take(self.name, self.args)
+        self.mocked = mock is not None
+        if mock is None and (refusal := self.case.mocks.refusal(self.name, self.effect)):
+            self.finish(error=refusal)
+            raise refusal
+        return mock
+
+    def announce(self) -> None:
+        if self._announced:
+            return
+        self._announced = True
+        if self.case.mocks.handed_out[self.name] > 0:
+            self.case.mocks.handed_out[self.name] -= 1
+            self.mocked = True
+        self.case.emit(
+            "tool_call",
+            name=self.name,
+            args=self.args,
+            id=self.id,
+            effect=self.effect,
+            batch=self.case.batches.get(self.id),
+            agent=self.agent,
+            mocked=self.mocked or None,
+        )
+
+    def finish(
+        self, result: object = NO_RESULT, *, error: object = None, latency_ms: float | None = None
+    ) -> None:
+        if not self.case.take(self):
+            return
+        self.announce()
+        if error is None and result is NO_RESULT:
+            return
+        with self.case.guard():
+            outcome = {"result": result} if error is None else {"error": describe(error)}
+            latency = elapsed_ms(self._started) if latency_ms is None else latency_ms
+            self.case.emit("tool_result", id=self.id, **outcome, latency_ms=latency)
+
+    def _awaits(self, name: str) -> bool:
+        # MCP servers prefix the names of their tools.
+        return self._adoptable and (self.name == name or self.name.endswith(f"__{name}"))
+
+    def _shared_arguments(self, other: "ToolCall") -> int:
+        if not isinstance(self.args, dict) or not isinstance(other.args, dict):
+            return 0
+        return sum(other.args.get(name) == value for name, value in self.args.items())
+
+
+def _parsed(args: object) -> object:
+    if isinstance(args, str):
+        with suppress(ValueError):
+            return json.loads(args)
+    return args

@@ -1,0 +1,111 @@
+"""One case being reported: where its events go, and what is still unfinished in it."""
+
+import json
+import os
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Protocol
+
+from ._mocks import Mocks
+from ._values import describe, to_json
+
+# What could not be set up for capture. Every case from then on may lack steps, so each of them fails.
+setup_faults: set[str] = set()
+
+
+class Unfinished(Protocol):
+    """A call that has begun. One that outlasts its case is reported as far as it got."""
+
+    def finish(self) -> None: ...
+
+
+def new_id() -> str:
+    return f"trodden-{os.urandom(8).hex()}"
+
+
+def elapsed_ms(since: float) -> float:
+    return round((time.perf_counter() - since) * 1000, 3)
+
+
+class Case:
+    def __init__(
+        self,
+        path: str | None,
+        *,
+        scope: str | None = None,
+        mocks: Mocks | None = None,
+        framework: str | None = None,
+    ) -> None:
+        """Events are appended to ``path``. While that is None they are kept in ``held``."""
+        self.path = path
+        self.scope = scope
+        self.mocks = mocks or Mocks({})
+        self.framework = framework
+        self.held: list[bytes] = []
+        self.unfinished: list[Unfinished] = []
+        self.batches: dict[str, str] = {}
+        self.saw_model = False
+        self.closed = False
+
+    def emit(self, kind: str, /, **fields: object) -> None:
+        """Report one event, without its fields that are None. Never raises."""
+        self.saw_model |= kind in ("llm_call", "llm_exchange")
+        with self.guard():
+            event = {"type": kind, **fields, "scope": self.scope}
+            kept = {name: value for name, value in event.items() if value is not None or name == "result"}
+            text = json.dumps(to_json(kept), ensure_ascii=False, separators=(",", ":"))
+            self.write(text.encode(errors="replace") + b"\n")
+
+    def fail(self, message: str) -> None:
+        line = json.dumps(
+            {"type": "error", "message": message, **({"scope": self.scope} if self.scope else {})}
+        )
+        try:
+            self.write(line.encode() + b"\n")
+        except OSError:
+            # Stdout is the only other way to reach the binary. In ordinary use it is the program's own.
+            if self.path == os.environ.get("TRODDEN_EVENTS"):
+                with suppress(OSError, ValueError):
+                    print("\n" + line, file=sys.__stdout__, flush=True)
+
+    @contextmanager
+    def guard(self) -> Iterator[None]:
+        """Make a fault in capture fail the case, and keep it from the agent."""
+        try:
+            yield
+        except Exception as error:
+            self.fail(f"trodden could not capture this run: {describe(error)}")
+
+    def write(self, lines: bytes) -> None:
+        if self.path is None:
+            self.held.append(lines)
+            return
+        # A single write in append mode is never torn by other threads or processes.
+        descriptor = os.open(self.path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+        try:
+            if os.write(descriptor, lines) < len(lines):
+                raise OSError(f"no room for an event in {self.path}")
+        finally:
+            os.close(descriptor)
+
+    def requested_together(self, call_ids: list[str]) -> None:
+        """Note the tool calls of one model turn, which have no order among themselves."""
+        if len(call_ids) > 1:
+            self.batches.update(dict.fromkeys(call_ids, new_id()))
+
+    def take(self, call: Unfinished) -> bool:
+        """Strike a call off the unfinished ones. True for the first to do so."""
+        try:
+            self.unfinished.remove(call)
+        except ValueError:
+            return False
+        return True
+
+    def settle(self) -> None:
+        """Report all that is still owed, before an answer or the end."""
+        for call in list(self.unfinished):
+            call.finish()
+        for fault in sorted(setup_faults):
+            self.fail(fault)

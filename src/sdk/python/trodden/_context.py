@@ -1,0 +1,135 @@
+"""Which case the running code belongs to."""
+
+import functools
+import os
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+
+from ._case import Case, setup_faults
+from ._mocks import Mocks
+
+_entered: ContextVar[Case | None] = ContextVar("trodden_case", default=None)
+_imposed: list[Case] = []
+open_cases: set[Case] = set()
+
+
+def disabled() -> bool:
+    return os.environ.get("TRODDEN_DISABLED", "").lower() not in ("", "0", "false")
+
+
+def destination() -> str | None:
+    """The file that events go to, or None where nothing is being captured."""
+    return None if disabled() else os.environ.get("TRODDEN_EVENTS") or os.environ.get("TRODDEN_TRACE") or None
+
+
+def declared() -> bool:
+    """Whether the binary chose the case, so that the process opens none of its own."""
+    return bool(os.environ.get("TRODDEN_EVENTS")) and any(
+        name in os.environ for name in ("TRODDEN_CASE", "TRODDEN_WORKER")
+    )
+
+
+def enclosing() -> Case | None:
+    """The case that this code is known to run in."""
+    case = _entered.get()
+    if case and not case.closed:
+        return case
+    return _imposed[-1] if _imposed else None
+
+
+def current(*, guess: bool = True) -> Case | None:
+    """The case that a call made here is reported in.
+
+    A thread or task older than every case has none in its context. With ``guess``, its call goes to the
+    only open case, and fails them all if there are several: a write must not go unseen.
+    """
+    if case := enclosing():
+        return case
+    if not os.environ.get("TRODDEN_EVENTS") or disabled():
+        return None
+    candidates = list(open_cases)
+    if not candidates:
+        return process_case()
+    if guess and len(candidates) == 1:
+        return candidates[0]
+    for case in candidates if guess else ():
+        case.fail(
+            "a call was made outside any case while several were open, so it cannot be tied to one: "
+            "run it in the caller's contextvars.copy_context(), or run the cases one at a time"
+        )
+    return None
+
+
+def process_case() -> Case:
+    """The case of events with no scope: the declared one, or ``main``."""
+    return _process_case(os.environ["TRODDEN_EVENTS"], Mocks.request_text())
+
+
+@functools.lru_cache(maxsize=1)
+def _process_case(path: str, request_text: bytes) -> Case:
+    return Case(path, mocks=Mocks.parse(request_text))
+
+
+def fail_from_now_on(message: str) -> None:
+    setup_faults.add(message)
+    if case := current(guess=False):
+        case.fail(message)
+
+
+def enter(case: Case | None) -> None:
+    """Tie this context to the case until it closes, for callbacks that have no block to wrap."""
+    _entered.set(case)
+
+
+@contextmanager
+def inside(case: Case | None) -> Iterator[None]:
+    before = _entered.get()
+    _entered.set(case)
+    try:
+        yield
+    finally:
+        # Not reset(): a generator may be closed in another context than the one that it began in.
+        _entered.set(before)
+
+
+@contextmanager
+def imposed(case: Case) -> Iterator[None]:
+    """Tie the whole process to the case, as a worker and a test do."""
+    _imposed.append(case)
+    try:
+        yield
+    finally:
+        _imposed.remove(case)
+        case.settle()
+        case.closed = True
+
+
+@functools.cache
+def follow_threads() -> None:
+    """Make threads and thread pools inherit the case, as asyncio's tasks do. Only ever done under test."""
+    start = threading.Thread.start
+    submit: Callable[..., Future[Any]] = ThreadPoolExecutor.submit
+
+    def carried(function: Callable[..., Any]) -> Callable[..., Any]:
+        return functools.partial(_call_inside, _entered.get(), function)
+
+    @functools.wraps(start)
+    def start_inside(thread: threading.Thread) -> None:
+        thread.run = carried(thread.run)  # type: ignore[method-assign]
+        start(thread)
+
+    @functools.wraps(submit)
+    def submit_inside(pool: ThreadPoolExecutor, function: Any, /, *args: Any, **kwargs: Any) -> Future[Any]:
+        return submit(pool, carried(function), *args, **kwargs)
+
+    threading.Thread.start = start_inside  # type: ignore[method-assign, assignment]
+    ThreadPoolExecutor.submit = submit_inside  # type: ignore[method-assign, assignment]
+
+
+def _call_inside(case: Case | None, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    with inside(case):
+        return function(*args, **kwargs)

@@ -1,0 +1,89 @@
+"""The request's mocks: which one answers a call, and whether a call with none may run."""
+
+import json
+import os
+import threading
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+Mock = Mapping[str, Any]
+
+
+class MockNotFoundError(LookupError):
+    """A tool was not run, because ``mock_mode`` is set and no mock matches the call."""
+
+
+class MockedError(RuntimeError):
+    """The error that a mock gives in place of a result."""
+
+
+class Mocks:
+    def __init__(self, request: Mapping[str, Any]) -> None:
+        self.mode: str | None = request.get("mock_mode")
+        self._by_tool: Mapping[str, Mock | list[Mock]] = request.get("mocks") or {}
+        self._effects: Mapping[str, str] = request.get("effects") or {}
+        self._used: set[int] = set()
+        self._lock = threading.Lock()
+        # Mocks that get_mock handed out, for calls that the agent has yet to report.
+        self.handed_out: Counter[str] = Counter()
+
+    @staticmethod
+    def request_text() -> bytes:
+        """The copy of the request that the binary leaves when it has mocks. Stdin is the agent's to read."""
+        try:
+            with open(os.environ["TRODDEN_REQUEST"], "rb") as file:
+                return file.read()
+        except (KeyError, FileNotFoundError):
+            return b""
+
+    @classmethod
+    def parse(cls, request_text: bytes) -> "Mocks":
+        return cls(json.loads(request_text) if request_text.strip() else {})
+
+    def matching(self, name: str, args: object) -> list[Mock]:
+        mocks = self._by_tool.get(name, [])
+        return [mock for mock in (mocks if isinstance(mocks, list) else [mocks]) if _matches(mock, args)]
+
+    def take(self, name: str, args: object) -> Mock | None:
+        """The next mock that matches. They are used in order, and the last one repeats."""
+        matching = self.matching(name, args)
+        if not matching:
+            return None
+        with self._lock:
+            mock = next((mock for mock in matching if id(mock) not in self._used), matching[-1])
+            self._used.add(id(mock))
+        return mock
+
+    def refusal(self, name: str, effect: str | None = None) -> MockNotFoundError | None:
+        """Why a call that no mock answers must not run, if so."""
+        if not self.mode or self._effects.get(name, effect) in ("read", "check"):
+            return None
+        return MockNotFoundError(
+            f"{name} was not run: no mock matches this call, and with mock_mode {self.mode} only reads may run"
+        )
+
+
+def output_of(mock: Mock) -> Any:
+    if mock.get("error") is not None:
+        raise MockedError(mock["error"])
+    # A copy, since the agent may change what it gets and the mock may answer again.
+    return json.loads(json.dumps(mock.get("output")))
+
+
+def _matches(mock: Mock, args: object) -> bool:
+    wanted = mock.get("match_args")
+    if mock.get("exact"):
+        return _equal(wanted or {}, args)
+    if not isinstance(wanted, dict) or not isinstance(args, dict):
+        return not wanted or wanted == args
+    return all(name in args and _equal(value, args[name]) for name, value in wanted.items())
+
+
+def _equal(left: object, right: object) -> bool:
+    """JSON's equality, in which true is not 1."""
+    if isinstance(left, dict) and isinstance(right, dict):
+        return left.keys() == right.keys() and all(_equal(value, right[name]) for name, value in left.items())
+    if isinstance(left, list) and isinstance(right, list):
+        return len(left) == len(right) and all(map(_equal, left, right))
+    return left == right and isinstance(left, bool) == isinstance(right, bool)

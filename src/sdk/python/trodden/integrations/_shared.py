@@ -1,0 +1,82 @@
+"""What the adapters have in common."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from .. import _context
+from .._calls import ToolCall
+from .._case import Case
+from .._mocks import MockedError, MockNotFoundError, output_of
+from .._tools import decorated_tools
+from .._values import describe
+
+Callback = TypeVar("Callback", bound=Callable[..., Any])
+
+
+def guarded(callback: Callback) -> Callback:
+    """Make a fault in a callback fail the case. Frameworks either swallow it, or let it break the agent."""
+
+    def report(error: Exception) -> None:
+        if isinstance(error, MockNotFoundError):
+            raise error
+        if case := _context.current():
+            case.fail(f"trodden could not capture this run: {describe(error)}")
+
+    @functools.wraps(callback)
+    def call(*args: object, **kwargs: object) -> object:
+        try:
+            return callback(*args, **kwargs)
+        except Exception as error:
+            report(error)
+            return None
+
+    @functools.wraps(callback)
+    async def call_async(*args: object, **kwargs: object) -> object:
+        try:
+            return await callback(*args, **kwargs)
+        except Exception as error:
+            report(error)
+            return None
+
+    return cast(Callback, call_async if inspect.iscoroutinefunction(callback) else call)
+
+
+def answer_in_place(call: ToolCall) -> dict[str, Any] | None:
+    """The ``result`` or ``error`` that a tool's caller is to get in place of running it, if any."""
+    if call.name.rpartition("__")[2] in decorated_tools or call.name in decorated_tools:
+        return None
+    try:
+        if (mock := call.find_mock()) is None:
+            return None
+        result = output_of(mock)
+    except (MockedError, MockNotFoundError) as error:
+        call.finish(error=str(error))
+        return {"error": str(error)}
+    call.finish(result)
+    return {"result": result}
+
+
+def text_of(content: object) -> str:
+    """The text of a message, whether that is a string or a list of parts."""
+    if isinstance(content, list):
+        return "".join(map(text_of, content))
+    if isinstance(content, dict):
+        return text_of(content.get("text") or content.get("parts") or content.get("content"))
+    return content if isinstance(content, str) else ""
+
+
+def last_user_text(messages: object) -> str | None:
+    asked = (
+        [m for m in messages if isinstance(m, dict) and m.get("role") == "user"]
+        if isinstance(messages, list)
+        else []
+    )
+    return text_of(asked[-1]) if asked else None
+
+
+def report_model_turn(case: Case, text: str, **fields: object) -> None:
+    case.emit("llm_call", output=text or None, **fields)
+    if text:
+        case.emit("message", role="assistant", text=text, agent=fields.get("agent"))

@@ -1,0 +1,135 @@
+"""Google's Agent Development Kit: ``App(..., plugins=[plugin("suite")])``."""
+
+import time
+from dataclasses import dataclass, field
+from typing import Any
+
+from google.adk.plugins.base_plugin import BasePlugin
+
+from .. import _context
+from .._calls import ToolCall
+from .._case import Case, elapsed_ms
+from .._recording import Recorder
+from .._values import describe
+from ._shared import answer_in_place, guarded, report_model_turn
+
+
+@dataclass
+class _Invocation:
+    recorder: Recorder
+    case: Case
+    answer: str | None = None
+    calls: dict[str, ToolCall] = field(default_factory=dict)
+    # By agent: the model that it is asking, and since when.
+    asking: dict[str, tuple[str | None, float]] = field(default_factory=dict)
+
+
+class Plugin(BasePlugin):  # type: ignore[misc, unused-ignore]
+    def __init__(self, suite: str | None = None) -> None:
+        super().__init__(name="trodden")
+        self._suite = suite
+        self._invocations: dict[str, _Invocation] = {}
+
+    @guarded
+    async def before_run_callback(self, *, invocation_context: Any) -> None:
+        recorder = Recorder(self._suite, input=_text(invocation_context.user_content), framework="google-adk")
+        if case := recorder.open():
+            _context.enter(case)
+            self._invocations[invocation_context.invocation_id] = _Invocation(recorder, case)
+
+    @guarded
+    async def on_event_callback(self, *, invocation_context: Any, event: Any) -> None:
+        if not (run := self._invocations.get(invocation_context.invocation_id)) or event.partial:
+            return
+        run.case.requested_together([call.id for call in event.get_function_calls()])
+        if event.actions.transfer_to_agent:
+            run.case.emit("handoff", **{"from": event.author, "to": event.actions.transfer_to_agent})
+        if event.is_final_response():
+            run.answer = _text(event.content) or run.answer
+
+    @guarded
+    async def after_run_callback(self, *, invocation_context: Any) -> None:
+        if run := self._invocations.pop(invocation_context.invocation_id, None):
+            run.recorder.output(run.answer)
+            run.recorder.close()
+
+    @guarded
+    async def on_run_error_callback(self, *, invocation_context: Any, error: Exception) -> None:
+        if run := self._invocations.pop(invocation_context.invocation_id, None):
+            run.recorder.close(error)
+
+    @guarded
+    async def before_model_callback(self, *, callback_context: Any, llm_request: Any) -> None:
+        if run := self._invocations.get(callback_context.invocation_id):
+            run.asking[callback_context.agent_name] = (llm_request.model, time.perf_counter())
+
+    @guarded
+    async def after_model_callback(self, *, callback_context: Any, llm_response: Any) -> None:
+        if not (run := self._invocations.get(callback_context.invocation_id)) or llm_response.partial:
+            return
+        model, started = run.asking[callback_context.agent_name]
+        usage = llm_response.usage_metadata
+        report_model_turn(
+            run.case,
+            _text(llm_response.content),
+            model=model,
+            agent=callback_context.agent_name,
+            input_tokens=usage and usage.prompt_token_count,
+            output_tokens=usage and (usage.candidates_token_count or 0) + (usage.thoughts_token_count or 0),
+            cached_tokens=usage and usage.cached_content_token_count,
+            error=llm_response.error_message,
+            latency_ms=elapsed_ms(started),
+        )
+
+    @guarded
+    async def on_model_error_callback(
+        self, *, callback_context: Any, llm_request: Any, error: Exception
+    ) -> None:
+        if run := self._invocations.get(callback_context.invocation_id):
+            run.case.emit("llm_call", model=llm_request.model, error=describe(error))
+
+    @guarded
+    async def before_tool_callback(
+        self, *, tool: Any, tool_args: Any, tool_context: Any
+    ) -> dict[str, Any] | None:
+        run = self._invocations.get(tool_context.invocation_id)
+        # A transfer is reported as the handoff that it causes.
+        if not run or tool.name == "transfer_to_agent":
+            return None
+        _context.enter(run.case)
+        call = ToolCall(
+            run.case,
+            tool.name,
+            tool_args,
+            call_id=tool_context.function_call_id,
+            agent=tool_context.agent_name,
+        )
+        run.calls[call.id] = call
+        answer = answer_in_place(call)
+        result = answer and answer.get("result")
+        return result if result and isinstance(result, dict) else answer
+
+    @guarded
+    async def after_tool_callback(self, *, tool: Any, tool_args: Any, tool_context: Any, result: Any) -> None:
+        if call := self._take_call(tool_context):
+            call.finish(result)
+
+    @guarded
+    async def on_tool_error_callback(
+        self, *, tool: Any, tool_args: Any, tool_context: Any, error: Exception
+    ) -> None:
+        if call := self._take_call(tool_context):
+            call.finish(error=error)
+
+    def _take_call(self, tool_context: Any) -> ToolCall | None:
+        run = self._invocations.get(tool_context.invocation_id)
+        return run.calls.pop(tool_context.function_call_id, None) if run else None
+
+
+def plugin(suite: str | None = None) -> Plugin:
+    """A plugin that makes each invocation a case, and answers tools from mocks."""
+    return Plugin(suite)
+
+
+def _text(content: Any) -> str:
+    return "".join(part.text for part in (content and content.parts) or () if part.text and not part.thought)

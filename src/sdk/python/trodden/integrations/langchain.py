@@ -1,0 +1,170 @@
+"""LangChain and LangGraph: ``graph.invoke(state, {"callbacks": [callback_handler("suite")]})``."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+from uuid import UUID
+
+from langchain_core.callbacks import BaseCallbackHandler
+from langchain_core.messages import BaseMessage, ToolMessage
+
+from .. import _context
+from .._calls import ToolCall
+from .._case import Case, elapsed_ms
+from .._mocks import MockNotFoundError
+from .._recording import Recorder
+from .._tools import decorated_tools
+from .._values import describe
+from ._shared import guarded, report_model_turn, text_of
+
+
+@dataclass
+class _Run:
+    case: Case
+    recorder: Recorder | None
+    call: ToolCall | None = None
+    model: str | None = None
+    started: float = field(default_factory=time.perf_counter)
+
+
+class CallbackHandler(BaseCallbackHandler):  # type: ignore[misc, unused-ignore]
+    # Inline, callbacks come in order and in the caller's context. Only a refused write is ever raised.
+    run_inline = True
+    raise_error = True
+
+    def __init__(self, suite: str | None = None) -> None:
+        self._suite = suite
+        self._runs: dict[UUID, _Run] = {}
+
+    @guarded
+    def on_chain_start(self, serialized: Any, inputs: Any, **run: Any) -> None:
+        self._begin(inputs, run)
+
+    @guarded
+    def on_chain_end(self, outputs: Any, **run: Any) -> None:
+        self._end(run, outputs)
+
+    @guarded
+    def on_chat_model_start(self, serialized: Any, messages: Any, **run: Any) -> None:
+        self._begin_model(messages[0], run)
+
+    @guarded
+    def on_llm_start(self, serialized: Any, prompts: Any, **run: Any) -> None:
+        self._begin_model(prompts[0], run)
+
+    @guarded
+    def on_llm_end(self, response: Any, **run: Any) -> None:
+        if not (state := self._runs.get(run["run_id"])):
+            return
+        generation = response.generations[0][0]
+        message = getattr(generation, "message", None)
+        usage = getattr(message, "usage_metadata", None) or {}
+        state.case.requested_together([call["id"] for call in getattr(message, "tool_calls", ())])
+        report_model_turn(
+            state.case,
+            generation.text,
+            model=state.model,
+            input_tokens=usage.get("input_tokens"),
+            output_tokens=usage.get("output_tokens"),
+            cached_tokens=usage.get("input_token_details", {}).get("cache_read"),
+            latency_ms=elapsed_ms(state.started),
+        )
+        self._end(run, generation.text)
+
+    @guarded
+    def on_tool_start(self, serialized: Any, input_str: str, **run: Any) -> None:
+        args = input_str if run.get("inputs") is None else run["inputs"]
+        if not (state := self._begin(args, run)):
+            return
+        name = serialized["name"]
+        state.call = ToolCall(state.case, name, args, call_id=run.get("tool_call_id"))
+        if name not in decorated_tools and state.case.mocks.refusal(name):
+            refusal = MockNotFoundError(
+                f"{name} was not run: a callback cannot answer from mocks, so put @trodden.tool on its function"
+            )
+            self._fail(refusal, run)
+            raise refusal
+
+    @guarded
+    def on_tool_end(self, output: Any, **run: Any) -> None:
+        if (state := self._runs.get(run["run_id"])) and state.call:
+            if isinstance(output, ToolMessage):
+                state.call.finish(output.content, error=output.content if output.status == "error" else None)
+            else:
+                state.call.finish(output)
+        self._end(run, output)
+
+    @guarded
+    def on_retriever_start(self, serialized: Any, query: str, **run: Any) -> None:
+        if state := self._begin(query, run):
+            state.call = ToolCall(state.case, run.get("name") or "retriever", {"query": query})
+            state.call.effect = "read"
+
+    @guarded
+    def on_retriever_end(self, documents: Any, **run: Any) -> None:
+        self.on_tool_end([document.page_content for document in documents], **run)
+
+    @guarded
+    def on_chain_error(self, error: BaseException, **run: Any) -> None:
+        self._fail(error, run)
+
+    on_llm_error = on_tool_error = on_retriever_error = on_chain_error
+
+    def _begin(self, inputs: object, run: Mapping[str, Any]) -> _Run | None:
+        recorder = None
+        if parent := self._runs.get(run.get("parent_run_id")):  # type: ignore[arg-type]
+            case: Case | None = parent.case
+        else:
+            recorder = Recorder(self._suite, input=_input_of(inputs), framework="langchain")
+            # batch() begins all its runs in one context, and each of them is a case.
+            case = recorder.open(join=False)
+        if not case:
+            return None
+        if case.framework == "langchain":
+            _context.enter(case)
+        self._runs[run["run_id"]] = state = _Run(case, recorder)
+        return state
+
+    def _begin_model(self, prompt: object, run: Mapping[str, Any]) -> None:
+        if state := self._begin(prompt, run):
+            state.model = (run.get("metadata") or {}).get("ls_model_name")
+
+    def _end(self, run: Mapping[str, Any], outputs: object) -> None:
+        if (state := self._runs.pop(run["run_id"], None)) and state.recorder:
+            state.recorder.output(_answer_of(outputs))
+            state.recorder.close()
+
+    def _fail(self, error: BaseException, run: Mapping[str, Any]) -> None:
+        if not (state := self._runs.pop(run["run_id"], None)):
+            return
+        if state.call:
+            state.call.finish(error=error)
+        elif state.model:
+            state.case.emit("llm_call", model=state.model, error=describe(error))
+        if state.recorder:
+            state.recorder.close(error)
+
+
+def callback_handler(suite: str | None = None) -> CallbackHandler:
+    """A handler that makes each root run a case. One serves any number of runs at once."""
+    return CallbackHandler(suite)
+
+
+def _input_of(value: object) -> object:
+    """The value with its messages as role and text, since their ids are new on every run."""
+    if isinstance(value, BaseMessage):
+        return {"role": value.type, "content": value.content}
+    if isinstance(value, Mapping):
+        return {key: _input_of(item) for key, item in value.items()}
+    return [_input_of(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+def _answer_of(outputs: object) -> object:
+    if isinstance(outputs, Mapping):
+        for key in ("structured_response", "output"):
+            if outputs.get(key) is not None:
+                return _answer_of(outputs[key])
+        if isinstance(messages := outputs.get("messages"), list) and messages:
+            return _answer_of(messages[-1])
+    return text_of(outputs.content) if isinstance(outputs, BaseMessage) else _input_of(outputs)
