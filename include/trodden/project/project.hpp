@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "trodden/project/checks.hpp"
@@ -36,6 +38,7 @@ struct Agent {
 struct Suite {
   std::string name;
   fs::path file;
+  std::vector<fs::path> sources;  ///< Every other file that it was read from, such as its dataset.
   Agent agent;
   Rules rules;
   std::shared_ptr<const Bundle> bundle;  ///< Set where the binary calls the model in place of an agent.
@@ -50,10 +53,11 @@ struct Case {
   std::shared_ptr<const Suite> suite;
   Json input;
   std::vector<std::string> tags;
-  Json turns;     ///< An array, or null.
-  Json mocks;     ///< An object by tool name, or null.
-  Json context;   ///< Passed on to the agent, or null.
-  Json metadata;  ///< Likewise.
+  Json turns;      ///< An array, or null.
+  Json mocks;      ///< By tool name, a mock or a list of them; or null.
+  Json context;    ///< Passed on to the agent, or null.
+  Json variables;  ///< Likewise.
+  Json metadata;   ///< Likewise.
   MockMode mock_mode = MockMode::optional;
   fs::path workspace;  ///< Empty for none.
   std::shared_ptr<const Checks> checks;
@@ -62,6 +66,21 @@ struct Case {
 };
 
 enum class Gate { plain, statistical };
+
+struct ImpactMapping {
+  Location location;
+  std::vector<std::string> files;   ///< Globs, relative to the project's root.
+  std::vector<std::string> suites;  ///< None says that these files affect no case.
+};
+
+struct ImpactRules {
+  enum class Unmapped { all, smoke, none };
+
+  std::vector<ImpactMapping> mappings;
+  Unmapped unmapped = Unmapped::all;
+  /// Set where the mappings come from AgentGuard's file, in which `*` also crosses folders.
+  fs::path agentguard_file;
+};
 
 /// Every path is absolute.
 struct Project {
@@ -75,11 +94,19 @@ struct Project {
   Prices prices;
   std::string otlp_endpoint;
   int64_t history_max_megabytes = 512;
+  ImpactRules impact;
 
   std::vector<std::shared_ptr<const Suite>> suites;
   std::vector<Case> cases;  ///< In the order written. None makes the agent a script.
   Case defaults;            ///< What a case that is not declared starts from; its suite is the file's own.
+  /// For each suite, what its cases start from.
+  std::map<std::string, Case> suite_defaults;
+  std::map<CaseKey, size_t> case_index;  ///< Into `cases`.
+  /// The rows of stored_cases_file() for suites that declare no case. A script must announce these.
+  std::vector<CaseKey> undeclared_stored_cases;
 
+  /// Where `promote` and `import` add cases: dataset rows that also name their `suite`.
+  fs::path stored_cases_file() const { return baselines / "cases.jsonl"; }
   /// The declared case with this key, or else one with the settings of its suite or the project.
   Case case_for(const CaseKey& key) const;
 };
@@ -95,5 +122,8 @@ struct Source {
 /// With no configuration anywhere, a project of defaults in the current folder. Throws Error, with
 /// the file, the line and the fix, on any mistake.
 Project load(const Source& source);
+
+/// The JSON Schema of trodden.yaml and of suite files.
+std::string_view config_schema();
 
 }  // namespace trodden::project

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "trodden/support/files.hpp"
+
+// Each function takes any folder inside the repository, and throws Error outside one.
+namespace trodden::integrations::git {
+
+fs::path repository_root(const fs::path& folder);
+/// Where git looks for hooks, which may not exist yet. It honours core.hooksPath and linked worktrees.
+fs::path hooks_folder(const fs::path& folder);
+
+/// Absolute paths of the files that differ from where HEAD left `base`: committed or not, deleted,
+/// untracked, and both names of a renamed one.
+std::vector<fs::path> files_changed_since(const fs::path& folder, const std::string& base);
+/// Likewise, for what the index holds against HEAD.
+std::vector<fs::path> files_staged(const fs::path& folder);
+
+}  // namespace trodden::integrations::git

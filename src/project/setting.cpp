@@ -1,0 +1,171 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "project/document.hpp"
+#include "trodden/project/yaml.hpp"
+#include "trodden/support/text.hpp"
+#include "trodden/support/unicode.hpp"
+
+namespace trodden::project {
+namespace {
+
+std::string suggestion(std::string_view typed, const Setting::KeyNames& valid) {
+  return fmt::format("Did you mean '{}'? Valid here: {}.", nearest_name(typed, {valid.begin(), valid.end()}),
+                     fmt::join(valid, ", "));
+}
+
+std::string kind_of_value(const Json& value) {
+  if (value.is_null()) return "empty";
+  if (value.is_array()) return "a list";
+  if (value.is_object()) return "a mapping";
+  return printable(abbreviated(to_text(value), 60));
+}
+
+}  // namespace
+
+Error Document::error_at(int line, const std::string& message, const std::string& hint) const {
+  const std::vector<std::string_view> lines = split_lines(text);
+  const auto index = static_cast<size_t>(line - first_line);
+  if (index >= lines.size()) return Error(Location{file, line}, message, hint);
+  const std::string quoted = fmt::format("{:>5} | {}", line, printable(abbreviated(lines[index], 160)));
+  return Error(Location{file, line}, message, hint.empty() ? quoted : quoted + "\n" + hint);
+}
+
+Setting::Setting(std::shared_ptr<const Document> document, const Json* value, const Marks* marks,
+                 std::string name)
+    : document_(std::move(document)), value_(value), marks_(marks), name_(std::move(name)) {}
+
+const Json& Setting::json() const {
+  static const Json absent;
+  return value_ != nullptr ? *value_ : absent;
+}
+
+void Setting::expect_mapping() const {
+  if (!*this || json().is_object()) return;
+  throw wrong_kind("a mapping", "Write its settings as `key: value`, with a space after each colon.");
+}
+
+Setting Setting::operator[](std::string_view key) const {
+  expect_mapping();
+  const auto found = json().find(key);
+  if (found == json().end()) return {document_, nullptr, marks_, std::string(key)};
+  const auto child = marks_->child_by_key.find(key);
+  const Marks* marks = child == marks_->child_by_key.end() ? marks_ : &marks_->children[child->second];
+  return {document_, &*found, marks, std::string(key)};
+}
+
+Setting Setting::required(std::string_view key) const {
+  Setting found = (*this)[key];
+  if (found) return found;
+  throw found.error(fmt::format("'{}' is {}", key, found.written() ? "empty" : "missing"),
+                    fmt::format("Give '{}' a value here.", key));
+}
+
+std::vector<Setting> Setting::members() const {
+  expect_mapping();
+  std::vector<Setting> found;
+  for (auto entry = json().begin(); entry != json().end(); ++entry) found.push_back((*this)[entry.key()]);
+  std::stable_sort(found.begin(), found.end(),
+                   [](const Setting& left, const Setting& right) { return left.marks_ < right.marks_; });
+  return found;
+}
+
+void Setting::allow_keys(const KeyNames& keys) const {
+  expect_mapping();
+  for (auto entry = json().begin(); entry != json().end(); ++entry) {
+    const std::string& key = entry.key();
+    if (std::find(keys.begin(), keys.end(), key) != keys.end()) continue;
+    throw(*this)[key].error(fmt::format("unknown key '{}'", printable(abbreviated(key, 60))),
+                            suggestion(key, keys));
+  }
+}
+
+std::vector<Setting> Setting::items() const {
+  if (!*this) return {};
+  if (!json().is_array()) return {*this};
+  std::vector<Setting> found;
+  for (size_t i = 0; i < json().size(); ++i) {
+    found.emplace_back(document_, &json()[i], marks_->children.empty() ? marks_ : &marks_->children[i],
+                       name_);
+  }
+  return found;
+}
+
+std::string Setting::text() const {
+  if (!*this || json().is_structured()) throw wrong_kind("text", "If it is meant as text, put it in quotes.");
+  return marks_->typed.empty() ? as_text(json()) : marks_->typed;
+}
+
+std::vector<std::string> Setting::texts() const {
+  std::vector<std::string> found;
+  for (const Setting& item : items()) found.push_back(item.text());
+  return found;
+}
+
+bool Setting::flag() const {
+  const std::string word = ascii_lower(as_text(json()));
+  if (word == "true" || word == "yes" || word == "on") return true;
+  if (word == "false" || word == "no" || word == "off") return false;
+  throw wrong_kind("true or false");
+}
+
+double Setting::number(double least, double most) const {
+  // YAML 1.1 allows 10_000, and people quote numbers.
+  const std::optional<double> found =
+      as_number(try_parse_json(replace_all(as_text(json()), "_", "")).value_or(Json()));
+  if (!found) throw wrong_kind("a number", "Write digits alone, with no unit and no comma.");
+  if (*found < least) throw wrong_kind(fmt::format("at least {}", least));
+  if (*found > most) throw wrong_kind(fmt::format("at most {}", most));
+  return *found;
+}
+
+int64_t Setting::integer(int64_t least, int64_t most) const {
+  const double found = number(static_cast<double>(least), static_cast<double>(most));
+  if (std::trunc(found) != found) throw wrong_kind("a whole number");
+  return static_cast<int64_t>(found);
+}
+
+size_t Setting::choice(const KeyNames& names) const {
+  const std::string typed = text();
+  const auto found = std::find(names.begin(), names.end(), typed);
+  if (found != names.end()) return static_cast<size_t>(found - names.begin());
+  throw error(fmt::format("'{}' cannot be '{}'", name_, printable(abbreviated(typed, 60))),
+              suggestion(typed, names));
+}
+
+Location Setting::location() const { return {document_->file, marks_->line}; }
+
+Error Setting::error(const std::string& message, const std::string& hint) const {
+  return document_->error_at(marks_->line, message, hint);
+}
+
+Error Setting::wrong_kind(std::string_view wanted, const std::string& hint) const {
+  const std::string subject = name_.empty() ? "this" : fmt::format("'{}'", name_);
+  return error(fmt::format("{} must be {}, but is {}", subject, wanted, kind_of_value(json())), hint);
+}
+
+void read_json_lines(const fs::path& path, const std::function<void(const Setting&)>& on_row) {
+  const std::string file = display_path(path);
+  const std::string content = read_text_file(path);
+  int number = 0;
+  for (const std::string_view line : split_lines(content)) {
+    ++number;
+    // Files that were joined with cat have a BOM in the middle.
+    const std::string_view text = trim(without_bom(line));
+    if (text.empty()) continue;
+    const auto row = std::make_shared<Document>(Document{file, std::string(text), number});
+    row->marks.line = number;
+    try {
+      row->value = parse_json(text);
+    } catch (const Error& cause) {
+      throw row->error_at(number, cause.what(),
+                          cause.hint().empty() ? "Write one whole JSON object on each line." : cause.hint());
+    }
+    on_row(Setting(row, &row->value, &row->marks, ""));
+  }
+}
+
+}  // namespace trodden::project

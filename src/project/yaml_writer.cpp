@@ -1,0 +1,68 @@
+// yaml-cpp's emitter leaves the strings "123" and "true" unquoted, so they would not read back.
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+
+#include "trodden/project/yaml.hpp"
+#include "trodden/support/text.hpp"
+
+namespace trodden::project {
+namespace {
+
+bool needs_no_quotes(const std::string& text) {
+  constexpr std::array<std::string_view, 9> reserved = {"true", "false", "null", "yes", "no",
+                                                        "on",   "off",   "y",    "n"};
+  const auto harmless = [](unsigned char c) {
+    return std::isalnum(c) != 0 || std::string_view("_-./ ").find(static_cast<char>(c)) != std::string::npos;
+  };
+  return !text.empty() && std::isalpha(static_cast<unsigned char>(text.front())) != 0 && text.back() != ' ' &&
+         std::all_of(text.begin(), text.end(), harmless) &&
+         std::find(reserved.begin(), reserved.end(), ascii_lower(text)) == reserved.end();
+}
+
+std::string inline_yaml(const Json& value) {
+  return value.is_string() && needs_no_quotes(as_text(value)) ? as_text(value) : to_text(value);
+}
+
+bool is_block(const Json& value) { return value.is_structured() && !value.empty(); }
+
+std::vector<std::string> ordered_keys(const Json& mapping, const std::vector<std::string_view>& leading) {
+  std::vector<std::string> keys;
+  for (auto entry = mapping.begin(); entry != mapping.end(); ++entry) keys.push_back(entry.key());
+  std::stable_sort(keys.begin(), keys.end(), [&](const std::string& left, const std::string& right) {
+    return std::find(leading.begin(), leading.end(), left) < std::find(leading.begin(), leading.end(), right);
+  });
+  return keys;
+}
+
+/// The first line is already indented.
+void append_yaml(std::string& out, const Json& value, size_t indent,
+                 const std::vector<std::string_view>& leading) {
+  if (!is_block(value)) {
+    out += inline_yaml(value) + "\n";
+    return;
+  }
+  const std::vector<std::string> keys =
+      value.is_object() ? ordered_keys(value, leading) : std::vector<std::string>();
+  for (size_t i = 0; i < value.size(); ++i) {
+    if (i > 0) out.append(indent, ' ');
+    const Json& child = value.is_array() ? value[i] : member(value, keys[i]);
+    if (value.is_array()) {
+      out += "- ";
+    } else {
+      out += inline_yaml(keys[i]) + (is_block(child) ? ":\n" + std::string(indent + 2, ' ') : ": ");
+    }
+    append_yaml(out, child, indent + 2, leading);
+  }
+}
+
+}  // namespace
+
+std::string to_yaml(const Json& value, const std::vector<std::string_view>& leading_keys) {
+  std::string out;
+  append_yaml(out, value, 0, leading_keys);
+  return out;
+}
+
+}  // namespace trodden::project
