@@ -12,7 +12,9 @@ namespace trodden::cli {
 
 /// A flag, or with a name in capitals a positional argument.
 struct Parameter {
-  enum class Kind { toggle, value, list };
+  /// A `list` flag takes one value each time that it is given, and `words` all that follow it.
+  /// An `optional_value` takes one of its choices, and alone means the first.
+  enum class Kind { toggle, value, list, words, optional_value };
 
   std::string name;  ///< "--jobs", "CASE"
   Kind kind = Kind::toggle;

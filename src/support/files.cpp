@@ -64,7 +64,7 @@ std::string read_text_file(const fs::path& path, size_t max_bytes) {
               "Save the file with the encoding UTF-8, not UTF-16 or Windows-1252.");
 }
 
-void write_all(int fd, std::string_view content, std::string_view name) {
+void write_all(int fd, std::string_view content, std::string_view name, ClosedPipe closed) {
   while (!content.empty()) {
     const ssize_t written = ::write(fd, content.data(), content.size());
     if (written >= 0) {
@@ -72,6 +72,8 @@ void write_all(int fd, std::string_view content, std::string_view name) {
     } else if (errno == EAGAIN) {
       pollfd writable{fd, POLLOUT, 0};
       ::poll(&writable, 1, -1);
+    } else if (errno == EPIPE && closed == ClosedPipe::ignore) {
+      return;
     } else if (errno != EINTR) {
       throw errno_error(fmt::format("write {}", name));
     }

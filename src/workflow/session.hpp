@@ -25,6 +25,7 @@ class Session {
   const project::Project& project() const { return project_; }
   const Redactor& redactor() const { return redactor_; }
   const store::BaselineStore& baselines() const { return baselines_; }
+  fs::path database() const;
   /// Opened at first use.
   store::History& history();
   Judges& judges() { return *judges_; }

@@ -4,7 +4,14 @@
 
 #include "trodden/check/result.hpp"
 
+// The statistical gate. docs/noise.md explains the method.
 namespace trodden::check {
+
+/// With fewer, nothing is known of a case's noise, and the plain gate applies.
+constexpr int recordings_for_gate = 3;
+
+/// How many more runs each case needs before the evidence decides it.
+std::vector<int> further_runs_needed(const std::vector<CaseResult>& cases);
 
 /// Judges the cases' samples as a whole: sets `within_noise` on each, and the run's `gate`. It may be
 /// called again on the cases of several shards together.

@@ -36,6 +36,7 @@ struct Samples {
   int runs_off = 0;    ///< Those that regressed, or matched a minority variant.
   int first_runs = 0;  ///< Made before any result was seen, so they are an unbiased sample.
   int first_runs_off = 0;
+  int first_runs_minority = 0;
 };
 
 /// What a case came to. Of several runs, the worst is the one shown. No text here is escaped.
@@ -50,7 +51,8 @@ struct CaseResult {
   Verdict verdict = Verdict::pass;
   bool blocking = true;
   bool snapshot = true;
-  bool within_noise = false;  ///< A gate let it through.
+  bool within_noise = false;         ///< A gate let it through.
+  bool baseline_unreadable = false;  ///< An ERROR that is not the agent's, and exits 2.
   compare::Comparison comparison;
   std::vector<Failure> failures;
   std::optional<std::string> error;  ///< Why it is ERROR or STALE.
@@ -89,13 +91,13 @@ struct Threshold {
 };
 
 struct GateResult {
-  std::string rule;  ///< statistical or confirm
+  std::string rule;  ///< statistical
   bool suite_is_worse = false;
   std::string summary;
 };
 
 struct RunResult {
-  std::string command;  ///< run, ci, migrate, check or merge
+  std::string command;  ///< run, ci, migrate, check, merge or record
   bool strict = false;
   int interrupted_by = 0;              ///< A signal's number.
   std::optional<std::string> stopped;  ///< Why the run fails although no case may: it overspent.

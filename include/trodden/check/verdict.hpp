@@ -8,6 +8,11 @@
 
 namespace trodden::check {
 
+/// The verdict of one run that neither crashed nor went stale.
+Verdict verdict_of(const CaseResult& run, bool lacks_baseline);
+/// Counts a further run of the same case into `total`, which goes on to show the worse of the two.
+void add_run(CaseResult& total, CaseResult run);
+
 bool fails_run(const CaseResult& result, const RunResult& run);
 int exit_code_of(const RunResult& run);
 /// Whether `approve` may take this case's run.

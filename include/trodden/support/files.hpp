@@ -40,8 +40,9 @@ std::string read_text_file(const fs::path& path, size_t max_bytes = max_file_byt
 
 /// Readers see the old content or the new, even after kill -9. Creates missing folders.
 void write_file_atomically(const fs::path& path, std::string_view content);
+enum class ClosedPipe { fail, ignore };
 /// `name` is for the error message.
-void write_all(int fd, std::string_view content, std::string_view name);
+void write_all(int fd, std::string_view content, std::string_view name, ClosedPipe closed = ClosedPipe::fail);
 
 /// The path as a user would type it from the current folder.
 std::string display_path(const fs::path& path);

@@ -29,7 +29,7 @@ class Console {
   void show_progress(std::string_view line);
 
   /// The colour and width that suit stdout.
-  report::Style style(report::Detail detail) const;
+  static report::Style style(report::Detail detail);
 
  private:
   void write_aside(std::string_view text);

@@ -1,0 +1,148 @@
+#include "trodden/check/gate.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "trodden/check/statistics.hpp"
+#include "trodden/support/text.hpp"
+
+namespace trodden::check {
+namespace {
+
+// The two ways to fail an unchanged suite, and the chance allowed for each.
+constexpr double false_alarms_by_case = 0.02;
+constexpr double false_alarms_by_suite = 0.015;
+
+/// The numbers of runs at which a differing case is tested.
+constexpr std::array looks{3, 6, 10, 16, 24};
+/// A case whose runs are at least this likely as noise is run no further.
+constexpr double plainly_noise = 0.15;
+/// A few recordings say little, so a case borrows the suite's noise up to this many.
+constexpr int reference_recordings = 15;
+
+bool has_known_noise(const CaseResult& result) { return result.samples.recordings >= recordings_for_gate; }
+
+bool differs(const CaseResult& result) {
+  return result.verdict == Verdict::regressed || result.verdict == Verdict::flaky;
+}
+
+/// Tests one case at a time against what the recordings of all have shown.
+class CaseTest {
+ public:
+  enum class Finding { undecided, noise, worse };
+
+  explicit CaseTest(const std::vector<CaseResult>& cases) {
+    for (const CaseResult& result : cases) {
+      if (!has_known_noise(result)) continue;
+      ++cases_;
+      recordings_ += result.samples.recordings;
+      recordings_off_ += result.samples.recordings_off;
+    }
+  }
+
+  Finding judge(const Samples& samples) const {
+    if (samples.runs < looks.front()) return Finding::undecided;
+    const double chance = chance_of_as_many({with_borrowed_noise(samples)});
+    if (chance <= false_alarms_by_case / static_cast<double>(cases_ * looks.size())) return Finding::worse;
+    const bool ever_passed = samples.runs_off < samples.runs;
+    if (samples.runs >= looks.back()) return ever_passed ? Finding::noise : Finding::worse;
+    return ever_passed && chance >= plainly_noise ? Finding::noise : Finding::undecided;
+  }
+
+ private:
+  Contrast with_borrowed_noise(const Samples& samples) const {
+    Contrast contrast{samples.recordings_off, samples.recordings, samples.runs_off, samples.runs};
+    const int others = recordings_ - samples.recordings;
+    const int borrowed = std::min(reference_recordings - samples.recordings, others);
+    if (borrowed <= 0) return contrast;
+    const double rate = static_cast<double>(recordings_off_ - samples.recordings_off) / others;
+    contrast.before += borrowed;
+    contrast.before_off += static_cast<int>(std::ceil(rate * borrowed));
+    return contrast;
+  }
+
+  size_t cases_ = 0;
+  int recordings_ = 0;
+  int recordings_off_ = 0;
+};
+
+/// Whether the runs put a recorded minority level with the majority. Which of the two counts as "off"
+/// is then an accident of recording, and counting the case would raise false alarms.
+bool majority_is_in_doubt(const Samples& samples) {
+  const int majority =
+      samples.recordings - samples.recordings_off + samples.first_runs - samples.first_runs_off;
+  return samples.first_runs_minority > 0 && samples.recordings_off + samples.first_runs_minority >= majority;
+}
+
+GateResult test_suite(const std::vector<CaseResult>& cases) {
+  std::vector<Contrast> contrasts;
+  Contrast total;
+  for (const CaseResult& result : cases) {
+    const Samples& samples = result.samples;
+    if (!has_known_noise(result) || !result.blocking || samples.first_runs == 0) continue;
+    total = {total.before_off + samples.recordings_off, total.before + samples.recordings,
+             total.now_off + samples.first_runs_off, total.now + samples.first_runs};
+    if (majority_is_in_doubt(samples)) continue;
+    contrasts.push_back(
+        {samples.recordings_off, samples.recordings, samples.first_runs_off, samples.first_runs});
+  }
+  if (total.now == 0) return {.rule = "statistical"};
+
+  const double chance = chance_of_as_many(contrasts);
+  const bool worse = chance <= false_alarms_by_suite;
+  return {.rule = "statistical",
+          .suite_is_worse = worse,
+          .summary = fmt::format(
+              "The suite is {}: {} of {} differed, against {} of {} (p = {:.2g}).",
+              worse ? "off its baselines more often than before" : "within its known noise", total.now_off,
+              count_of(static_cast<size_t>(total.now), "first run"), total.before_off,
+              count_of(static_cast<size_t>(total.before), "recording"), chance)};
+}
+
+}  // namespace
+
+std::vector<int> further_runs_needed(const std::vector<CaseResult>& cases) {
+  const CaseTest test(cases);
+  std::vector<int> needed;
+  for (const CaseResult& result : cases) {
+    const int runs = result.samples.runs;
+    const bool open = differs(result) && has_known_noise(result) &&
+                      test.judge(result.samples) == CaseTest::Finding::undecided;
+    needed.push_back(open ? *std::upper_bound(looks.begin(), looks.end(), runs) - runs : 0);
+  }
+  return needed;
+}
+
+void apply_statistical_gate(RunResult& run) {
+  GateResult gate = test_suite(run.cases);
+  const CaseTest test(run.cases);
+  size_t reliably_worse = 0;
+  size_t too_few = 0;
+  for (CaseResult& result : run.cases) {
+    result.within_noise = false;
+    if (result.samples.recordings > 0 && !has_known_noise(result)) ++too_few;
+    if (!differs(result) || !has_known_noise(result)) continue;
+    const CaseTest::Finding finding = test.judge(result.samples);
+    if (finding == CaseTest::Finding::worse) ++reliably_worse;
+    // A shard stops running a case by its own share of the evidence, which the whole may leave open.
+    const bool tolerable = finding != CaseTest::Finding::worse && result.samples.runs >= looks.front();
+    result.within_noise = result.verdict == Verdict::flaky && tolerable && !gate.suite_is_worse;
+  }
+
+  if (reliably_worse > 0)
+    gate.summary += fmt::format(" Reliably worse: {}.", count_of(reliably_worse, "case"));
+  if (too_few > 0) {
+    gate.summary += fmt::format(
+        " Too few recordings to know the noise of {}, so the plain gate applies there; run "
+        "`trodden record --update --runs {}`.",
+        count_of(too_few, "case"), recordings_for_gate);
+  }
+  gate.summary = gate.summary.empty() ? "No live run has a baseline, so the plain gate applies."
+                                      : std::string(trim(gate.summary));
+  run.gate = gate;
+}
+
+}  // namespace trodden::check

@@ -1,0 +1,187 @@
+#include "trodden/check/result_json.hpp"
+#include "trodden/check/statistics.hpp"
+#include "trodden/check/verdict.hpp"
+
+namespace trodden::check {
+namespace {
+
+template <class Item, class Convert>
+Json array_of(const std::vector<Item>& items, Convert convert) {
+  Json array = Json::array();
+  for (const Item& item : items) array.push_back(convert(item));
+  return array;
+}
+
+Json null_if_empty(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+Json reported_usage(const Usage& usage) {
+  Json reported = to_json(usage);
+  for (const char* figure : {"input_tokens", "output_tokens", "total_tokens", "cost_usd", "latency_ms"}) {
+    reported.emplace(figure, nullptr);
+  }
+  return reported;
+}
+
+Json change_json(const compare::Change& change) {
+  return {{"id", change.id},
+          {"kind", change.kind},
+          {"severity", name_of(change.severity)},
+          {"step", or_null(change.step)},
+          {"turn", or_null(change.turn)},
+          {"tool", null_if_empty(change.tool)},
+          {"path", null_if_empty(change.path)},
+          {"before", change.before},
+          {"after", change.after},
+          {"summary", change.summary},
+          {"detail", null_if_empty(change.detail)},
+          {"rule", null_if_empty(change.rule)}};
+}
+
+Json failure_json(const Failure& failure) {
+  return {{"kind", failure.kind},         {"rule", failure.rule},     {"message", failure.message},
+          {"expected", failure.expected}, {"actual", failure.actual}, {"step", or_null(failure.step)}};
+}
+
+Json samples_json(const Samples& samples) {
+  return {{"recordings", samples.recordings},
+          {"recordings_off", samples.recordings_off},
+          {"runs", samples.runs},
+          {"runs_off", samples.runs_off},
+          {"first_runs", samples.first_runs},
+          {"first_runs_off", samples.first_runs_off},
+          {"first_runs_minority", samples.first_runs_minority}};
+}
+
+/// What only some cases have is left out of the others.
+void add_particulars(Json& stored, const CaseResult& result) {
+  const auto add_text = [&](const char* key, const std::string& text) {
+    if (!text.empty()) stored[key] = text;
+  };
+  add_text("file", result.location.file);
+  add_text("framework", result.framework);
+  add_text("model", result.model);
+  add_text("divergence", result.comparison.divergence);
+  add_text("cause", result.comparison.cause);
+  add_text("log", result.log);
+  add_text("run_id", result.run_id);
+  if (result.location.line > 0) stored["line"] = result.location.line;
+  if (!result.notes.empty()) stored["notes"] = result.notes;
+  if (!result.snapshot) stored["snapshot"] = false;
+  if (result.within_noise) stored["within_noise"] = true;
+  if (result.baseline_unreadable) stored["baseline_unreadable"] = true;
+  if (result.comparison.variant > 0) stored["variant"] = result.comparison.variant;
+  if (result.samples.recordings > 0) stored["samples"] = samples_json(result.samples);
+  if (result.runs > 1) {
+    Json& powers = stored["pass_k"] = Json::array();
+    for (int k = 1; k <= result.runs; ++k) powers.push_back(pass_power(result.passes, result.runs, k));
+  }
+}
+
+void add_trajectories(Json& stored, const CaseResult& result) {
+  if (result.run) stored["trajectory"] = to_json(*result.run);
+  if (!result.recording.is_null()) stored["recording"] = result.recording;
+  if (!result.run || !result.accepted) return;
+  stored["accepted"] = to_json(*result.accepted);
+  stored["alignment"] = array_of(result.comparison.alignment, [](const compare::AlignedStep& row) {
+    return Json::array({or_null(row.before), or_null(row.after)});
+  });
+}
+
+Json summary_json(const Summary& summary) {
+  return {{"total", summary.total},
+          {"passed", summary.passed},
+          {"drifted", summary.drifted},
+          {"regressed", summary.regressed},
+          {"failed", summary.failed},
+          {"flaky", summary.flaky},
+          {"new", summary.new_cases},
+          {"missing", summary.missing},
+          {"stale", summary.stale},
+          {"errors", summary.errors},
+          {"suspicious", summary.suspicious},
+          {"expected", summary.expected},
+          {"regressions", summary.regressions},
+          {"mean_stability", summary.mean_stability}};
+}
+
+Json group_json(const ChangeGroup& group) {
+  const auto keys = [](const std::vector<const CaseResult*>& cases) {
+    return array_of(cases, [](const CaseResult* result) { return result->key.text(); });
+  };
+  return {{"id", group.example->id},
+          {"kind", group.example->kind},
+          {"severity", name_of(group.severity)},
+          {"summary", group.example->summary},
+          {"cases", keys(group.cases)},
+          {"values", array_of(group.values, [&](const ChangeGroup::Value& value) {
+             return Json{{"after", value.example->after}, {"cases", keys(value.cases)}};
+           })}};
+}
+
+Json shard_json(const Shard& shard) {
+  return {{"index", shard.index},
+          {"count", shard.count},
+          {"plan", shard.plan},
+          {"unclaimed", array_of(shard.unclaimed, [](const CaseKey& key) {
+             return Json{{"suite", key.suite}, {"id", key.id}};
+           })}};
+}
+
+Json threshold_json(const Threshold& threshold) {
+  return {
+      {"suite", threshold.suite}, {"metric", threshold.metric},          {"operator", threshold.comparator},
+      {"value", threshold.bound}, {"actual", or_null(threshold.actual)}, {"holds", threshold.holds}};
+}
+
+Json gate_json(const GateResult& gate) {
+  return {{"rule", gate.rule}, {"suite_is_worse", gate.suite_is_worse}, {"summary", gate.summary}};
+}
+
+}  // namespace
+
+Json to_json(const CaseResult& result, WithTrajectories with) {
+  Json stored;
+  stored["suite"] = result.key.suite;
+  stored["id"] = result.key.id;
+  stored["input"] = result.input;
+  stored["tags"] = result.tags;
+  stored["verdict"] = name_of(result.verdict);
+  stored["severity"] = name_of(result.comparison.severity());
+  stored["blocking"] = result.blocking;
+  stored["stability"] = result.comparison.stability;
+  stored["runs"] = result.runs;
+  stored["passes"] = result.passes;
+  stored["changes"] = array_of(result.comparison.changes, change_json);
+  stored["failures"] = array_of(result.failures, failure_json);
+  stored["error"] = or_null(result.error);
+  stored["usage"] = reported_usage(result.usage);
+  stored["baseline_digest"] = null_if_empty(result.baseline_digest);
+  add_particulars(stored, result);
+
+  const bool needed = result.verdict != Verdict::pass || !result.recording.is_null();
+  if (with == WithTrajectories::always || (with == WithTrajectories::where_needed && needed)) {
+    add_trajectories(stored, result);
+  }
+  return stored;
+}
+
+Json header_json(const RunResult& run) {
+  const Summary summary = summarize(run);
+  const Json migration{{"from", run.from_model}, {"to", run.to_model}};
+  return {{"format", report_format},
+          {"command", run.command},
+          {"exit_code", exit_code_of(run)},
+          {"summary", summary_json(summary)},
+          {"usage", reported_usage(summary.usage)},
+          {"strict", run.strict},
+          {"interrupted_by", run.interrupted_by == 0 ? Json() : Json(run.interrupted_by)},
+          {"stopped", or_null(run.stopped)},
+          {"migration", run.to_model.empty() ? Json() : migration},
+          {"shard", run.shard ? shard_json(*run.shard) : Json()},
+          {"gate", run.gate ? gate_json(*run.gate) : Json()},
+          {"thresholds", array_of(run.thresholds, threshold_json)},
+          {"groups", array_of(group_changes(run), group_json)},
+          {"notes", run.notes}};
+}
+
+}  // namespace trodden::check

@@ -1,0 +1,58 @@
+#include "cli/command.hpp"
+
+#include <fmt/format.h>
+
+#include <charconv>
+#include <cmath>
+#include <cstdlib>
+
+namespace trodden::cli {
+
+Parameters operator+(Parameters left, const Parameters& right) {
+  left.insert(left.end(), right.begin(), right.end());
+  return left;
+}
+
+bool Arguments::has(const std::string& name) const { return values.contains(name); }
+
+std::vector<std::string> Arguments::list(const std::string& name) const {
+  return has(name) ? values.at(name) : std::vector<std::string>{};
+}
+
+std::optional<std::string> Arguments::value(const std::string& name) const {
+  const std::vector<std::string> given = list(name);
+  return given.empty() ? std::nullopt : std::optional(given.back());
+}
+
+std::optional<int> Arguments::integer(const std::string& name, int least, int most) const {
+  const std::optional<std::string> text = value(name);
+  if (!text) return std::nullopt;
+  int number = 0;
+  const char* last = text->data() + text->size();
+  const auto [end, problem] = std::from_chars(text->data(), last, number);
+  if (problem != std::errc() || end != last || number < least || number > most) {
+    throw Error(fmt::format("{} takes a whole number from {} to {}, not '{}'", name, least, most, *text));
+  }
+  return number;
+}
+
+std::optional<double> Arguments::positive_number(const std::string& name) const {
+  const std::optional<std::string> text = value(name);
+  if (!text) return std::nullopt;
+  char* end = nullptr;
+  const double number = std::strtod(text->c_str(), &end);
+  if (*end != '\0' || !std::isfinite(number) || number <= 0) {
+    throw Error(fmt::format("{} takes a number above 0, such as 2.50, not '{}'", name, *text));
+  }
+  return number;
+}
+
+Commands all_commands() {
+  Commands all;
+  for (Commands group : {snapshot_commands(), project_commands(), history_commands(), ci_commands()}) {
+    all.insert(all.end(), std::move_iterator(group.begin()), std::move_iterator(group.end()));
+  }
+  return all;
+}
+
+}  // namespace trodden::cli
