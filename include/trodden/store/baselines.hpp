@@ -1,6 +1,8 @@
 #pragma once
 
+#include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -14,7 +16,7 @@ struct StoredBaseline {
   std::string digest;  ///< Of its content, so the same in a checkout with CRLF.
 };
 
-/// The `baselines` folder. Safe to use from several threads, for different cases.
+/// The `baselines` folder. Safe to use from several threads and processes.
 class BaselineStore {
  public:
   explicit BaselineStore(fs::path folder);
@@ -29,11 +31,16 @@ class BaselineStore {
 
   /// After kill -9, the baseline and the files beside it are wholly old or wholly new. With no
   /// `recording` the old one stays; null removes it. A file whose bytes would not change is not touched.
+  /// Throws Error rather than overwrite a baseline that cannot be loaded.
   void save(const Baseline& baseline, const std::optional<Json>& recording) const;
   void remove(const CaseKey& key) const;
 
  private:
+  void sweep_once(const fs::path& suite_folder) const;
+
   fs::path folder_;
+  mutable std::mutex swept_mutex_;
+  mutable std::set<fs::path> swept_;
 };
 
 }  // namespace trodden::store

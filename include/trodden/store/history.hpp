@@ -4,8 +4,10 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "trodden/check/result.hpp"
+#include "trodden/store/stored_run.hpp"
 #include "trodden/support/files.hpp"
 
 namespace trodden::store {
@@ -13,8 +15,10 @@ namespace trodden::store {
 /// The SQLite run store. Several processes may use it at once, and so may several threads.
 class History {
  public:
-  /// Creates it where absent, and makes a `.trodden` folder ignore itself in git.
-  History(const fs::path& database, int64_t max_megabytes);
+  /// Throws Error on a damaged store. One that is absent is created by the first write, which also makes a
+  /// `.trodden` folder ignore itself in git. `origin` is kept with each run, to start its agent again.
+  History(const fs::path& database, int64_t max_megabytes, const Json& origin = Json());
+  /// Tries to write what is left, but cannot report a failure: call flush() first.
   ~History();
 
   /// Keeps one run of one case, with its trajectory, and returns its id. Runs of `record` and `trace`
@@ -22,6 +26,8 @@ class History {
   std::string add(const check::CaseResult& result, const std::string& command, bool has_verdict = true);
   /// Writes what was added, and prunes the store to its size.
   void flush();
+  /// Keeps all of these or none, under their `run_id`s. Returns how many were not already there.
+  size_t import_runs(const std::vector<StoredRun>& runs);
 
   /// Flushes, and makes this the run that `diff`, `approve` and `review` see. `origin` comes back with it.
   void save_last_run(const check::RunResult& run, const Json& origin);
@@ -33,6 +39,13 @@ class History {
   /// Cases that passed may lack their trajectories; trajectory_of() has them.
   std::optional<LastRun> last_run();
   std::optional<Trajectory> trajectory_of(const std::string& run_id);
+
+  /// The newest first.
+  std::vector<RunSummary> list(const RunFilter& filter);
+  /// Throws Error unless exactly one id starts so.
+  StoredRun find(const std::string& id_prefix);
+  void annotate(const std::string& run_id, const Annotation& annotation);
+  Statistics statistics(int64_t since_ms);
 
  private:
   struct State;

@@ -1,0 +1,206 @@
+#include "store/baseline_format.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <span>
+
+#include "store/reviewed_file.hpp"
+#include "trodden/query/jsonpath.hpp"
+#include "trodden/support/digest.hpp"
+#include "trodden/support/text.hpp"
+
+namespace trodden::store {
+namespace {
+
+constexpr int64_t most_recordings = 1'000'000;
+
+/// The fields of a stored step that are too long, or vary too much, to read in a pull request.
+std::span<const char* const> bulk_fields(const Json& step) {
+  static constexpr std::array of_tool{"result", "usage"};
+  static constexpr std::array of_model{"input", "output", "usage"};
+  static constexpr std::array of_reasoning{"text", "usage"};
+  const Json& type = member(step, "type");
+  if (!type.is_string()) return {};
+  const auto& name = type.get_ref<const std::string&>();
+  if (name == "tool_call") return of_tool;
+  if (name == "llm_call") return of_model;
+  if (name == "reasoning") return of_reasoning;
+  return {};
+}
+
+std::string bulk_owner(const Json& step) {
+  return string_member(step, step.contains("name") ? "name" : "type");
+}
+
+std::string call_digest(const Json& step) {
+  return step.contains("args") ? digest(to_text(step["args"]), 6) : "";
+}
+
+/// Null where no step has any.
+Json take_bulk(Json& steps) {
+  Json entries = Json::array();
+  bool any = false;
+  for (Json& step : steps) {
+    if (bulk_fields(step).empty()) continue;
+    Json entry = {{"name", bulk_owner(step)}};
+    if (step.contains("args")) entry["call"] = call_digest(step);
+    for (const char* field : bulk_fields(step)) {
+      if (!step.contains(field)) continue;
+      entry[field] = std::move(step[field]);
+      step.erase(field);
+      any = true;
+    }
+    entries.push_back(std::move(entry));
+  }
+  return any ? entries : Json();
+}
+
+void restore_fields(Json& step, const Json& entry) {
+  for (const char* field : bulk_fields(step)) {
+    if (entry.contains(field) && !step.contains(field)) step[field] = entry[field];
+  }
+}
+
+/// Gives each step the first entry of its name, and with `by_call` of its arguments. Leaves the rest.
+void pair_bulk(std::vector<Json*>& steps, std::vector<const Json*>& entries, bool by_call) {
+  std::multimap<std::pair<std::string, std::string>, const Json**> waiting;
+  for (const Json*& entry : entries) {
+    waiting.insert({{string_member(*entry, "name"), by_call ? string_member(*entry, "call") : ""}, &entry});
+  }
+  for (Json*& step : steps) {
+    const std::pair key(bulk_owner(*step), by_call ? call_digest(*step) : "");
+    const auto found = waiting.lower_bound(key);
+    if (found == waiting.end() || found->first != key) continue;
+    restore_fields(*std::exchange(step, nullptr), *std::exchange(*found->second, nullptr));
+    waiting.erase(found);
+  }
+  std::erase(steps, nullptr);
+  std::erase(entries, nullptr);
+}
+
+/// By content, not position, since a person may have added, removed, moved or edited steps.
+void restore_bulk(Json& steps, const Json& entries) {
+  if (!entries.is_array()) throw Error("its part of the results file must be a list");
+  std::vector<Json*> open_steps;
+  std::vector<const Json*> open_entries;
+  for (Json& step : steps) {
+    if (!bulk_fields(step).empty()) open_steps.push_back(&step);
+  }
+  for (const Json& entry : entries) open_entries.push_back(&entry);
+  pair_bulk(open_steps, open_entries, true);
+  pair_bulk(open_steps, open_entries, false);
+}
+
+Json variant_to_json(const Variant& variant, Json& result_parts) {
+  Json stored = to_json(variant.trajectory);
+  stored.erase("started_ms");
+  stored.erase("ended_ms");
+  if (stored["usage"].empty()) stored.erase("usage");
+  for (Json& step : stored["steps"]) {
+    if (!step.contains("usage")) continue;
+    step["usage"].erase("latency_ms");
+    if (step["usage"].empty()) step.erase("usage");
+  }
+  stored["count"] = variant.count;
+  if (!variant.other_answers.empty()) stored["other_answers"] = variant.other_answers;
+  if (Json bulk = take_bulk(stored["steps"]); !bulk.is_null()) {
+    stored["results"] = add_part(result_parts, std::move(bulk));
+  }
+  return stored;
+}
+
+Variant variant_from_json(Json& stored, const Json& result_parts) {
+  if (!member(stored, "steps").is_array()) throw Error("'steps' must be a list");
+  if (const auto name = optional_member<std::string>(stored, "results")) {
+    restore_bulk(stored["steps"], member(result_parts, *name));
+  }
+  const Json& count = stored.contains("count") ? stored["count"] : stored["count"] = 1;
+  if (!count.is_number_integer() || count.get<int64_t>() < 1 || count.get<int64_t>() > most_recordings) {
+    throw wrong_member_type("count", count);
+  }
+  return {.trajectory = trajectory_from_json(stored),
+          .count = count.get<int>(),
+          .other_answers = member_or<std::vector<Json>>(stored, "other_answers")};
+}
+
+Json freed_to_json(const Baseline& baseline) {
+  Json stored = Json::object();
+  for (const auto& [tool, freed] : baseline.freed) {
+    if (!freed.ignore.empty()) stored[tool]["ignore"] = freed.ignore;
+    if (!freed.text.empty()) stored[tool]["text"] = freed.text;
+  }
+  return stored;
+}
+
+std::vector<std::string> freed_paths(const Json& stored, const char* key) {
+  auto paths = member_or<std::vector<std::string>>(stored, key);
+  for (const std::string& path : paths) {
+    [[maybe_unused]] const query::JsonPath checked(path);
+  }
+  return paths;
+}
+
+FreedArguments freed_from_json(const std::string& tool, const Json& stored) {
+  if (!stored.is_object()) throw wrong_member_type("freed." + tool, stored);
+  for (const auto& item : stored.items()) {
+    if (item.key() == "ignore" || item.key() == "text") continue;
+    throw Error(fmt::format("'{}' under freed.{} must be 'ignore' or 'text'", item.key(), tool));
+  }
+  return {freed_paths(stored, "ignore"), freed_paths(stored, "text")};
+}
+
+}  // namespace
+
+std::string add_part(Json& parts, Json part) {
+  std::string name = digest(to_text(part), 12);
+  parts[name] = std::move(part);
+  return name;
+}
+
+Json baseline_to_json(const Baseline& baseline, Json& result_parts) {
+  Json stored = {{"format", baseline_format}, {"suite", baseline.key.suite}, {"case", baseline.key.id}};
+  stored["input"] = baseline.input;
+  if (Json freed = freed_to_json(baseline); !freed.empty()) stored["freed"] = std::move(freed);
+  Json& variants = stored["variants"] = Json::array();
+  for (const Variant& variant : baseline.variants) variants.push_back(variant_to_json(variant, result_parts));
+  return stored;
+}
+
+Baseline baseline_from_json(Json stored, const Json& result_parts) {
+  Baseline baseline;
+  baseline.input = std::move(stored["input"]);
+  for (const auto& [tool, freed] : member_or<Json::object_t>(stored, "freed")) {
+    baseline.freed[tool] = freed_from_json(tool, freed);
+  }
+  Json& variants = stored["variants"];
+  if (!variants.is_array() || variants.empty()) throw Error("'variants' must be a list of at least one");
+  for (Json& variant : variants) {
+    try {
+      baseline.variants.push_back(variant_from_json(variant, result_parts));
+    } catch (const Error& error) {
+      throw Error(fmt::format("variant {}: {}", baseline.variants.size() + 1, error.what()));
+    }
+  }
+  std::stable_sort(baseline.variants.begin(), baseline.variants.end(),
+                   [](const Variant& left, const Variant& right) { return left.count > right.count; });
+  return baseline;
+}
+
+std::vector<std::string> result_part_names(const Json& stored) {
+  std::vector<std::string> names;
+  for (const Json& variant : member(stored, "variants")) {
+    if (const Json& name = member(variant, "results"); !name.is_null()) names.push_back(as_text(name));
+  }
+  return names;
+}
+
+std::vector<std::string> recording_part_names(const Json& stored) {
+  const Json& name = member(stored, "recording");
+  if (name.is_null()) return {};
+  return {as_text(name)};
+}
+
+}  // namespace trodden::store

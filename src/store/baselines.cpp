@@ -1,0 +1,226 @@
+#include "trodden/store/baselines.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "store/baseline_format.hpp"
+#include "store/file_names.hpp"
+#include "store/reviewed_file.hpp"
+#include "trodden/store/folder_lock.hpp"
+#include "trodden/support/digest.hpp"
+
+namespace trodden::store {
+namespace {
+
+fs::path beside(const fs::path& baseline, std::string_view extension) {
+  return fs::path(baseline).replace_extension() += extension;
+}
+
+void remove_file(const fs::path& path) {
+  std::error_code failure;
+  fs::remove(path, failure);
+  if (failure) throw Error(fmt::format("cannot remove {}: {}", display_path(path), failure.message()));
+}
+
+/// A folder that does not exist has none.
+std::vector<fs::directory_entry> entries_of(const fs::path& folder) {
+  std::error_code failure;
+  std::vector<fs::directory_entry> entries;
+  for (fs::directory_iterator next(folder, failure), end; !failure && next != end; next.increment(failure)) {
+    entries.push_back(*next);
+  }
+  if (failure && failure != std::errc::no_such_file_or_directory) {
+    throw Error(fmt::format("cannot list {}: {}", display_path(folder), failure.message()));
+  }
+  return entries;
+}
+
+/// The named parts of a file beside a baseline, by name.
+Json read_parts(const fs::path& baseline, std::string_view extension, const std::vector<std::string>& names) {
+  Json parts = Json::object();
+  if (names.empty()) return parts;
+  const fs::path path = beside(baseline, extension);
+  std::optional<ReviewedFile> file = read_reviewed_file(path);
+  for (const std::string& name : names) {
+    if (!file || !file->content.contains(name)) {
+      const std::string owner = baseline.filename().string();
+      throw Error(Location{display_path(path)},
+                  file ? fmt::format("this file does not belong with {}: it lacks the part {}", owner, name)
+                       : fmt::format("this file is missing, and {} needs it", owner),
+                  fmt::format("Restore both from the same commit, or delete {} and record it again.", owner));
+    }
+    if (!parts.contains(name)) parts[name] = std::move(file->content[name]);
+  }
+  return parts;
+}
+
+Baseline decode_baseline(const fs::path& path, Json stored, const Json& result_parts) {
+  try {
+    return baseline_from_json(std::move(stored), result_parts);
+  } catch (const Error& error) {
+    throw Error(Location{display_path(path)}, error.what(),
+                "Correct it, restore it from git, or delete it and record it again.");
+  }
+}
+
+/// Readers take no lock. One that fails may have met a save half way, so it reads again in turn.
+template <class Read>
+auto read_consistently(const fs::path& baseline, Read read) {
+  try {
+    return read();
+  } catch (const Error&) {
+    const FolderLock lock(baseline.parent_path(), FolderLock::Access::read);
+    return read();
+  }
+}
+
+void write_if_changed(const fs::path& path, const std::string& text) {
+  std::optional<std::string> present = read_file_if_present(path);
+  if (present) std::erase(*present, '\r');
+  if (present != text) write_file_atomically(path, text);
+}
+
+/// A file beside a baseline, on its way from the parts that the old baseline names to those of the new.
+struct SideFile {
+  fs::path path;
+  Json old_parts = Json::object();
+  Json new_parts = Json::object();
+
+  void write(Json parts) const {
+    if (parts.empty()) return remove_file(path);
+    parts["format"] = baseline_format;
+    write_if_changed(path, reviewed_text(parts));
+  }
+
+  bool drops_a_part() const {
+    const auto& parts = old_parts.get_ref<const Json::object_t&>();
+    return std::any_of(parts.begin(), parts.end(),
+                       [&](const auto& part) { return !new_parts.contains(part.first); });
+  }
+
+  void write_both_generations() const {
+    Json both = old_parts;
+    both.update(new_parts);
+    write(std::move(both));
+  }
+
+  void drop_old_generation() const {
+    if (drops_a_part()) write(new_parts);
+  }
+};
+
+CaseKey key_within(const fs::path& path) {
+  const std::optional<ReviewedFile> file = read_reviewed_file(path);
+  if (!file) throw Error(Location{display_path(path)}, "this file cannot be read", "Restore or delete it.");
+  return {string_member(file->content, "suite"), string_member(file->content, "case")};
+}
+
+}  // namespace
+
+BaselineStore::BaselineStore(fs::path folder) : folder_(std::move(folder)) {}
+
+fs::path BaselineStore::path_of(const CaseKey& key) const {
+  return folder_ / file_stem(key.suite) / file_stem(key.id).append(baseline_extension);
+}
+
+std::optional<StoredBaseline> BaselineStore::load(const CaseKey& key) const {
+  const fs::path path = path_of(key);
+  return read_consistently(path, [&]() -> std::optional<StoredBaseline> {
+    std::optional<ReviewedFile> file = read_reviewed_file(path);
+    if (!file) return std::nullopt;
+    const Json parts = read_parts(path, results_extension, result_part_names(file->content));
+    StoredBaseline stored{decode_baseline(path, std::move(file->content), parts), digest(file->text, 16)};
+    stored.baseline.key = key;
+    return stored;
+  });
+}
+
+Json BaselineStore::load_recording(const CaseKey& key) const {
+  const fs::path path = path_of(key);
+  return read_consistently(path, [&] {
+    const std::optional<ReviewedFile> file = read_reviewed_file(path);
+    if (!file) return Json();
+    Json parts = read_parts(path, recording_extension, recording_part_names(file->content));
+    return parts.empty() ? Json() : std::move(parts.front());
+  });
+}
+
+std::vector<CaseKey> BaselineStore::keys() const {
+  std::vector<CaseKey> found;
+  for (const fs::directory_entry& folder : entries_of(folder_)) {
+    std::error_code ignored;
+    const std::string folder_name = folder.path().filename().string();
+    if (!folder.is_directory(ignored) || folder_name.starts_with('.')) continue;
+    const std::optional<std::string> suite = name_from_stem(folder_name);
+    for (const fs::directory_entry& file : entries_of(folder.path())) {
+      if (!is_baseline_file(file.path().filename().native())) continue;
+      const std::optional<std::string> id = name_from_stem(file.path().stem().native());
+      if (suite && id) {
+        found.push_back({*suite, *id});
+        continue;
+      }
+      const CaseKey within = key_within(file.path());
+      found.push_back({suite.value_or(within.suite), id.value_or(within.id)});
+      if (const fs::path expected = path_of(found.back()); expected != file.path()) {
+        throw Error(
+            Location{display_path(file.path())},
+            fmt::format("the baseline of {} belongs at {}", found.back().text(), display_path(expected)),
+            "Move it there with the files beside it, or delete it if it is a stray copy.");
+      }
+    }
+  }
+  std::sort(found.begin(), found.end());
+  return found;
+}
+
+void BaselineStore::save(const Baseline& baseline, const std::optional<Json>& recording) const {
+  const fs::path path = path_of(baseline.key);
+  SideFile results{beside(path, results_extension)};
+  SideFile traffic{beside(path, recording_extension)};
+  Json stored = baseline_to_json(baseline, results.new_parts);
+  if (recording && !recording->is_null()) stored["recording"] = add_part(traffic.new_parts, *recording);
+
+  const FolderLock lock(path.parent_path(), FolderLock::Access::write);
+  if (lock.held()) sweep_once(path.parent_path());
+  if (const std::optional<ReviewedFile> old = read_reviewed_file(path)) {
+    results.old_parts = read_parts(path, results_extension, result_part_names(old->content));
+    traffic.old_parts = read_parts(path, recording_extension, recording_part_names(old->content));
+    decode_baseline(path, old->content, results.old_parts);
+    if (!recording && !traffic.old_parts.empty()) {
+      traffic.new_parts = traffic.old_parts;
+      stored["recording"] = old->content["recording"];
+    }
+  }
+
+  // Replacing the baseline is the commit: until then and after, the files beside it serve either one.
+  results.write_both_generations();
+  traffic.write_both_generations();
+  write_if_changed(path, reviewed_text(stored));
+  results.drop_old_generation();
+  traffic.drop_old_generation();
+}
+
+void BaselineStore::remove(const CaseKey& key) const {
+  const fs::path path = path_of(key);
+  const FolderLock lock(path.parent_path(), FolderLock::Access::write);
+  if (lock.held()) sweep_once(path.parent_path());
+  remove_file(path);
+  remove_file(beside(path, results_extension));
+  remove_file(beside(path, recording_extension));
+  std::error_code still_in_use;
+  fs::remove(path.parent_path(), still_in_use);
+}
+
+/// Every writer holds the folder's lock, so a temporary file that its holder sees was left by a dead one.
+void BaselineStore::sweep_once(const fs::path& suite_folder) const {
+  const std::scoped_lock lock(swept_mutex_);
+  if (!swept_.insert(suite_folder).second) return;
+  for (const fs::directory_entry& entry : entries_of(suite_folder)) {
+    const std::string name = entry.path().filename().string();
+    std::error_code ignored;
+    if (name.starts_with(".trodden-") && name.ends_with(".tmp")) fs::remove(entry.path(), ignored);
+  }
+}
+
+}  // namespace trodden::store

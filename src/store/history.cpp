@@ -1,0 +1,192 @@
+#include "trodden/store/history.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <limits>
+#include <mutex>
+
+#include "store/run_tables.hpp"
+#include "store/schema.hpp"
+#include "trodden/check/result_json.hpp"
+#include "trodden/support/digest.hpp"
+#include "trodden/support/environment.hpp"
+#include "trodden/support/text.hpp"
+
+namespace trodden::store {
+namespace {
+
+constexpr size_t batch_bytes = size_t{1} << 20;
+/// Slow runs are the dear ones, so they do not wait for a batch to fill.
+constexpr int64_t batch_ms = 1000;
+
+}  // namespace
+
+struct History::State {
+  fs::path path;
+  int64_t max_bytes = 0;
+  std::string origin;
+
+  std::mutex mutex;
+  std::unique_ptr<sqlite::Database> database;
+  std::vector<RunRow> pending;
+  size_t pending_bytes = 0;
+  int64_t written_ms = now_ms();
+  /// Pruning spares what this process stored, which may yet become the last run.
+  int64_t first_own_seq = std::numeric_limits<int64_t>::max();
+
+  void open(bool create) {
+    std::error_code ignored;
+    if (!database && (create || fs::exists(path, ignored)))
+      database = open_run_store(path, schema_migrations());
+  }
+
+  bool insert(const RunRow& row, const std::string& row_origin) {
+    const std::optional<int64_t> seq = insert_run(*database, row, row_origin);
+    if (seq) first_own_seq = std::min(first_own_seq, *seq);
+    return seq.has_value();
+  }
+
+  /// One transaction for the pending runs, `more`, and pruning.
+  void write(const std::function<void()>& more) {
+    const std::vector<RunRow> rows = std::exchange(pending, {});
+    pending_bytes = 0;
+    open(true);
+    database->transaction(sqlite::Database::Access::write, [&] {
+      for (const RunRow& row : rows) insert(row, origin);
+      more();
+      prune_runs(*database, max_bytes, first_own_seq);
+    });
+    written_ms = now_ms();
+  }
+
+  void write_pending() {
+    if (!pending.empty()) write([] {});
+  }
+
+  /// A store that does not exist reads as empty.
+  template <class Read>
+  auto read(Read work) {
+    const std::scoped_lock lock(mutex);
+    write_pending();
+    open(false);
+    decltype(work(*database)) value{};
+    if (database) database->transaction(sqlite::Database::Access::read, [&] { value = work(*database); });
+    return value;
+  }
+};
+
+History::History(const fs::path& database, int64_t max_megabytes, const Json& origin)
+    : state_(new State{.path = database, .max_bytes = max_megabytes << 20, .origin = to_text(origin)}) {
+  state_->open(false);
+}
+
+History::~History() {
+  try {
+    flush();
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): another error is already on its way out.
+  }
+}
+
+std::string History::add(const check::CaseResult& result, const std::string& command, bool has_verdict) {
+  std::string id = random_token(run_id_digits);
+  RunRow row = row_of(result, id, command, has_verdict);
+  const std::scoped_lock lock(state_->mutex);
+  state_->pending_bytes += row.body.size();
+  state_->pending.push_back(std::move(row));
+  if (state_->pending_bytes >= batch_bytes || now_ms() - state_->written_ms >= batch_ms)
+    state_->write_pending();
+  return id;
+}
+
+void History::flush() {
+  const std::scoped_lock lock(state_->mutex);
+  state_->write_pending();
+}
+
+size_t History::import_runs(const std::vector<StoredRun>& runs) {
+  const std::scoped_lock lock(state_->mutex);
+  size_t added = 0;
+  state_->write([&] {
+    for (const StoredRun& run : runs) {
+      const std::string& id = run.result.run_id;
+      if (!state_->insert(row_of(run.result, id, "import", false), to_text(run.origin))) continue;
+      for (const Annotation& annotation : run.annotations)
+        insert_annotation(*state_->database, id, annotation);
+      ++added;
+    }
+  });
+  return added;
+}
+
+void History::save_last_run(const check::RunResult& run, const Json& origin) {
+  const std::scoped_lock lock(state_->mutex);
+  state_->write([&] {
+    sqlite::Database& database = *state_->database;
+    database.execute_script("DELETE FROM last_run; DELETE FROM last_cases");
+    database.execute("INSERT INTO last_run VALUES (?, ?)",
+                     {to_text(check::header_json(run)), to_text(origin)});
+    for (const check::CaseResult& result : run.cases) {
+      database.execute("INSERT INTO last_cases VALUES (NULL, ?, ?)",
+                       {result.run_id, to_text(check::to_json(result))});
+    }
+  });
+}
+
+std::optional<History::LastRun> History::last_run() {
+  return state_->read([](sqlite::Database& database) {
+    std::optional<LastRun> last;
+    database.query("SELECT header, origin FROM last_run", {}, [&](const sqlite::Row& row) {
+      const auto without_cases = [](Json header) {
+        if (header.is_object()) header["cases"] = Json::array();
+        return check::run_from_json(header);
+      };
+      last = LastRun{decoded(database, row.text(0), without_cases), decoded(database, row.text(1))};
+    });
+    if (!last) return last;
+    database.query("SELECT result FROM last_cases ORDER BY position", {}, [&](const sqlite::Row& row) {
+      last->result.cases.push_back(decoded(database, row.text(0), check::case_from_json));
+    });
+    return last;
+  });
+}
+
+std::optional<Trajectory> History::trajectory_of(const std::string& run_id) {
+  const auto run = state_->read([&](sqlite::Database& database) { return select_run(database, run_id); });
+  if (!run) return std::nullopt;
+  return *run->result.run;
+}
+
+std::vector<RunSummary> History::list(const RunFilter& filter) {
+  return state_->read([&](sqlite::Database& database) { return select_runs(database, filter); });
+}
+
+StoredRun History::find(const std::string& id_prefix) {
+  auto run = state_->read([&](sqlite::Database& database) -> std::optional<StoredRun> {
+    const std::vector<std::string> ids = ids_starting_with(database, ascii_lower(id_prefix), 5);
+    if (ids.empty() || id_prefix.empty()) return std::nullopt;
+    if (ids.size() == 1) return select_run(database, ids.front());
+    throw Error(fmt::format("the id '{}' is ambiguous: it starts {}", id_prefix, fmt::join(ids, ", ")),
+                "Type more of the id.");
+  });
+  if (run) return std::move(*run);
+  throw Error(
+      fmt::format("no run in {} has an id that starts with '{}'", display_path(state_->path), id_prefix),
+      "List the runs with `trodden log`.");
+}
+
+void History::annotate(const std::string& run_id, const Annotation& annotation) {
+  const std::scoped_lock lock(state_->mutex);
+  state_->write([&] {
+    if (!insert_annotation(*state_->database, run_id, annotation)) {
+      throw Error(fmt::format("run {} is no longer stored", run_id));
+    }
+  });
+}
+
+Statistics History::statistics(int64_t since_ms) {
+  return state_->read([&](sqlite::Database& database) { return select_statistics(database, since_ms); });
+}
+
+}  // namespace trodden::store
