@@ -138,7 +138,7 @@ Json freed_to_json(const Baseline& baseline) {
 std::vector<std::string> freed_paths(const Json& stored, const char* key) {
   auto paths = member_or<std::vector<std::string>>(stored, key);
   for (const std::string& path : paths) {
-    [[maybe_unused]] const query::JsonPath checked(path);
+    query::JsonPath::from_rule(path);  // Throws on a mistyped one, while the file can still be named.
   }
   return paths;
 }
