@@ -10,7 +10,11 @@
 namespace trodden {
 
 /// A call that is both reported by the agent and observed in its model traffic or spans is one step.
-enum class EventSource { reported, observed };
+enum class EventSource {
+  reported,
+  observed,  ///< In model traffic.
+  traced,    ///< In OpenTelemetry spans.
+};
 
 /// Turns the events of one case into its trajectory.
 class TrajectoryBuilder {
@@ -24,6 +28,8 @@ class TrajectoryBuilder {
 
   /// The message of the first `error` event.
   const std::optional<std::string>& error() const;
+  /// Whether the agent itself sent an `output` event.
+  bool has_output() const;
   /// With no `output` event, the answer is the last assistant message.
   Trajectory finish() &&;
 

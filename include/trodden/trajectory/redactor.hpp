@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,10 +20,18 @@ class Redactor {
   Redactor(const std::vector<Environment>& environments, std::vector<Regex> patterns);
 
   std::string redact(std::string_view text) const;
-  /// In every string and key.
+  /// In every string, key and long whole number.
   void redact_within(Json& value) const;
 
+  /// A copy that also writes `folder`, whose name differs from run to run, as ".".
+  Redactor relative_to(std::string folder) const;
+
  private:
+  /// Absent where there is nothing to remove, which is nearly always.
+  std::optional<std::string> cleaned(std::string_view text) const;
+  void redact_keys(Json& object) const;
+
+  std::string folder_;
   std::vector<std::string> secrets_;
   std::vector<Regex> patterns_;
 };

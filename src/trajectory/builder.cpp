@@ -1,0 +1,151 @@
+#include "trodden/trajectory/builder.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <deque>
+#include <unordered_map>
+
+#include "trajectory/event_fields.hpp"
+#include "trajectory/sightings.hpp"
+#include "trodden/support/text.hpp"
+#include "trodden/support/unicode.hpp"
+
+namespace trodden {
+namespace {
+
+/// The calls that a `tool_result` may answer, by id or by name.
+class OpenCalls {
+ public:
+  void add(const std::string& key, Sighting& call) { calls_[key].waiting.push_back(&call); }
+
+  /// The earliest with no result yet, or null.
+  Sighting* next(const std::string& key) {
+    const auto found = calls_.find(key);
+    if (found == calls_.end()) return nullptr;
+    auto& [waiting, answered] = found->second;
+    while (answered < waiting.size() && (waiting[answered]->step.result || waiting[answered]->step.error)) {
+      ++answered;
+    }
+    return answered < waiting.size() ? waiting[answered] : nullptr;
+  }
+
+  Sighting* latest(const std::string& key) const {
+    const auto found = calls_.find(key);
+    return found == calls_.end() ? nullptr : found->second.waiting.back();
+  }
+
+ private:
+  struct Queue {
+    std::vector<Sighting*> waiting;
+    size_t answered = 0;
+  };
+  std::unordered_map<std::string, Queue> calls_;
+};
+
+/// What one source has said so far.
+struct SourceLog {
+  OpenCalls by_id;
+  OpenCalls by_name;
+  size_t steps = 0;
+  std::optional<Json> answer;
+
+  Sighting* call_for(const std::string& id, const std::string& name) {
+    for (Sighting* call : {by_id.next(id), by_id.latest(id)}) {
+      if (call != nullptr) return call;
+    }
+    Sighting* call = by_name.next(name);
+    return call != nullptr ? call : by_name.latest(name);
+  }
+};
+
+Json last_assistant_text(const std::vector<Step>& steps) {
+  for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
+    if (step->kind == StepKind::message && step->name == "assistant" && !trim(as_text(step->args)).empty()) {
+      return step->args;
+    }
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+struct TrajectoryBuilder::State {
+  const Redactor& redactor;
+  std::deque<Sighting> sightings;
+  std::array<SourceLog, 3> sources;
+  std::optional<std::string> error;
+
+  SourceLog& log_of(EventSource source) { return sources.at(static_cast<size_t>(source)); }
+
+  void add_step(EventFields& fields, EventSource source) {
+    SourceLog& log = log_of(source);
+    if (++log.steps > max_case_steps) throw too_many_steps();
+    Sighting& sighting = sightings.emplace_back(Sighting{fields.take_step(), source});
+    if (sighting.step.kind != StepKind::tool_call) return;
+    sighting.id = fields.link("id");
+    if (const std::string batch = fields.link("batch"); !batch.empty()) {
+      sighting.batch = fmt::format("{} {}", static_cast<int>(source), batch);
+    }
+    if (!sighting.id.empty()) log.by_id.add(sighting.id, sighting);
+    log.by_name.add(sighting.step.name, sighting);
+  }
+
+  void add_result(EventFields& fields, EventSource source) {
+    const std::string id = fields.link("id");
+    const std::string name = redactor.redact(fields.link("name"));
+    Sighting* call = log_of(source).call_for(id, name);
+    if (source != EventSource::reported) {
+      // A request may carry the results of calls from before this case began.
+      if (call != nullptr && !call->step.result && !call->step.error) fields.take_ending(call->step);
+      return;
+    }
+    if (call == nullptr) call = log_of(EventSource::observed).call_for(id, name);
+    if (call != nullptr) return fields.take_ending(call->step);
+    if (id.empty() && name.empty()) throw fields.mistake("it has neither 'id' nor 'name'");
+    throw fields.mistake(fmt::format("no tool_call before it is '{}'",
+                                     abbreviated(id.empty() ? name : redactor.redact(id), 60)),
+                         "Send the tool_call first, with the same id or name.");
+  }
+};
+
+TrajectoryBuilder::TrajectoryBuilder(const Redactor& redactor) : state_(new State{redactor}) {}
+TrajectoryBuilder::TrajectoryBuilder(TrajectoryBuilder&& other) noexcept = default;
+TrajectoryBuilder::~TrajectoryBuilder() = default;
+
+void TrajectoryBuilder::add(Json event, EventSource source) {
+  EventFields fields(std::move(event), state_->redactor);
+  switch (fields.type()) {
+    case EventType::tool_result: state_->add_result(fields, source); break;
+    case EventType::output: state_->log_of(source).answer.emplace(fields.take_required("value")); break;
+    case EventType::error:
+      if (!state_->error) state_->error = as_text(fields.take_required("message"));
+      break;
+    default: state_->add_step(fields, source);
+  }
+}
+
+const std::optional<std::string>& TrajectoryBuilder::error() const { return state_->error; }
+
+bool TrajectoryBuilder::has_output() const {
+  return state_->log_of(EventSource::reported).answer.has_value();
+}
+
+Trajectory TrajectoryBuilder::finish() && {
+  const std::unique_ptr<State> state = std::move(state_);
+  Trajectory trajectory;
+  trajectory.steps = steps_of(std::move(state->sightings));
+  for (const Step& step : trajectory.steps) {
+    if (step.kind == StepKind::llm_call) trajectory.usage += step.usage;
+  }
+  trajectory.usage.latency_ms.reset();
+  for (SourceLog& log : state->sources) {
+    if (!log.answer) continue;
+    trajectory.answer = std::move(*log.answer);
+    return trajectory;
+  }
+  trajectory.answer = last_assistant_text(trajectory.steps);
+  return trajectory;
+}
+
+}  // namespace trodden

@@ -1,0 +1,154 @@
+#include "trajectory/event_fields.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "trodden/support/text.hpp"
+#include "trodden/support/unicode.hpp"
+
+namespace trodden {
+namespace {
+
+/// Far past any real figure, and small enough that no sum of them overflows.
+constexpr double largest_amount = 1e13;
+
+EventType required_event_type(const Json& event) {
+  if (const std::optional<EventType> type = event_type_of(event)) return *type;
+  throw Error("an event needs a 'type', such as tool_call or output");
+}
+
+}  // namespace
+
+EventFields::EventFields(Json event, const Redactor& redactor)
+    : event_(std::move(event)), redactor_(redactor), type_(required_event_type(event_)) {}
+
+Error EventFields::mistake(const std::string& problem, std::string hint) const {
+  if (hint.empty()) hint = "docs/protocol.md lists the fields of each event.";
+  return Error(fmt::format("damaged {} event: {}", name_of(type_), problem), std::move(hint));
+}
+
+Error EventFields::wrong_value(const char* key, std::string_view expected) const {
+  if (!event_.contains(key)) return mistake(fmt::format("it has no '{}'", key));
+  const std::string found = abbreviated(redactor_.redact(to_text(event_[key])), 60);
+  return mistake(fmt::format("'{}' must be {}, not {}", key, expected, found));
+}
+
+std::optional<Json> EventFields::take(const char* key) {
+  const auto found = event_.find(key);
+  if (found == event_.end()) return std::nullopt;
+  redactor_.redact_within(*found);
+  return std::optional<Json>(std::in_place, std::move(*found));
+}
+
+Json EventFields::take_required(const char* key) {
+  if (std::optional<Json> value = take(key)) return std::move(*value);
+  throw wrong_value(key, "");
+}
+
+std::string EventFields::take_name(const char* key) {
+  const std::string name = string_member(event_, key);
+  if (name.empty()) throw wrong_value(key, "a name");
+  return redactor_.redact(name);
+}
+
+Json EventFields::take_arguments() {
+  Json& args = event_["args"];
+  if (args.is_string()) {
+    const std::string_view text = trim(args.get_ref<const std::string&>());
+    if (text.empty()) return Json::object();
+    if (std::optional<Json> parsed = try_parse_json(text)) args = std::move(*parsed);
+  }
+  return args.is_null() ? Json::object() : take_required("args");
+}
+
+std::optional<std::string> EventFields::take_error() {
+  const Json error = take("error").value_or(Json());
+  if (error.is_boolean()) return error.get<bool>() ? std::optional<std::string>("failed") : std::nullopt;
+  std::string text = as_text(error);
+  if (text.empty()) return std::nullopt;
+  return text;
+}
+
+void EventFields::take_ending(Step& step) {
+  if (std::optional<Json> result = take("result")) step.result.emplace(std::move(*result));
+  if (std::optional<std::string> error = take_error()) step.error = std::move(error);
+  if (const std::optional<int64_t> latency = count("latency_ms")) step.usage.latency_ms = latency;
+  step.mocked = step.mocked || flag("mocked");
+}
+
+std::optional<Effect> EventFields::effect() const {
+  if (member(event_, "effect").is_null()) return std::nullopt;
+  if (const std::optional<Effect> named = effect_named(string_member(event_, "effect"))) return named;
+  throw wrong_value("effect", "read, write, check or ignore");
+}
+
+bool EventFields::flag(const char* key) const {
+  const Json& value = member(event_, key);
+  if (!value.is_null() && !value.is_boolean()) throw wrong_value(key, "true or false");
+  return value.is_boolean() && value.get<bool>();
+}
+
+std::optional<double> EventFields::amount(const char* key) const {
+  const Json& value = member(event_, key);
+  if (value.is_null()) return std::nullopt;
+  const std::optional<double> number = as_number(value);
+  if (!number || *number < 0 || *number > largest_amount) throw wrong_value(key, "a number from 0 to 10^13");
+  return number;
+}
+
+std::optional<int64_t> EventFields::count(const char* key) const {
+  const std::optional<double> number = amount(key);
+  if (!number) return std::nullopt;
+  return std::llround(*number);
+}
+
+void EventFields::take_model_call(Step& step) {
+  step.name = as_text(take("model").value_or(Json()));
+  step.args = take("input").value_or(Json());
+  step.result = take("output");
+  step.error = take_error();
+  Usage& usage = step.usage;
+  usage.input_tokens = count("input_tokens");
+  usage.output_tokens = count("output_tokens");
+  usage.total_tokens = count("total_tokens");
+  usage.cached_tokens = count("cached_tokens");
+  usage.cost_usd = amount("cost_usd");
+  if (!usage.total_tokens && (usage.input_tokens || usage.output_tokens)) {
+    usage.total_tokens = usage.input_tokens.value_or(0) + usage.output_tokens.value_or(0);
+  }
+}
+
+Step EventFields::take_step() {
+  const std::optional<StepKind> kind = step_kind_named(name_of(type_));
+  if (!kind) throw mistake("it is not a step");
+  Step step;
+  step.kind = *kind;
+  step.agent = as_text(take("agent").value_or(Json()));
+  step.usage.latency_ms = count("latency_ms");
+  switch (step.kind) {
+    case StepKind::tool_call:
+      step.name = take_name("name");
+      step.args = take_arguments();
+      step.effect = effect();
+      take_ending(step);
+      break;
+    case StepKind::llm_call: take_model_call(step); break;
+    case StepKind::message: step.name = take_name("role"); [[fallthrough]];
+    case StepKind::reasoning: step.args = as_text(take_required("text")); break;
+    case StepKind::handoff:
+    case StepKind::route:
+      step.name = take_name("to");
+      if (!member(event_, "from").is_null()) step.args["from"] = take_required("from");
+      break;
+    case StepKind::guardrail:
+      step.name = take_name("name");
+      if (member(event_, "triggered").is_null()) throw wrong_value("triggered", "true or false");
+      step.args["triggered"] = flag("triggered");
+      break;
+    case StepKind::file: break;
+  }
+  return step;
+}
+
+}  // namespace trodden

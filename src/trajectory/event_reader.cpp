@@ -1,0 +1,227 @@
+// Standard output carries events and logs alike, so the reader has to tell a damaged event, which is an
+// error, from a log that happens to hold braces. The evidence is a `"type": "<an event type>"` member.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include "trodden/support/text.hpp"
+#include "trodden/support/unicode.hpp"
+#include "trodden/trajectory/events.hpp"
+
+namespace trodden {
+namespace {
+
+constexpr std::string_view type_key = "\"type\"";
+constexpr size_t longest_buffered_log = size_t{64} << 10;
+/// What stays of a log line past the limit, in case that an event has begun near its end.
+constexpr size_t kept_of_long_log = size_t{1} << 20;
+
+bool skip_token(std::string_view& text, std::string_view token) {
+  text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
+  if (!text.starts_with(token)) return false;
+  text.remove_prefix(token.size());
+  return true;
+}
+
+bool starts_with_event_type(std::string_view text) {
+  if (!skip_token(text, type_key) || !skip_token(text, ":") || !skip_token(text, "\"")) return false;
+  return event_type_named(text.substr(0, text.substr(0, 16).find('"'))).has_value();
+}
+
+bool mentions_event_type(std::string_view text) {
+  for (size_t at = text.find(type_key); at != text.npos; at = text.find(type_key, at + 1)) {
+    if (starts_with_event_type(text.substr(at))) return true;
+  }
+  return false;
+}
+
+bool opens_event(std::string_view text) { return skip_token(text, "{") && starts_with_event_type(text); }
+
+/// Whether an event was cut before its type was complete. Sorted keys put `args` first.
+bool opens_cut_event(std::string_view text) {
+  if (!skip_token(text, "{")) return false;
+  if (skip_token(text, "\"args\"")) return !text.ends_with('}');
+  return skip_token(text, "\"type") && std::count(text.begin(), text.end(), '"') <= 2;
+}
+
+size_t find_event_opening(std::string_view text) {
+  size_t at = text.find('{');
+  while (at != text.npos && !opens_event(text.substr(at))) at = text.find('{', at + 1);
+  return at;
+}
+
+bool is_bare_quote(std::string_view text, size_t at) {
+  if (text[at] != '"') return false;
+  size_t backslashes = 0;
+  while (backslashes < at && text[at - backslashes - 1] == '\\') ++backslashes;
+  return backslashes % 2 == 0;
+}
+
+/// Where the object that ends the text begins, or npos.
+size_t find_final_object(std::string_view text) {
+  if (!text.ends_with('}')) return text.npos;
+  bool in_string = false;
+  for (size_t at = text.size(), depth = 0; at-- > 0;) {
+    if (is_bare_quote(text, at)) in_string = !in_string;
+    if (in_string) continue;
+    if (text[at] == '}') ++depth;
+    if (text[at] == '{' && --depth == 0) return at;
+  }
+  return text.npos;
+}
+
+bool closes_first_object(std::string_view text) {
+  bool in_string = false;
+  for (size_t at = 0, depth = 0; at < text.size(); ++at) {
+    if (is_bare_quote(text, at)) in_string = !in_string;
+    if (in_string) continue;
+    if (text[at] == '{') ++depth;
+    if (text[at] == '}' && --depth == 0) return true;
+  }
+  return false;
+}
+
+/// Agents log their providers' replies, and some of those have the type of one of our events.
+bool is_provider_object(const Json& value, EventType type) {
+  switch (type) {
+    case EventType::message:
+    case EventType::reasoning: return value.contains("id") && !value.contains("text");
+    case EventType::tool_result: return value.contains("tool_use_id") && !value.contains("id");
+    case EventType::error: return member(value, "error").is_object() && !value.contains("message");
+    default: return false;
+  }
+}
+
+bool is_event(const Json& value) {
+  const std::optional<EventType> type = event_type_of(value);
+  return type && !is_provider_object(value, *type);
+}
+
+}  // namespace
+
+EventReader::EventReader(Source source, const Redactor& redactor, Handlers handlers)
+    : source_(source), redactor_(redactor), handlers_(std::move(handlers)) {}
+
+void EventReader::feed(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const size_t line_break = bytes.find('\n');
+    const std::string_view piece = bytes.substr(0, line_break == bytes.npos ? line_break : line_break + 1);
+    bytes.remove_prefix(piece.size());
+    if (line_break != bytes.npos && pending_.empty()) {
+      end_line(piece);
+      continue;
+    }
+    if (!skipping_) pending_ += piece;
+    if (line_break == bytes.npos) {
+      shed_long_line();
+    } else {
+      end_line(std::exchange(pending_, {}));
+    }
+  }
+}
+
+void EventReader::finish() {
+  if (!pending_.empty()) end_line(std::exchange(pending_, {}));
+}
+
+/// Hands on the part of an unfinished line that can only be a log.
+void EventReader::shed_long_line() {
+  if (pending_.size() <= longest_buffered_log) return;
+  const std::string_view line = pending_;
+  size_t shed = 0;
+  if (!trim(line.substr(0, 64)).starts_with('{')) {
+    shed = std::min(line.find('{'), line.size());
+  } else if (line.size() > max_line_bytes + 1) {
+    if (source_ == Source::events_file || opens_event(line)) {
+      report_long_line(line);
+      pending_ = std::string();
+      skipping_ = true;
+      return;
+    }
+    shed = line.size() - kept_of_long_log;
+    shed_json_ = shed_json_ || !follows_log_;
+    const size_t opening = find_event_opening(line);
+    if (opening != line.npos && !closes_first_object(line.substr(opening))) shed = opening;
+  }
+  if (shed == 0) return;
+  handlers_.log(line.substr(0, shed));
+  pending_.erase(0, shed);
+  follows_log_ = true;
+}
+
+void EventReader::end_line(std::string_view line) {
+  if (!skipping_) read_line(line);
+  follows_log_ = shed_json_ = skipping_ = false;
+  if (line_ < std::numeric_limits<int>::max()) ++line_;
+}
+
+void EventReader::read_line(std::string_view line) {
+  if (!shed_json_ && line.find('{') == line.npos) return handlers_.log(line);
+  const std::string_view text = trim(without_bom(line));
+  if (!text.starts_with('{') || shed_json_) return read_after_log(line, text);
+
+  const bool meant_as_event = source_ == Source::events_file || opens_event(text) || opens_cut_event(text);
+  if (!meant_as_event && !mentions_event_type(text)) return handlers_.log(line);
+  if (text.size() > max_line_bytes) return report_long_line(text);
+  if (std::optional<Json> value = try_parse_json(text)) {
+    return is_event(*value) ? handlers_.event(std::move(*value), text.size()) : handlers_.log(line);
+  }
+  if (meant_as_event || !closes_first_object(text)) return report_damage(text);
+  read_after_log(line, text);
+}
+
+/// A line that is not one JSON value, but may end in an event.
+void EventReader::read_after_log(std::string_view line, std::string_view text) {
+  if (!mentions_event_type(text)) return handlers_.log(line);
+  const size_t start = find_final_object(text);
+  if (start != text.npos && mentions_event_type(text.substr(start))) {
+    const std::string_view object = text.substr(start);
+    if (object.size() > max_line_bytes) return report_long_line(object);
+    std::optional<Json> value = try_parse_json(object);
+    if (!value) return report_damage(object);
+    if (!is_event(*value)) return handlers_.log(line);
+    if (mentions_event_type(text.substr(0, start))) return report_damage(text);
+    handlers_.log(line.substr(0, static_cast<size_t>(object.data() - line.data())));
+    return handlers_.event(std::move(*value), object.size());
+  }
+  if (shed_json_) return report_long_line(text);
+  if (text.starts_with('{') && !follows_log_) return report_damage(text);
+  const size_t opening = find_event_opening(text);
+  if (opening == text.npos || closes_first_object(text.substr(opening))) return handlers_.log(line);
+  report_damage(text.substr(opening));
+}
+
+void EventReader::report_damage(std::string_view text) {
+  std::string cause = "it is not one event";
+  std::string hint;
+  try {
+    parse_json(text);
+  } catch (const Error& error) {
+    cause = error.what();
+    hint = error.hint();
+  }
+  if (hint.empty() && contains(cause, "limit")) hint = "Report a flatter value.";
+  if (hint.empty() && source_ == Source::events_file) hint = "Append each event as one line, in one write.";
+  if (hint.empty()) {
+    hint =
+        "Print each event as one line of JSON. If threads or child processes share stdout, append events "
+        "to the file named by TRODDEN_EVENTS.";
+  }
+  handlers_.damage(Error(fmt::format("damaged event ({}): {}", redactor_.redact(cause), quote(text)), hint));
+}
+
+void EventReader::report_long_line(std::string_view text) {
+  handlers_.damage(Error(fmt::format("an event is longer than the limit of {} MiB a line: {}",
+                                     max_line_bytes >> 20, quote(text)),
+                         "Report a summary or a digest of the large value."));
+}
+
+std::string EventReader::quote(std::string_view text) const {
+  // Redacted before it is cut, since half a secret is no longer recognised.
+  return abbreviated(valid_utf8(redactor_.redact(text.substr(0, longest_buffered_log))), 200);
+}
+
+}  // namespace trodden
