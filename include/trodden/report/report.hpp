@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -26,5 +27,7 @@ struct Style {
 std::string render(const check::RunResult& run, Format format, const Style& style = {});
 /// One case as the table shows it.
 std::string render_case(const check::CaseResult& result, const Style& style);
+/// At most `max_bytes`, if that is a few thousand or more: the least pressing cases are left out.
+std::string render_markdown(const check::RunResult& run, Detail detail, size_t max_bytes);
 
 }  // namespace trodden::report

@@ -1,0 +1,151 @@
+#include "report/case_lines.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <set>
+
+#include "report/rows.hpp"
+#include "trodden/check/statistics.hpp"
+#include "trodden/report/wording.hpp"
+#include "trodden/support/text.hpp"
+#include "trodden/support/unicode.hpp"
+
+namespace trodden::report {
+namespace {
+
+constexpr size_t brief_items = 6;
+constexpr size_t brief_text_lines = 20;
+constexpr size_t brief_log_lines = 12;
+constexpr size_t brief_span_characters = 400;
+
+size_t limit_for(Detail detail, size_t brief) { return detail == Detail::brief ? brief : std::string::npos; }
+
+void add_left_out(Lines& lines, size_t total, size_t limit, std::string_view noun) {
+  if (total > limit) lines.push_back({{"  … " + count_of(total - limit, noun), Tone::quiet}});
+}
+
+void add_failure(Lines& lines, const check::Failure& failure, const Trajectory* run, Detail detail) {
+  const std::string_view message = failure.message;
+  const size_t end = std::min(message.find('\n'), message.size());
+  lines.push_back({{fmt::format("  {} {}: ", failure.kind, failure.rule), Tone::bad},
+                   {std::string(message.substr(0, end))}});
+  add_text(lines, {"    │ ", Tone::quiet}, message.substr(std::min(end + 1, message.size())), Tone::plain,
+           limit_for(detail, brief_text_lines));
+  if (!failure.expected.is_null())
+    lines.push_back({{"    expected: ", Tone::quiet}, {to_text(failure.expected)}});
+  if (!failure.actual.is_null())
+    lines.push_back({{"    actual:   ", Tone::quiet}, {to_text(failure.actual)}});
+  if (!failure.step) return;
+  Line& line = lines.emplace_back(Line{{fmt::format("    at step {}", *failure.step), Tone::quiet}});
+  if (run != nullptr && *failure.step < run->steps.size()) {
+    const Step& step = run->steps[*failure.step];
+    append(line, {{": ", Tone::quiet}, {step_name(step) + " " + step_arguments(step)}});
+  }
+}
+
+/// Behaviour first, and then the budgets.
+void add_failures(Lines& lines, const check::CaseResult& result, Detail detail) {
+  const size_t limit = limit_for(detail, brief_items);
+  for (const bool budgets : {false, true}) {
+    size_t count = 0;
+    for (const check::Failure& failure : result.failures) {
+      if ((failure.kind == "budget") == budgets && count++ < limit) {
+        add_failure(lines, failure, result.run.get(), detail);
+      }
+    }
+    add_left_out(lines, count, limit, "more failure");
+  }
+}
+
+void add_rules(Lines& lines, const std::vector<compare::Change>& changes, Detail detail) {
+  std::set<std::string_view> seen;
+  for (const compare::Change& change : changes) {
+    if (change.rule.empty() || seen.size() == limit_for(detail, 3) || !seen.insert(change.rule).second)
+      continue;
+    lines.push_back({{fmt::format("  if {} is noise, add to trodden.yaml:", change.id), Tone::quiet}});
+    add_text(lines, {"    "}, change.rule, Tone::plain);
+  }
+}
+
+}  // namespace
+
+std::string case_figures(const check::CaseResult& result) {
+  std::vector<std::string> figures;
+  if (result.runs > 1) figures.push_back(fmt::format("{} of {} runs passed", result.passes, result.runs));
+  if (result.passes > 0 && result.passes < result.runs) {
+    const int k = std::min(result.runs, 2);
+    figures.push_back(fmt::format("pass^{} {:.2f}", k, check::pass_power(result.passes, result.runs, k)));
+  }
+  if (!result.comparison.changes.empty()) {
+    figures.push_back(fmt::format("stability {}", result.comparison.stability));
+  }
+  if (result.within_noise) figures.emplace_back("within noise");
+  if (!result.blocking) figures.emplace_back("non-blocking");
+  return fmt::to_string(fmt::join(figures, " · "));
+}
+
+Lines reason_lines(const check::CaseResult& result, Detail detail) {
+  Lines lines;
+  const size_t limit = limit_for(detail, brief_text_lines);
+  if (result.error) add_text(lines, {"  "}, *result.error, Tone::strong, limit);
+  if (result.verdict == check::Verdict::new_case || result.verdict == check::Verdict::missing) {
+    lines.push_back({{"  " + headline(result)}});
+  }
+  add_failures(lines, result, detail);
+  const compare::Comparison& comparison = result.comparison;
+  if (!comparison.divergence.empty()) lines.push_back({{"  " + comparison.divergence, Tone::strong}});
+  if (!comparison.cause.empty()) lines.push_back({{"  " + comparison.cause}});
+  for (const std::string& note : result.notes) add_text(lines, {"  "}, note, Tone::plain, limit);
+  return lines;
+}
+
+Lines change_lines(const check::CaseResult& result, Detail detail) {
+  const size_t limit = limit_for(detail, brief_items);
+  Lines lines;
+  std::set<std::string> seen;
+  for (const compare::Severity severity : {compare::Severity::suspicious, compare::Severity::expected}) {
+    for (const compare::Change& change : result.comparison.changes) {
+      if (change.severity != severity) continue;
+      std::string text = change.detail.empty() ? change.summary : change.summary + ": " + change.detail;
+      if (change.turn) text += fmt::format(" (turn {})", *change.turn);
+      if (!seen.insert(text).second || seen.size() > limit) continue;
+      lines.push_back({{fmt::format("  {:<11}", name_of(severity)), tone_of(severity)},
+                       {change.id + "  ", Tone::quiet},
+                       {text}});
+    }
+  }
+  add_left_out(lines, seen.size(), limit, "more change");
+  add_rules(lines, result.comparison.changes, detail);
+  return lines;
+}
+
+Lines log_lines(const check::CaseResult& result, Detail detail) {
+  if (trim(result.log).empty() || (result.verdict != check::Verdict::error && detail != Detail::verbose)) {
+    return {};
+  }
+  const std::vector<std::string_view> log = split_lines(result.log);
+  const size_t count = std::min(log.size(), limit_for(detail, brief_log_lines));
+  Lines lines = {{{"  the end of the agent's log:", Tone::quiet}}};
+  for (size_t i = log.size() - count; i < log.size(); ++i) {
+    lines.push_back({{"    │ ", Tone::quiet}, {replace_all(log[i], "\t", "    ")}});
+  }
+  return lines;
+}
+
+Lines case_body(const check::CaseResult& result, const Style& style) {
+  Lines lines = reason_lines(result, style.detail);
+  append(lines, step_lines(result, style));
+  append(lines, change_lines(result, style.detail));
+  if (style.detail != Detail::brief) {
+    const std::string usage =
+        result.accepted ? usage_change_text(result.accepted->usage, result.usage) : usage_text(result.usage);
+    if (!usage.empty()) lines.push_back({{"  " + usage, Tone::quiet}});
+  }
+  append(lines, log_lines(result, style.detail));
+  if (style.detail == Detail::brief) shorten(lines, brief_span_characters);
+  return lines;
+}
+
+}  // namespace trodden::report

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+#include "report/lines.hpp"
+
+// The parts of one case's report, in the order that they are shown.
+namespace trodden::report {
+
+/// "3 of 5 runs passed · pass^3 0.10 · stability 40 · non-blocking"
+std::string case_figures(const check::CaseResult& result);
+/// The error, the failures, where the path diverged and why, and the notes.
+Lines reason_lines(const check::CaseResult& result, Detail detail);
+/// Each change with its id, and the rules that would free them.
+Lines change_lines(const check::CaseResult& result, Detail detail);
+Lines log_lines(const check::CaseResult& result, Detail detail);
+
+/// All of these but the figures, with the steps.
+Lines case_body(const check::CaseResult& result, const Style& style);
+
+}  // namespace trodden::report

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "report/lines.hpp"
+
+// Two values, shown so that what differs stands out.
+namespace trodden::report {
+
+/// Word by word. In brief, long stretches keep only their ends.
+Line word_changes(std::string_view before, std::string_view after, Detail detail);
+
+/// `amount: 49 → 490`, a line for each part of the value at `path` that differs. A null pointer is a
+/// value that is absent.
+Lines value_changes(std::string_view path, const Json* before, const Json* after, Detail detail);
+
+}  // namespace trodden::report

@@ -1,0 +1,165 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <set>
+
+#include "report/case_lines.hpp"
+#include "report/differences.hpp"
+#include "report/html.hpp"
+#include "trodden/report/escape.hpp"
+#include "trodden/report/wording.hpp"
+#include "trodden/support/text.hpp"
+#include "trodden/support/unicode.hpp"
+
+namespace trodden::report::html {
+namespace {
+
+// These keep a page of a thousand cases quick. `trodden diff` has no such limits.
+constexpr size_t most_changed_rows = 500;
+constexpr size_t longest_kept_fold = 100;
+constexpr size_t unchanged_characters = 240;
+constexpr size_t changed_characters = 20'000;
+
+struct Sides {
+  std::string before;
+  std::string after;
+};
+
+Sides marked_words(std::string_view before, std::string_view after) {
+  Sides sides;
+  for (const Span& span : word_changes(abbreviated(before, changed_characters),
+                                       abbreviated(after, changed_characters), Detail::full)) {
+    const std::string text = span.tone == Tone::plain ? markup_text(span.text) : spans({span});
+    if (span.tone != Tone::added) sides.before += text;
+    if (span.tone != Tone::removed) sides.after += text;
+  }
+  return sides;
+}
+
+/// An argument a line, so that the two sides can be read across.
+std::string arguments_by_line(const Step& step) {
+  if (step.kind == StepKind::file) return step_arguments(step) + "\n" + string_member(step.args, "diff");
+  if (step.kind != StepKind::tool_call || !step.args.is_object()) return step_arguments(step);
+  std::string text;
+  for (const auto& [name, value] : step.args.items()) text += fmt::format("{}: {}\n", name, to_text(value));
+  return text;
+}
+
+std::string step_cell(const Step* step, const std::string& arguments, const std::string& outcome) {
+  if (step == nullptr) return R"(<td class="absent"></td>)";
+  return fmt::format("<td><b>{}</b><div>{}</div>{}</td>", markup_text(abbreviated(step_name(*step), 200)),
+                     arguments, outcome.empty() ? "" : R"(<div class="quiet">→ )" + outcome + "</div>");
+}
+
+std::string step_row(const Row& row, bool has_baseline) {
+  const bool changed = row.severity != compare::Severity::none;
+  const size_t limit = changed || !has_baseline ? changed_characters : unchanged_characters;
+  const auto sides_of = [&](std::string (*text_of)(const Step&), size_t plain_limit) {
+    const std::string before = row.before != nullptr ? text_of(*row.before) : "";
+    const std::string after = row.after != nullptr ? text_of(*row.after) : "";
+    if (row.before != nullptr && row.after != nullptr && before != after) return marked_words(before, after);
+    return Sides{markup_text(abbreviated(before, plain_limit)), markup_text(abbreviated(after, plain_limit))};
+  };
+  const Sides arguments = sides_of(changed ? arguments_by_line : step_arguments, limit);
+  const Sides outcomes = sides_of(step_outcome, unchanged_characters);
+  return fmt::format(R"(<tr class="{}"><th scope="row">{} {}</th>{}{}</tr>)"
+                     "\n",
+                     changed ? class_of(tone_of(row.severity)) : "same", row.number, row.mark,
+                     has_baseline ? step_cell(row.before, arguments.before, outcomes.before) : "",
+                     step_cell(row.after, arguments.after, outcomes.after));
+}
+
+std::string fold_row(const std::string& content) {
+  return R"(<tbody><tr class="fold"><td colspan="3">)" + content + "</td></tr></tbody>";
+}
+
+std::string step_rows(const std::vector<Row>& rows, bool has_baseline) {
+  const auto near_change = [&](size_t i) {
+    const auto changed = [&](size_t at) {
+      return at < rows.size() && rows[at].severity != compare::Severity::none;
+    };
+    return !has_baseline || changed(i) || changed(i + 1) || (i > 0 && changed(i - 1));
+  };
+  std::string text;
+  size_t room = most_changed_rows;
+  for (size_t first = 0, end = 0; first < rows.size(); first = end) {
+    if (room == 0) return text + fold_row(count_of(rows.size() - first, "more step"));
+    const bool near = near_change(first);
+    while (end < rows.size() && near_change(end) == near && (!near || end - first < room)) ++end;
+    const size_t count = end - first;
+    const bool folded = !near && count > 2;
+    if (folded && count > longest_kept_fold) {
+      text += fold_row(count_of(count, "unchanged step"));
+      continue;
+    }
+    if (folded)
+      text +=
+          fold_row(R"(<button type="button" data-unfold>)" + count_of(count, "unchanged step") + "</button>");
+    text += folded ? "<tbody hidden>" : "<tbody>";
+    for (size_t i = first; i < end; ++i) text += step_row(rows[i], has_baseline);
+    text += "</tbody>";
+    if (near) room -= count;
+  }
+  return text;
+}
+
+std::string answer_row(const check::CaseResult& result) {
+  const auto text_of = [](const Json& answer) {
+    return answer.is_structured() ? to_pretty_text(answer) : as_text(answer);
+  };
+  const std::string after = text_of(result.run->answer);
+  const std::string before = result.accepted ? text_of(result.accepted->answer) : after;
+  if (before.empty() && after.empty()) return "";
+  auto severity = compare::Severity::none;
+  for (const compare::Change& change : result.comparison.changes) {
+    if (!change.step) severity = std::max(severity, change.severity);
+  }
+  const Sides sides = marked_words(before, after);
+  return fmt::format(R"(<tbody><tr class="answer {}"><th scope="row">answer</th>{}<td>{}</td></tr></tbody>)",
+                     severity == compare::Severity::none ? "same" : class_of(tone_of(severity)),
+                     result.accepted ? "<td>" + sides.before + "</td>" : "", sides.after);
+}
+
+std::string side_by_side(const check::CaseResult& result) {
+  if (!result.run) return "";
+  const std::vector<Row> rows = rows_of(result);
+  const bool has_baseline = result.accepted != nullptr;
+  return timeline("Baseline", rows, &Row::before) + timeline("This run", rows, &Row::after) +
+         fmt::format(
+             R"(<table class="steps"><thead><tr><th>Step</th>{}<th>This run</th></tr></thead>{}{}</table>)",
+             has_baseline ? "<th>Baseline</th>" : "", step_rows(rows, has_baseline), answer_row(result));
+}
+
+std::string labelled(std::string_view label, const std::string& text) {
+  if (text.empty()) return "";
+  return fmt::format(R"(<p><span class="quiet">{}</span> {}</p>)", label,
+                     markup_text(abbreviated(text, 1000)));
+}
+
+std::string case_content(const check::CaseResult& result) {
+  std::string text = labelled("Input", as_text(result.input));
+  text += labelled("Tags", result.tags.empty() ? "" : fmt::to_string(fmt::join(result.tags, ", ")));
+  text += block(reason_lines(result, Detail::full));
+  if (result.verdict != check::Verdict::pass) text += side_by_side(result);
+  text += block(change_lines(result, Detail::full)) + block(log_lines(result, Detail::full));
+  return text + labelled("Usage", result.accepted ? usage_change_text(result.accepted->usage, result.usage)
+                                                  : usage_text(result.usage));
+}
+
+}  // namespace
+
+std::string case_details(const check::CaseResult& result, const std::string& approve_command, bool open) {
+  std::set<std::string_view> change_ids;
+  for (const compare::Change& change : result.comparison.changes) change_ids.insert(change.id);
+  return fmt::format(
+      R"(<details class="case" data-verdict="{}" data-changes="{}"{}><summary>{}<b>{}</b>)"
+      R"(<span class="headline">{}</span><span class="quiet">{}</span></summary><div>{}{}</div>)"
+      "</details>\n",
+      name_of(result.verdict), markup_text(fmt::to_string(fmt::join(change_ids, " "))), open ? " open" : "",
+      badge(name_of(result.verdict), tone_of(result.verdict)), markup_text(result.key.text()),
+      markup_text(abbreviated(headline(result), 200)), case_figures(result), case_content(result),
+      approve_command.empty() ? "" : command("accept", approve_command));
+}
+
+}  // namespace trodden::report::html

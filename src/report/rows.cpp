@@ -1,0 +1,217 @@
+#include "report/rows.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "report/differences.hpp"
+#include "trodden/compare/text_diff.hpp"
+#include "trodden/report/wording.hpp"
+#include "trodden/support/text.hpp"
+#include "trodden/support/unicode.hpp"
+
+namespace trodden::report {
+namespace {
+
+using compare::Severity;
+
+constexpr size_t brief_changed_rows = 12;
+constexpr size_t brief_lines_a_row = 12;
+constexpr size_t widest_step_name = 32;
+
+/// Reports come from other machines too, so an index is not trusted.
+const Step* step_at(const Trajectory* trajectory, std::optional<size_t> index) {
+  const bool exists = trajectory != nullptr && index && *index < trajectory->steps.size();
+  return exists ? &trajectory->steps[*index] : nullptr;
+}
+
+char mark_of(const Row& row) {
+  if (row.before == nullptr) return '+';
+  if (row.after == nullptr) return '-';
+  return row.changes.empty() ? ' ' : '~';
+}
+
+/// The changed rows and their neighbours. In brief, suspicious rows get the room first.
+std::vector<bool> rows_to_show(const std::vector<Row>& rows, Detail detail) {
+  std::vector<bool> shown(rows.size(), detail == Detail::verbose);
+  size_t room = detail == Detail::brief ? brief_changed_rows : rows.size();
+  for (const Severity severity : {Severity::suspicious, Severity::expected}) {
+    for (size_t i = 0; i < rows.size() && room > 0; ++i) {
+      if (rows[i].severity != severity) continue;
+      --room;
+      shown[i] = shown[i - (i > 0 ? 1 : 0)] = shown[std::min(i + 1, rows.size() - 1)] = true;
+    }
+  }
+  // A fold takes a line, as one row does.
+  for (size_t i = 0; i < rows.size() && rows.size() > 1; ++i) {
+    if ((i == 0 || shown[i - 1]) && (i + 1 == rows.size() || shown[i + 1])) shown[i] = true;
+  }
+  return shown;
+}
+
+Lines file_lines(const Row& row) {
+  Lines lines = {{{step_arguments(row.step())}}};
+  const auto add_diff = [&](const Step& step, const std::string& side) {
+    if (row.before != nullptr && row.after != nullptr) lines.push_back({{side, Tone::quiet}});
+    const std::string diff = string_member(step.args, "diff");
+    for (const std::string_view line : split_lines(diff)) {
+      const Tone tone =
+          line.starts_with('+') ? Tone::good : (line.starts_with('-') ? Tone::bad : Tone::quiet);
+      lines.push_back({{replace_all(line, "\t", "    "), tone}});
+    }
+  };
+  if (row.after != nullptr) add_diff(*row.after, "in this run:");
+  if (row.before != nullptr) add_diff(*row.before, "in the baseline:");
+  return lines;
+}
+
+Lines argument_changes(const Row& row, Detail detail) {
+  if (row.before->kind != StepKind::tool_call || row.after->kind != StepKind::tool_call) {
+    const std::string before = step_arguments(*row.before);
+    const std::string after = step_arguments(*row.after);
+    return before == after ? Lines() : Lines{word_changes(before, after, detail)};
+  }
+  // Where the changes name their paths, any other argument that differs was freed by a rule.
+  Lines lines;
+  for (const compare::Change* change : row.changes) {
+    if (change->path.empty()) continue;
+    append(lines, value_changes(change->path, change->kind == "argument_added" ? nullptr : &change->before,
+                                change->kind == "argument_removed" ? nullptr : &change->after, detail));
+  }
+  return lines.empty() ? value_changes("", &row.before->args, &row.after->args, detail) : lines;
+}
+
+/// What stands to the right of the step's name.
+Lines row_content(const Row& row, Detail detail, size_t width) {
+  const Step& step = row.step();
+  if (step.kind == StepKind::file && (row.mark != ' ' || detail == Detail::verbose)) return file_lines(row);
+  const bool cut = detail == Detail::brief || (detail == Detail::full && row.severity == Severity::none);
+  const auto fitted = [&](const std::string& text) { return cut ? abbreviated(text, width) : text; };
+
+  Lines lines = row.mark == '~' ? argument_changes(row, detail) : Lines();
+  const bool explained = !lines.empty();
+  if (!explained) {
+    lines.push_back(
+        {{fitted(step_arguments(step)), row.severity == Severity::none ? Tone::quiet : Tone::plain}});
+  }
+  const std::string outcome = step_outcome(step);
+  if (row.mark == '~' && (!explained || row.before->error != step.error) &&
+      step_outcome(*row.before) != outcome) {
+    lines.push_back({{"returned: "},
+                     {fitted(step_outcome(*row.before)), Tone::bad},
+                     {" → "},
+                     {fitted(outcome), Tone::good}});
+  } else if (!outcome.empty() && (detail == Detail::verbose || (step.error && row.mark != ' '))) {
+    lines.push_back({{"→ " + fitted(outcome), Tone::quiet}});
+  }
+  return lines;
+}
+
+void add_row(Lines& lines, const Row& row, size_t number_width, size_t name_width, const Style& style) {
+  const size_t indent = number_width + name_width + 5;
+  const size_t width = std::max(static_cast<size_t>(std::max(style.width, 0)), indent + 40) - indent;
+  Lines content = row_content(row, style.detail, width);
+  if (style.detail == Detail::brief && content.size() > brief_lines_a_row + 1) {
+    const size_t left_out = content.size() - brief_lines_a_row;
+    content.resize(brief_lines_a_row);
+    content.push_back({{"… " + count_of(left_out, "more line"), Tone::quiet}});
+  }
+  Line line = {
+      {fmt::format("{:>{}} ", row.number, number_width), Tone::quiet},
+      {fmt::format("{} {}  ", row.mark, padded(step_name(row.step()), name_width)), tone_of(row.severity)}};
+  for (Line& part : content) {
+    append(line, std::move(part));
+    lines.push_back(std::exchange(line, {{std::string(indent, ' ')}}));
+  }
+}
+
+Lines folded_rows(const std::vector<Row>& rows, const Style& style) {
+  const auto changed = [](const Row& row) { return row.severity != Severity::none; };
+  if (rows.empty()) return {};
+  if (style.detail != Detail::verbose && std::none_of(rows.begin(), rows.end(), changed)) return {};
+
+  const std::vector<bool> shown = rows_to_show(rows, style.detail);
+  const size_t number_width = 4 + std::to_string(rows.back().number).size();
+  size_t name_width = 0;
+  for (size_t i = 0; i < rows.size(); ++i) {
+    if (shown[i]) name_width = std::max(name_width, display_width(step_name(rows[i].step())));
+  }
+  Lines lines;
+  for (size_t i = 0; i < rows.size();) {
+    if (shown[i]) {
+      add_row(lines, rows[i++], number_width, std::min(name_width, widest_step_name), style);
+      continue;
+    }
+    const size_t first = i;
+    bool all_same = true;
+    for (; i < rows.size() && !shown[i]; ++i) all_same = all_same && !changed(rows[i]);
+    const std::string count = count_of(i - first, all_same ? "unchanged step" : "more step");
+    lines.push_back({{fmt::format("{}…   {}", std::string(number_width - 1, ' '), count), Tone::quiet}});
+  }
+  return lines;
+}
+
+Lines answer_lines(const check::CaseResult& result, Detail detail) {
+  if (!result.run) return {};
+  const Json& answer = result.run->answer;
+  const std::vector<compare::Change>& changes = result.comparison.changes;
+  const bool changed = std::any_of(changes.begin(), changes.end(), [](const auto& c) { return !c.step; });
+  Lines lines;
+  if (changed && result.accepted && !same_json(result.accepted->answer, answer)) {
+    const Json& before = result.accepted->answer;
+    lines = before.is_structured() && answer.is_structured()
+                ? value_changes("", &before, &answer, detail)
+                : Lines{word_changes(as_text(before), as_text(answer), detail)};
+  } else if (!answer.is_null() && (detail == Detail::verbose || result.verdict == check::Verdict::new_case)) {
+    lines = {{{as_text(answer)}}};
+  }
+  if (detail == Detail::brief && lines.size() > brief_lines_a_row) {
+    lines.resize(brief_lines_a_row);
+    lines.back() = {{"…", Tone::quiet}};
+  }
+  for (Line& line : lines)
+    line.insert(line.begin(), {&line == lines.data() ? "    answer: " : "            "});
+  return lines;
+}
+
+}  // namespace
+
+std::vector<Row> rows_of(const Trajectory& run) {
+  std::vector<Row> rows;
+  rows.reserve(run.steps.size());
+  for (const Step& step : run.steps) rows.push_back({.number = rows.size(), .after = &step});
+  return rows;
+}
+
+std::vector<Row> rows_of(const check::CaseResult& result) {
+  const std::vector<compare::AlignedStep>& alignment = result.comparison.alignment;
+  if (result.run && (alignment.empty() || !result.accepted)) return rows_of(*result.run);
+  std::vector<Row> rows;
+  for (const compare::AlignedStep& pair : alignment) {
+    rows.push_back({.number = rows.size(),
+                    .before = step_at(result.accepted.get(), pair.before),
+                    .after = step_at(result.run.get(), pair.after)});
+  }
+  for (const compare::Change& change : result.comparison.changes) {
+    if (!change.step || *change.step >= rows.size()) continue;
+    Row& row = rows[*change.step];
+    row.changes.push_back(&change);
+    row.severity = std::max(row.severity, change.severity);
+  }
+  std::erase_if(rows, [](const Row& row) { return row.before == nullptr && row.after == nullptr; });
+  for (Row& row : rows) row.mark = mark_of(row);
+  return rows;
+}
+
+Lines step_lines(const check::CaseResult& result, const Style& style) {
+  // Whoever accepts a new case has to see all that it did.
+  Style steps_style = style;
+  if (style.detail == Detail::full && result.verdict == check::Verdict::new_case) {
+    steps_style.detail = Detail::verbose;
+  }
+  Lines lines = folded_rows(rows_of(result), steps_style);
+  append(lines, answer_lines(result, style.detail));
+  return lines;
+}
+
+}  // namespace trodden::report
