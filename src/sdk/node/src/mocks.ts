@@ -4,8 +4,19 @@ import { isRecord, toText } from "./values.js";
 
 export type Effect = "read" | "write" | "check" | "ignore";
 
+interface Condition {
+  path: string;
+  exists?: boolean;
+  equals?: unknown;
+  greater_than?: number;
+  less_than?: number;
+  length?: number;
+}
+
 export interface Mock {
   match_args?: unknown;
+  args_equals?: unknown;
+  args_jsonpath?: Condition[];
   exact?: boolean;
   output?: unknown;
   error?: unknown;
@@ -66,7 +77,26 @@ export function outputOf(mock: Mock): unknown {
 }
 
 function matches(mock: Mock, args: unknown): boolean {
+  if (mock.args_equals != null && !isDeepStrictEqual(mock.args_equals, args)) return false;
+  if (mock.args_jsonpath?.some((condition) => !holds(condition, args))) return false;
   const wanted = mock.match_args ?? {};
   if (mock.exact || !isRecord(wanted)) return isDeepStrictEqual(wanted, args);
   return Object.entries(wanted).every(([name, value]) => isRecord(args) && isDeepStrictEqual(value, args[name]));
+}
+
+/** One of AgentGuard's conditions on a plain path such as `$.items[0].id`. No other path matches. */
+function holds(condition: Condition, args: unknown): boolean {
+  if (!/^\$(\.[\w-]+|\[\d+\])*$/.test(condition.path)) return false;
+  let value = args;
+  for (const key of condition.path.match(/[\w-]+/g) ?? []) value = new Map(Object.entries(value ?? {})).get(key);
+  if (value === undefined) return condition.exists === false;
+  const number = typeof value === "number" ? value : NaN;
+  const hasLength = typeof value === "string" || (typeof value === "object" && value !== null);
+  return (
+    condition.exists !== false &&
+    (!("equals" in condition) || isDeepStrictEqual(condition.equals, value)) &&
+    (condition.greater_than === undefined || number > condition.greater_than) &&
+    (condition.less_than === undefined || number < condition.less_than) &&
+    (condition.length === undefined || (hasLength && Object.keys(value ?? {}).length === condition.length))
+  );
 }

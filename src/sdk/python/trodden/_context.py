@@ -1,5 +1,6 @@
 """Which case the running code belongs to."""
 
+import atexit
 import functools
 import os
 import threading
@@ -52,10 +53,10 @@ def current(*, guess: bool = True) -> Case | None:
     if not os.environ.get("TRODDEN_EVENTS") or disabled():
         return None
     candidates = list(open_cases)
-    if not candidates:
-        return process_case()
     if guess and len(candidates) == 1:
         return candidates[0]
+    if not candidates or declared():
+        return process_case()
     for case in candidates if guess else ():
         case.fail(
             "a call was made outside any case while several were open, so it cannot be tied to one: "
@@ -72,6 +73,15 @@ def process_case() -> Case:
 @functools.lru_cache(maxsize=1)
 def _process_case(path: str, request_text: bytes) -> Case:
     return Case(path, mocks=Mocks.parse(request_text))
+
+
+@atexit.register
+def _settle_at_exit() -> None:
+    for case in list(open_cases):
+        case.settle()
+        case.fail("the program exited before this run had finished")
+    if _process_case.cache_info().currsize:
+        process_case().settle()
 
 
 def fail_from_now_on(message: str) -> None:

@@ -2,9 +2,10 @@
 
 import json
 import os
+import re
 import threading
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 Mock = Mapping[str, Any]
@@ -72,12 +73,38 @@ def output_of(mock: Mock) -> Any:
 
 
 def _matches(mock: Mock, args: object) -> bool:
+    if mock.get("args_equals") is not None and not _equal(mock["args_equals"], args):
+        return False
+    if not all(_holds(condition, args) for condition in mock.get("args_jsonpath") or ()):
+        return False
     wanted = mock.get("match_args")
     if mock.get("exact"):
         return _equal(wanted or {}, args)
     if not isinstance(wanted, dict) or not isinstance(args, dict):
         return not wanted or wanted == args
     return all(name in args and _equal(value, args[name]) for name, value in wanted.items())
+
+
+def _holds(condition: Mapping[str, Any], value: Any) -> bool:
+    """One of AgentGuard's conditions on a plain path such as ``$.items[0].id``. No other path matches."""
+    if not re.fullmatch(r"\$(\.[\w-]+|\[\d+\])*", condition["path"]):
+        return False
+    for name, index in re.findall(r"\.([\w-]+)|\[(\d+)\]", condition["path"]):
+        if isinstance(value, dict) and name in value:
+            value = value[name]
+        elif isinstance(value, list) and index and int(index) < len(value):
+            value = value[int(index)]
+        else:
+            return condition.get("exists") is False
+    is_number = type(value) in (int, float)
+    tests: dict[str, Callable[[Any], bool]] = {
+        "exists": bool,
+        "equals": lambda wanted: _equal(wanted, value),
+        "greater_than": lambda limit: is_number and value > limit,
+        "less_than": lambda limit: is_number and value < limit,
+        "length": lambda length: isinstance(value, str | list | dict) and len(value) == length,
+    }
+    return all(test(condition[name]) for name, test in tests.items() if name in condition)
 
 
 def _equal(left: object, right: object) -> bool:

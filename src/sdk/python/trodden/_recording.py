@@ -76,15 +76,16 @@ class Recorder:
     def open(self, *, join: bool = True, hold: bool = False) -> Case | None:
         """Begin the case, for callbacks that have no block to wrap.
 
-        Without ``join`` it stays apart from an enclosing case of the same framework. With ``hold`` nothing
-        is written before ``close``, so that ``input`` can still be set, and nothing at all if it stays empty.
+        Without ``join`` it stays apart from an enclosing case of the same framework, unless it begins in
+        one of that case's tools. With ``hold`` nothing is written before ``close``, so that ``input`` can
+        still be set, and nothing at all if the case stays empty.
         """
         outer = _context.enclosing()
-        if outer and (join or outer.framework != self._framework):
+        if outer and (join or outer.framework != self._framework or outer.unfinished):
             self.case = outer
         elif path := _context.destination():
             self._outermost = True
-            self.case = _context.process_case() if _context.declared() else self._announce(path, hold)
+            self.case = self._new_case(path, hold)
         return self.case
 
     def close(self, error: object = None) -> None:
@@ -96,8 +97,6 @@ class Recorder:
         if error is not None:
             with case.guard():
                 case.fail(describe(error))
-        if case.scope is None:
-            return
         case.closed = True
         _context.open_cases.discard(case)
         if case.path is None and case.held:
@@ -105,15 +104,18 @@ class Recorder:
             case.emit("start", **self._start, input=self.input)
             with case.guard():
                 case.write(b"".join(case.held))
-        case.emit("end")
+        if case.path and case.scope:
+            case.emit("end")
 
-    def _announce(self, path: str, hold: bool) -> Case:
-        case = Case(None if hold else path, scope=new_id(), framework=self._framework)
-        if not hold:
-            case.emit("start", **self._start, input=self.input)
+    def _new_case(self, path: str, hold: bool) -> Case:
+        if _context.declared():
+            case = Case(path, mocks=_context.process_case().mocks, framework=self._framework)
+        else:
+            mocks = Mocks.parse(Mocks.request_text())
+            case = Case(None if hold else path, scope=new_id(), mocks=mocks, framework=self._framework)
+            if not hold:
+                case.emit("start", **self._start, input=self.input)
         if path == os.environ.get("TRODDEN_EVENTS"):
-            with case.guard():
-                case.mocks = Mocks.parse(Mocks.request_text())
             _context.follow_threads()
             _context.open_cases.add(case)
         return case

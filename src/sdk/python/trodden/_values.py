@@ -44,7 +44,8 @@ def named_arguments(
         bound = signature.bind(*args, **kwargs).arguments
     except TypeError:
         # A model can ask for a call that does not fit. It is reported, and then fails as it would have.
-        return {**dict(zip(signature.parameters, args, strict=False)), **kwargs}
+        passed = {**dict(zip(signature.parameters, args, strict=False)), **kwargs}
+        return {name: value for name, value in passed.items() if name not in (*omit, "self", "cls")}
     named: dict[str, object] = {}
     for position, (name, value) in enumerate(bound.items()):
         if signature.parameters[name].kind is inspect.Parameter.VAR_KEYWORD:

@@ -71,6 +71,8 @@ class _Hooks:
 
     def _stop(self, session: str, answer: str | None) -> None:
         if recorder := self._sessions.pop(session, None):
+            for call in [call for call in self._calls.values() if call.case is recorder.case]:
+                self._calls.pop(call.id).finish(error="the tool was denied, or never ran")
             if recorder.case and answer:
                 recorder.case.emit("message", role="assistant", text=answer)
             recorder.output(answer)

@@ -33,7 +33,8 @@ class Plugin(BasePlugin):  # type: ignore[misc, unused-ignore]
     @guarded
     async def before_run_callback(self, *, invocation_context: Any) -> None:
         recorder = Recorder(self._suite, input=_text(invocation_context.user_content), framework="google-adk")
-        if case := recorder.open():
+        # A caller that stops reading at the final response leaves that run open as the next begins.
+        if case := recorder.open(join=False):
             _context.enter(case)
             self._invocations[invocation_context.invocation_id] = _Invocation(recorder, case)
 

@@ -51,7 +51,7 @@ class SpanProcessor(BaseSpanProcessor):  # type: ignore[misc, unused-ignore]
         if not (trace := self._traces.get(span.context.trace_id)):
             recorder = Recorder(self._suite, framework="opentelemetry")
             # Attributes may be set until a span ends, and most traces are not an agent's.
-            if not (case := recorder.open(hold=True)):
+            if not (case := recorder.open(join=False, hold=True)):
                 return
             trace = self._traces[span.context.trace_id] = _Trace(recorder, case, span.context.span_id)
             _context.enter(case)
@@ -110,10 +110,10 @@ def _note_input(trace: _Trace, text: str | None) -> None:
 
 
 def _end_root(trace: _Trace, span: Any, error: str | None) -> None:
-    is_agent = _read(span, "kind") in ("invoke_agent", "AGENT") or trace.case.held
+    is_agent = _read(span, "kind") in ("invoke_agent", "AGENT") or trace.case.saw_model
     if (input := _read(span, "input")) is not None:
         trace.recorder.input = last_user_text(input) or input
-    if _read(span, "kind") is not None or is_agent:
+    if is_agent or trace.case.held:
         output = _read(span, "output")
         trace.recorder.output(text_of(output) if "gen_ai.output.messages" in span.attributes else output)
     trace.recorder.close(error if is_agent else None)

@@ -1,0 +1,69 @@
+"""instrument(), with each provider's real client."""
+
+from pathlib import Path
+
+import pytest
+from reported import events_of, of_type
+
+pytestmark = pytest.mark.slow
+
+LOOP = """
+import json, openai, trodden
+client = trodden.instrument(openai.OpenAI())
+
+@trodden.tool
+def issue_refund(order, amount): return {"ok": True}
+
+@trodden.record("support", case="refund")
+def agent(question):
+    messages = [{"role": "user", "content": question}]
+    while (reply := client.chat.completions.create(model="gpt-4o", messages=messages).choices[0].message).tool_calls:
+        (call,) = reply.tool_calls
+        result = issue_refund(**json.loads(call.function.arguments))
+        messages += [reply, {"role": "tool", "tool_call_id": call.id, "content": json.dumps(result)}]
+    return reply.content
+
+agent("Refund order 12345")
+"""
+
+
+def test_every_client_is_recorded_and_caught(project, model):
+    agent = Path(__file__).parent / "agents" / "clients.py"
+    project.trodden("record", agent)
+    model.args["amount"] = 490
+    cases = project.trodden("run", agent, "--json", code=1).json["cases"]
+    assert len(cases) == 25
+    for case in cases:
+        changes = [(change["tool"], change["before"], change["after"]) for change in case["changes"]]
+        assert (case["id"], changes) == (case["id"], [("issue_refund", 49, 490)])
+        assert (case["id"], case["usage"]["total_tokens"]) == (case["id"], 15)
+
+
+def test_a_call_seen_twice_is_one_step_and_a_retry_is_none(project, model):
+    project.write("agent.py", LOOP)
+    project.trodden("record", "agent.py")
+    model.statuses = [429, 500]
+    assert project.trodden("run", "agent.py", "--json").verdicts == {"refund": "PASS"}
+    model.args["amount"] = 490
+    assert len(project.trodden("run", "agent.py", "--json", code=1).case("refund")["changes"]) == 1
+
+
+def test_a_failed_call_is_reported_and_raised_as_it_was(project, model):
+    model.statuses = [400] * 3
+    program = """
+        import boto3, botocore.exceptions, openai, trodden
+        from google import genai
+        gpt, bedrock, gemini = map(trodden.instrument, [openai.OpenAI(), boto3.client("bedrock-runtime"), genai.Client()])
+        for call, expected in [
+            (lambda: gpt.chat.completions.create(model="m", messages=[]), openai.BadRequestError),
+            (lambda: bedrock.converse(modelId="m", messages=[]), botocore.exceptions.ClientError),
+            (lambda: gemini.models.generate_content(model="m", contents="q"), genai.errors.ClientError),
+        ]:
+            try:
+                call()
+            except expected:
+                trodden.emit("reasoning", text="raised")
+    """
+    events = events_of(project, program)
+    assert ["400" in error for error in of_type(events, "llm_exchange", "error")] == [True] * 3
+    assert of_type(events, "reasoning", "text") == ["raised"] * 3

@@ -1,0 +1,92 @@
+"""The Node package, packed and installed outside the checkout."""
+
+import json
+
+import pytest
+from harness import ROOT, node_env
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture(autouse=True)
+def installed(project, node_modules):
+    (project.root / "node_modules").symlink_to(node_modules)
+
+
+def events_of(project, program, variable="TRODDEN_EVENTS"):
+    project.write("agent.mjs", program)
+    project.command("node", "agent.mjs", env={variable: "events.jsonl"})
+    return [json.loads(line) for line in project.read("events.jsonl").splitlines()]
+
+
+def test_the_sample_catches_a_changed_amount(project, samples):
+    project.write("agent.mjs", samples["node"])
+    project.trodden("record", "agent.mjs")
+    project.trodden("run", "agent.mjs", "--strict")
+    project.write("agent.mjs", samples["node"].replace("49", "490"))
+    (case,) = project.trodden("run", "agent.mjs", "--json", code=1).json["cases"]
+    assert [(c["path"], c["before"], c["after"]) for c in case["changes"]] == [("$.amount", 49, 490)]
+
+
+def test_overlapping_calls_stay_apart_across_both_module_systems(project):
+    program = """
+        import { createRequire } from "node:module";
+        import { setTimeout } from "node:timers/promises";
+        import { record } from "trodden";
+        const save = createRequire(import.meta.url)("trodden").tool("save", (args) => "saved");
+        const agent = record("s", async (owner) => {
+          await Promise.all([3, 1].map((delay) => setTimeout(delay).then(() => save({ owner }, { signal: 1 }))));
+          return owner;
+        });
+        await Promise.all(["a", "b", "c"].map(agent));
+    """
+    events = events_of(project, program)
+    inputs = {event["scope"]: event["input"] for event in events if event["type"] == "start"}
+    calls = [(inputs[event["scope"]], event["args"]) for event in events if event["type"] == "tool_call"]
+    assert sorted(calls, key=str) == [(owner, {"owner": owner}) for owner in "aabbcc"]
+
+
+def test_a_recorder_reports_steps_values_and_errors(project):
+    program = """
+        import { Recorder, record, tool, toolCall } from "trodden";
+        const loop = {};
+        loop.loop = loop;
+        const run = new Recorder({ suite: "s", input: "q" });
+        run.step("llm_call", { model: "m" }).finish({ input_tokens: 3 });
+        run.run(() => tool("add", (a, b) => a + b)(1, 2));
+        run.output([new Date(0), Buffer.from([255]), NaN, 5n, new Set([2, 1]), new Map([[1, 2]]), loop, "\\ud800"]);
+        run.end();
+        await record("s", async () => { throw new RangeError("far"); })().catch(() => {});
+        const unreadable = { get value() { throw new Error("no text"); } };
+        if (record("s", () => (toolCall("save", unreadable), 7))() !== 7) process.exit(1);
+    """
+    events = events_of(project, program, "TRODDEN_TRACE")
+    assert (events[1]["model"], events[1]["input_tokens"]) == ("m", 3)
+    assert (events[2]["args"], events[3]["result"]) == ({"args": [1, 2]}, 3)
+    values = ["1970-01-01T00:00:00.000Z", "/w==", "NaN", 5, [1, 2], {"1": 2}, {"loop": "<cycle>"}, "\ufffd"]
+    assert events[4]["value"] == values
+    errors = [event["message"] for event in events if event["type"] == "error"]
+    assert errors == ["RangeError: far", "trodden could not capture this run: Error: no text"]
+
+
+@pytest.mark.parametrize(
+    "env", [{}, {"TRODDEN_EVENTS": "e", "TRODDEN_DISABLED": "1"}, {"TRODDEN_TRACE": "no/such/t"}]
+)
+def test_it_passes_straight_through_when_nothing_is_captured(project, samples, env):
+    project.write("agent.mjs", samples["node"] + "console.log(await agent('order 1'));")
+    assert project.command("node", "agent.mjs", env=env).out == "Your refund is on its way.\n"
+    assert sorted(path.name for path in project.root.iterdir()) == ["agent.mjs", "node_modules"]
+
+
+def test_the_types_follow_the_wrapped_functions(project):
+    program = """
+        import { record, tool } from "trodden";
+        const refund = tool("refund", async (args: { amount: number }) => args.amount);
+        export const amount: Promise<number> = record("s", (text: string) => refund({ amount: text.length }))("a");
+        // @ts-expect-error
+        refund({ amount: "49" });
+    """
+    project.write("agent.mts", program)
+    project.write("agent.cts", program)
+    tsc = node_env(ROOT / "src" / "sdk" / "node") / ".bin" / "tsc"
+    project.command(tsc, "--noEmit", "--strict", "--module", "node16", "agent.mts", "agent.cts")

@@ -1,0 +1,74 @@
+"""The trodden fixture, in a user's own pytest run."""
+
+import pytest
+
+ORDERS = """
+import pytest
+from agent import agent
+
+@pytest.mark.parametrize("order", ["1", "2", "a/b"])
+def test_refund(trodden, order):
+    trodden.snapshot(agent(f"Refund order {order}"), inputs=order)
+
+class TestTwice:
+    @pytest.mark.trodden(suite="named", case="both")
+    def test_refund(self, trodden):
+        trodden.snapshot(agent("Refund order 7"))
+        trodden.snapshot(agent("Refund order 8"))
+"""
+
+
+@pytest.fixture
+def run_pytest(project, samples):
+    project.write("agent.py", samples["plain"])
+
+    def run(*arguments, **options):
+        return project.command(
+            "python3", "-m", "pytest", "-p", "trodden.pytest_plugin", *arguments, **options
+        ).out
+
+    return run
+
+
+def test_the_sample_needs_a_baseline_and_then_catches_a_regression(project, samples, run_pytest):
+    project.write("test_support.py", samples["pytest"])
+    assert "pytest --trodden-update 'test_support.py::test_refund'" in run_pytest(code=1)
+    assert project.files() == {}
+    run_pytest("--trodden-update")
+    assert "baselines/test_support/test_refund.json" in project.files()
+    run_pytest()
+    project.write("agent.py", samples["plain"].replace("49", "490"))
+    failure = run_pytest(code=1)
+    assert "REGRESSED" in failure
+    assert "49 → 490" in failure
+
+
+def test_selected_and_parallel_tests_touch_only_their_own_baselines(project, samples, run_pytest):
+    project.write("test_orders.py", ORDERS)
+    run_pytest("--trodden-update", "-n", "2")
+    recorded = project.files()
+    assert '"8"' in project.read("baselines/named/both.2.json")
+    assert '"7"' not in project.read("baselines/named/both.2.json")
+    assert "4 passed" in run_pytest("-n", "2")
+    assert "1 passed" in run_pytest("-k", "Twice")
+    project.write("agent.py", samples["plain"].replace("49", "490"))
+    run_pytest("--trodden-update", "-k", "Twice")
+    changed = {name for name, content in project.files().items() if content != recorded[name]}
+    assert changed == {"baselines/named/both.json", "baselines/named/both.2.json"}
+    assert "3 failed, 1 passed" in run_pytest(code=1)
+
+
+def test_the_nearest_configuration_is_honoured(project, samples, run_pytest):
+    project.write("support/test_support.py", samples["pytest"])
+    project.write(
+        "support/trodden.yaml", {"baselines": "golden", "tools": {"issue_refund": {"ignore": ["amount"]}}}
+    )
+    run_pytest("--trodden-update")
+    assert project.files("support/golden")
+    project.write("agent.py", samples["plain"].replace("49", "490"))
+    run_pytest()
+
+
+def test_a_disabled_snapshot_is_skipped_and_not_passed(project, samples, run_pytest):
+    project.write("test_support.py", samples["pytest"])
+    assert "1 skipped" in run_pytest(env={"TRODDEN_DISABLED": "1"})
