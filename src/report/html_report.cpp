@@ -62,8 +62,8 @@ std::string overview(const check::RunResult& run, const VerdictCounts& counts) {
   text += usage_tile(run, "Tokens", summary.usage.total_tokens, &Usage::total_tokens, tokens_text);
   text += usage_tile(run, "Cost", summary.usage.cost_usd, &Usage::cost_usd, cost_text);
   text += "</dl>\n" + html::block(remark_lines(run));
-  for (const NextCommand& next : next_commands(run, Detail::full)) {
-    if (next.purpose != "review") text += html::command(next.purpose, next.command);
+  for (const NextCommand& next : next_commands(run, Reader::anywhere)) {
+    text += html::command(next.purpose, next.command);
   }
   return text;
 }

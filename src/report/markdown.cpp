@@ -53,9 +53,8 @@ std::string opening_section(const check::RunResult& run, Detail detail, size_t m
 
 std::string commands_section(const check::RunResult& run) {
   std::string commands;
-  for (const NextCommand& next : next_commands(run, Detail::full)) {
-    // A review needs the run store, which stays on the machine that ran.
-    if (next.purpose != "review") commands += fmt::format("{}  # {}\n", next.command, next.purpose);
+  for (const NextCommand& next : next_commands(run, Reader::anywhere)) {
+    commands += next.command + "\n";
   }
   return commands.empty() ? "" : "If the change is intended:\n\n" + markdown_block(commands, "sh");
 }

@@ -42,6 +42,8 @@ std::string case_arguments(const check::RunResult& run, const Cases& cases) {
   return arguments;
 }
 
+bool ran_in_ci(const check::RunResult& run) { return run.command == "ci" || run.command == "merge"; }
+
 template <class Predicate>
 Cases cases_where(const check::RunResult& run, Predicate holds) {
   Cases cases;
@@ -155,33 +157,36 @@ std::string case_argument(const std::string& name) {
 }
 
 std::string approve_command(const check::RunResult& run, const std::string& arguments) {
-  const bool in_ci = run.command == "ci" || run.command == "merge";
-  return fmt::format("trodden approve{}{}", in_ci ? " --from report.json" : "", arguments);
+  return fmt::format("trodden approve{}{}", ran_in_ci(run) ? " --from report.json" : "", arguments);
 }
 
-std::vector<NextCommand> next_commands(const check::RunResult& run, Detail detail) {
+std::vector<NextCommand> next_commands(const check::RunResult& run, Reader reader, Detail detail) {
   using check::Verdict;
-  const auto failing = [&](const auto& result) { return check::fails_run(result, run); };
-  const bool fails = std::any_of(run.cases.begin(), run.cases.end(), failing);
+  const check::Summary summary = check::summarize(run);
+  const bool fails = summary.regressions > 0;
   const auto pressing = [&](const auto& result) {
-    return fails ? failing(result) : result.verdict != Verdict::pass;
+    return fails ? check::fails_run(result, run) : result.verdict != Verdict::pass;
   };
   const Cases to_look_at =
       cases_where(run, [&](const auto& r) { return pressing(r) && r.verdict != Verdict::missing; });
   const Cases to_accept = cases_where(run, [&](const auto& r) {
     return pressing(r) && check::is_approvable(r) && r.verdict != Verdict::flaky;
   });
-  const check::Summary summary = check::summarize(run);
+  const bool only_drifted = std::all_of(to_accept.begin(), to_accept.end(), [](const auto* result) {
+    return result->verdict == Verdict::drifted;
+  });
+  const std::string accepted = only_drifted ? " --only expected" : case_arguments(run, to_accept);
 
   std::vector<NextCommand> next;
-  if (!to_look_at.empty() && detail == Detail::brief) {
-    next.push_back({"look", "trodden diff" + case_arguments(run, to_look_at)});
-  }
-  if (to_accept.size() > most_cases_named) next.push_back({"review", "trodden review"});
-  if (!to_accept.empty()) {
-    next.push_back({"accept", approve_command(run, summary.drifted == to_accept.size() && !fails
-                                                       ? " --only expected"
-                                                       : case_arguments(run, to_accept))});
+  if (reader == Reader::here) {
+    if (!to_look_at.empty() && detail == Detail::brief) {
+      next.push_back({"look", "trodden diff" + case_arguments(run, to_look_at)});
+    }
+    if (to_accept.size() > most_cases_named) next.push_back({"review", "trodden review"});
+    if (!to_accept.empty()) next.push_back({"accept", "trodden approve" + accepted});
+    if (!to_accept.empty() && ran_in_ci(run)) next.push_back({"from CI", approve_command(run, accepted)});
+  } else if (!to_accept.empty()) {
+    next.push_back({"accept", approve_command(run, accepted)});
   }
   if (summary.stale > 0) next.push_back({"refresh", "trodden run --replay-or-live"});
   if (summary.missing > 0) next.push_back({"prune", "trodden baseline prune"});

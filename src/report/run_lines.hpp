@@ -34,7 +34,10 @@ struct NextCommand {
   std::string purpose;
   std::string command;
 };
-std::vector<NextCommand> next_commands(const check::RunResult& run, Detail detail);
+/// Only a reader on the machine that ran has the run store.
+enum class Reader { here, anywhere };
+std::vector<NextCommand> next_commands(const check::RunResult& run, Reader reader,
+                                       Detail detail = Detail::brief);
 /// A space and the quoted name, or "" for a name that cannot be typed.
 std::string case_argument(const std::string& name);
 /// For a run in CI, the command takes the runs from its report.

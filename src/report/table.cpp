@@ -42,7 +42,7 @@ Lines closing_lines(const check::RunResult& run, const Style& style) {
   append(lines, remark_lines(run));
   lines.push_back(
       {{summary_text(run), check::exit_code_of(run) == exit_code::success ? Tone::good : Tone::bad}});
-  for (const NextCommand& next : next_commands(run, style.detail)) {
+  for (const NextCommand& next : next_commands(run, Reader::here, style.detail)) {
     lines.push_back({{fmt::format("  {:<9}", next.purpose + ":"), Tone::quiet}, {next.command}});
   }
   return lines;

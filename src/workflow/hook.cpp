@@ -1,0 +1,71 @@
+#include <fmt/format.h>
+
+#include "trodden/check/verdict.hpp"
+#include "trodden/integrations/git.hpp"
+#include "trodden/report/wording.hpp"
+#include "trodden/support/text.hpp"
+#include "trodden/workflow/ci.hpp"
+#include "workflow/testing.hpp"
+
+namespace trodden::workflow {
+namespace {
+
+/// git runs a hook at the top of the work tree.
+std::string hook_command(const project::Project& project) {
+  const fs::path config = fs::relative(project.file, integrations::git::repository_root(project.root));
+  return config == "trodden.yaml" ? "trodden hook run"
+                                  : "trodden hook run --config " + shell_quote(config.string());
+}
+
+std::string hook_script(const std::string& command) {
+  std::string script =
+      "#!/bin/sh\n# Written by `trodden hook install`. To skip it once: git commit --no-verify\n";
+  // An editor that commits may not have the shell's PATH. Only some systems can name the binary.
+  std::error_code unknown;
+  const fs::path binary = fs::read_symlink("/proc/self/exe", unknown);
+  if (!unknown) script += fmt::format("PATH=\"$PATH\":{}\n", shell_quote(binary.parent_path().string()));
+  return script + command + " || exit\n";
+}
+
+}  // namespace
+
+int install_hook(const ProjectOptions& options, Console& console) {
+  const project::Project project = project::load(options.source);
+  if (project.file.empty())
+    throw Error("there is no trodden.yaml here or above", "Run `trodden init` first.");
+  const fs::path hook = integrations::git::hooks_folder(project.root) / "pre-commit";
+  const std::string command = hook_command(project);
+  const std::string line = command + " || exit";
+
+  if (!fs::exists(fs::symlink_status(hook))) {
+    write_file_atomically(hook, hook_script(command));
+    fs::permissions(hook, fs::perms::owner_exec | fs::perms::group_exec | fs::perms::others_exec,
+                    fs::perm_options::add);
+    console.say("Installed " + display_path(hook));
+  } else if (contains("\n" + read_file_if_present(hook).value_or("") + "\n", "\n" + line + "\n")) {
+    console.say(display_path(hook) + " already runs trodden.");
+  } else {
+    throw Error({display_path(hook)}, "another hook is installed, and was left as it is",
+                fmt::format("Add this line to it: {}\nIf pre-commit manages it, add the hook `trodden` to "
+                            ".pre-commit-config.yaml.",
+                            line));
+  }
+  return exit_code::success;
+}
+
+int run_hook(RunOptions options, Console& console) {
+  options.impact.staged = !options.impact.changed_only;
+  options.replay_where_recorded = options.mode == capture::Mode::live;
+  Session session(options.project);
+  const check::RunResult result = test_agent(session, options, "run", console);
+  const OutputOptions& output = options.output;
+  const bool wants_more =
+      output.verbose || output.format != report::Format::table || output.file || !output.reports.empty();
+  if (wants_more || check::exit_code_of(result) != exit_code::success)
+    return publish(session, result, output, console);
+  console.say("trodden: " +
+              (result.cases.empty() ? "the changed files affect no case" : report::summary_text(result)));
+  return exit_code::success;
+}
+
+}  // namespace trodden::workflow

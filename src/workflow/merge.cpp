@@ -1,0 +1,161 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "trodden/check/bundle.hpp"
+#include "trodden/check/gate.hpp"
+#include "trodden/check/result_json.hpp"
+#include "workflow/ci_outputs.hpp"
+#include "workflow/testing.hpp"
+
+namespace trodden::workflow {
+namespace {
+
+struct MergePart {
+  Location file;
+  check::RunResult run;
+};
+using MergeParts = std::vector<MergePart>;
+
+MergePart read_part(const fs::path& path) {
+  const Location file{display_path(path)};
+  const std::string text = read_text_file(path);
+  try {
+    return {file, check::run_from_json(parse_json(text, max_stored_json_depth))};
+  } catch (const Error& error) {
+    throw Error(file, error.what(), error.hint());
+  }
+}
+
+MergeParts read_parts(const std::vector<fs::path>& paths) {
+  MergeParts parts;
+  for (const fs::path& path : paths) {
+    if (!fs::is_directory(path)) {
+      parts.push_back(read_part(path));
+      continue;
+    }
+    std::set<fs::path> files;
+    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(path)) {
+      if (entry.is_regular_file() && entry.path().extension() == ".json") files.insert(entry.path());
+    }
+    if (files.empty()) throw Error({display_path(path)}, "this folder holds no JSON report");
+    for (const fs::path& file : files) parts.push_back(read_part(file));
+  }
+  return parts;
+}
+
+/// Throws unless the parts are each shard of one run exactly once, or none is a shard.
+void require_every_shard(const MergeParts& parts) {
+  const MergePart& first = parts.front();
+  const auto split_of = [](const MergePart& part) {
+    return part.run.shard ? fmt::format("{} {}", part.run.shard->count, part.run.shard->plan) : "";
+  };
+  std::map<int, const MergePart*> by_index;
+  for (const MergePart& part : parts) {
+    if (part.run.interrupted_by != 0) throw Error(part.file, "this run was interrupted", "Run it again.");
+    if (split_of(part) != split_of(first)) {
+      throw Error(part.file, "this report is not from the same split as " + first.file.text(),
+                  "Run every shard on one commit, with the same N and the same selection.");
+    }
+    if (!part.run.shard) continue;
+    if (const auto [earlier, is_new] = by_index.emplace(part.run.shard->index, &part); !is_new) {
+      throw Error(part.file,
+                  fmt::format("shard {} of {} is repeated: {} is the same shard", part.run.shard->index,
+                              part.run.shard->count, earlier->second->file.text()),
+                  "Give each shard's report once.");
+    }
+  }
+  const int count = first.run.shard ? first.run.shard->count : 0;
+  std::vector<int> lost;
+  for (int index = 1; index <= count && lost.size() < 20; ++index) {
+    if (!by_index.contains(index)) lost.push_back(index);
+  }
+  if (lost.empty()) return;
+  throw Error(fmt::format("the report of shard {} of {} is missing", fmt::join(lost, ", "), count),
+              "Check that its job ran, and that it keeps its report when it fails too.");
+}
+
+/// Takes the cases that ran, and adds each baseline that no part ran as MISSING.
+std::vector<check::CaseResult> joined_cases(MergeParts& parts, bool ran_to_the_end) {
+  std::vector<check::CaseResult> cases;
+  std::map<CaseKey, const MergePart*> ran_in;
+  std::map<CaseKey, check::CaseResult> unclaimed;
+  for (MergePart& part : parts) {
+    for (check::CaseResult& result : part.run.cases) {
+      const CaseKey key = result.key;
+      if (result.verdict == check::Verdict::missing) {
+        unclaimed[key] = std::move(result);
+      } else if (const auto [earlier, is_new] = ran_in.emplace(key, &part); is_new) {
+        cases.push_back(std::move(result));
+      } else {
+        throw Error(part.file,
+                    fmt::format("the case {} is also in {}", key.text(), earlier->second->file.text()),
+                    "Merge only reports of different cases.");
+      }
+    }
+    if (!part.run.shard || !ran_to_the_end) continue;
+    for (const CaseKey& key : part.run.shard->unclaimed) {
+      unclaimed.emplace(
+          key, check::CaseResult{.key = key, .verdict = check::Verdict::missing, .runs = 0, .passes = 0});
+    }
+  }
+  for (auto& [key, result] : unclaimed) {
+    if (!ran_in.contains(key)) cases.push_back(std::move(result));
+  }
+  return cases;
+}
+
+/// As one run would list them, whatever the order of the reports.
+void sort_as_declared(std::vector<check::CaseResult>& cases, const project::Project& project) {
+  std::map<CaseKey, size_t> positions;
+  for (const project::Case& declared : project.cases) positions.emplace(declared.key, positions.size());
+  const auto rank = [&](const check::CaseResult& result) {
+    const auto found = positions.find(result.key);
+    return std::tuple<size_t, bool, const CaseKey&>(
+        found == positions.end() ? positions.size() : found->second,
+        result.verdict == check::Verdict::missing, result.key);
+  };
+  std::sort(cases.begin(), cases.end(), [&](const auto& a, const auto& b) { return rank(a) < rank(b); });
+}
+
+check::RunResult joined_run(MergeParts parts) {
+  check::RunResult whole{.command = "merge"};
+  std::set<std::string> notes;
+  std::set<std::string> thresholds;
+  bool statistical = false;
+  for (const MergePart& part : parts) {
+    whole.strict = whole.strict || part.run.strict;
+    statistical = statistical || (part.run.gate && part.run.gate->rule == "statistical");
+    if (part.run.stopped) whole.stopped = part.run.stopped;
+    for (const std::string& note : part.run.notes) {
+      if (notes.insert(note).second) whole.notes.push_back(note);
+    }
+    for (const check::Threshold& bound : part.run.thresholds) {
+      const std::string name =
+          to_text(Json::array({bound.suite, bound.metric, bound.comparator, bound.bound}));
+      if (thresholds.insert(name).second) whole.thresholds.push_back(bound);
+    }
+  }
+  whole.cases = joined_cases(parts, !whole.stopped);
+  if (statistical) check::apply_statistical_gate(whole);
+  check::judge_thresholds(whole);
+  return whole;
+}
+
+}  // namespace
+
+int merge(const std::vector<fs::path>& reports, const ProjectOptions& project, const OutputOptions& output,
+          const CommentOptions& comment, Console& console) {
+  MergeParts parts = read_parts(reports);
+  require_every_shard(parts);
+  check::RunResult whole = joined_run(std::move(parts));
+  Session session(project);
+  sort_as_declared(whole.cases, session.project());
+  keep_as_last_run(session, whole);
+  return publish_in_ci(session, whole, output, comment, console);
+}
+
+}  // namespace trodden::workflow
