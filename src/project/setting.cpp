@@ -5,17 +5,13 @@
 #include <cmath>
 
 #include "project/document.hpp"
+#include "project/settings.hpp"
 #include "trodden/project/yaml.hpp"
 #include "trodden/support/text.hpp"
 #include "trodden/support/unicode.hpp"
 
 namespace trodden::project {
 namespace {
-
-std::string suggestion(std::string_view typed, const Setting::KeyNames& valid) {
-  return fmt::format("Did you mean '{}'? Valid here: {}.", nearest_name(typed, {valid.begin(), valid.end()}),
-                     fmt::join(valid, ", "));
-}
 
 std::string kind_of_value(const Json& value) {
   if (value.is_null()) return "empty";
@@ -25,6 +21,11 @@ std::string kind_of_value(const Json& value) {
 }
 
 }  // namespace
+
+std::string suggestion(std::string_view typed, const Setting::KeyNames& valid) {
+  return fmt::format("Did you mean '{}'? Valid here: {}.", nearest_name(typed, {valid.begin(), valid.end()}),
+                     fmt::join(valid, ", "));
+}
 
 Error Document::error_at(int line, const std::string& message, const std::string& hint) const {
   const std::vector<std::string_view> lines = split_lines(text);

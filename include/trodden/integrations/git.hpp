@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,10 +12,14 @@ fs::path repository_root(const fs::path& folder);
 /// Where git looks for hooks, which may not exist yet. It honours core.hooksPath and linked worktrees.
 fs::path hooks_folder(const fs::path& folder);
 
+/// The remote's default branch, or else the local main or master.
+std::string default_base(const fs::path& folder);
 /// Absolute paths of the files that differ from where HEAD left `base`: committed or not, deleted,
 /// untracked, and both names of a renamed one.
 std::vector<fs::path> files_changed_since(const fs::path& folder, const std::string& base);
 /// Likewise, for what the index holds against HEAD.
 std::vector<fs::path> files_staged(const fs::path& folder);
+/// Likewise, for tracked files that differ from the index.
+std::vector<fs::path> files_unstaged(const fs::path& folder);
 
 }  // namespace trodden::integrations::git

@@ -24,6 +24,9 @@ struct ValueTest {
   Json written;
 };
 
+/// The tests in a mock's `args_jsonpath`.
+std::vector<ValueTest> value_tests_of(const Json& written);
+
 /// The calls of a tool, or of a glob of tools, whose arguments meet every condition.
 struct CallPattern {
   std::string tool;
@@ -53,7 +56,7 @@ struct TraceAssertions {
   std::vector<std::string> must_route_to;
   std::vector<std::string> must_not_route_to;
   bool must_ask_confirmation = false;
-  /// The tools that may fail, as names or globs. Absent where any may.
+  /// The tools that may fail, and the types of error that may occur. Absent where any may.
   std::optional<std::vector<std::string>> allowed_errors;
 };
 
@@ -106,6 +109,7 @@ struct Checks {
   double default_threshold = 0.8;
 
   bool has_budget() const { return !budget.ceilings.empty() || !budget.increases.empty(); }
+  bool needs_baseline() const { return regression.compare_to_baseline || !budget.increases.empty(); }
 };
 
 /// US dollars for a million tokens.

@@ -27,18 +27,22 @@ struct Agent {
   bool expands_input = false;  ///< Written as a list, so `{{ input }}` is replaced in its arguments.
   bool bare_input = false;     ///< `stdin: input`
   bool worker = false;
+  bool is_entrypoint = false;
   fs::path folder;
   double timeout_seconds = 300;
   AnswerSource answer = AnswerSource::automatic;
   Environment env;
   std::vector<std::string> capture;  ///< Provider names, and "otel".
   std::vector<std::string> workspace_ignore;
+
+  /// An entrypoint that is replaced no longer makes the agent a worker.
+  void set_command(std::vector<std::string> arguments, bool is_list);
 };
 
 struct Suite {
   std::string name;
   fs::path file;
-  std::vector<fs::path> sources;  ///< Every other file that it was read from, such as its dataset.
+  std::vector<fs::path> sources;  ///< Other files that all its cases rest on, such as a prompt.
   Agent agent;
   Rules rules;
   std::shared_ptr<const Bundle> bundle;  ///< Set where the binary calls the model in place of an agent.
@@ -49,7 +53,7 @@ enum class MockMode { optional, required, recorded };
 /// With all that it inherits from its suite and project resolved.
 struct Case {
   CaseKey key;
-  Location location;
+  Location location;  ///< Relative to the project's root.
   std::shared_ptr<const Suite> suite;
   Json input;
   std::vector<std::string> tags;
@@ -102,8 +106,8 @@ struct Project {
   /// For each suite, what its cases start from.
   std::map<std::string, Case> suite_defaults;
   std::map<CaseKey, size_t> case_index;  ///< Into `cases`.
-  /// The rows of stored_cases_file() for suites that declare no case. A script must announce these.
-  std::vector<CaseKey> undeclared_stored_cases;
+  /// TARGET was one suite file or bundle, so the baselines of other cases are not missing.
+  bool partial = false;
 
   /// Where `promote` and `import` add cases: dataset rows that also name their `suite`.
   fs::path stored_cases_file() const { return baselines / "cases.jsonl"; }

@@ -1,0 +1,191 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "check/assertion_kinds.hpp"
+#include "trodden/support/text.hpp"
+#include "trodden/support/unicode.hpp"
+
+namespace trodden::check {
+namespace {
+
+using project::CallPattern;
+
+bool is_call_of(const CallPattern& pattern, const Step& step) {
+  return step.kind == StepKind::tool_call && glob_matches(pattern.tool, step.name);
+}
+
+bool call_matches(const CallPattern& pattern, const Step& step) {
+  return is_call_of(pattern, step) && has_arguments(step.args, pattern.args_contains) &&
+         (!pattern.args_equals || equal_values(step.args, *pattern.args_equals)) &&
+         std::none_of(
+             pattern.args_jsonpath.begin(), pattern.args_jsonpath.end(),
+             [&](const project::ValueTest& test) { return values_failing(test, step.args).has_value(); });
+}
+
+std::vector<size_t> matching_steps(const CallPattern& pattern, const Trajectory& run) {
+  std::vector<size_t> found;
+  for (size_t i = 0; i < run.steps.size(); ++i) {
+    if (call_matches(pattern, run.steps[i])) found.push_back(i);
+  }
+  return found;
+}
+
+/// Calls made in parallel have no order.
+bool comes_after(const Trajectory& run, size_t later, size_t earlier) {
+  return later > earlier &&
+         (run.steps[later].batch == 0 || run.steps[later].batch != run.steps[earlier].batch);
+}
+
+std::string pattern_text(const CallPattern& pattern) {
+  std::string text = pattern.tool == "*" ? "any tool" : pattern.tool;
+  for (const char* key : {"args_equals", "args_contains", "args_jsonpath"}) {
+    const Json& arguments = member(pattern.written, key);
+    if (!arguments.is_null()) text += " with " + brief_text(arguments);
+  }
+  return text;
+}
+
+std::string names_text(const std::vector<std::string>& names) {
+  return names.empty() ? "none" : abbreviated(fmt::format("{}", fmt::join(names, ", ")), 200);
+}
+
+std::string wanted_calls(const project::CallCount& count, size_t found) {
+  if (count.most == 0) return "no call";
+  if (count.most == count.least) return "exactly " + count_of(count.least, "call");
+  if (found > count.least) return "at most " + count_of(count.most.value_or(0), "call");
+  return count.least == 1 ? "a call" : "at least " + count_of(count.least, "call");
+}
+
+void add_count_failure(const project::CallCount& count, const Trajectory& run, Failures& failures) {
+  const std::vector<size_t> steps = matching_steps(count.calls, run);
+  const bool too_many = count.most && steps.size() > *count.most;
+  if (!too_many && steps.size() >= count.least) return;
+
+  const std::string wanted =
+      fmt::format("{} of {}", wanted_calls(count, steps.size()), pattern_text(count.calls));
+  Failure failure = assertion_failure(count.rule, "", wanted, tools_called(run));
+  const auto near_miss = std::find_if(run.steps.begin(), run.steps.end(),
+                                      [&](const Step& step) { return is_call_of(count.calls, step); });
+  if (!steps.empty()) {
+    failure.message = fmt::format("expected {}, but got {}", wanted, steps.size());
+    if (too_many) failure.step = steps[*count.most];
+  } else if (near_miss != run.steps.end()) {
+    failure.message = fmt::format("expected {}, but it got {}", wanted, brief_text(near_miss->args));
+    failure.actual = near_miss->args;
+    failure.step = static_cast<size_t>(near_miss - run.steps.begin());
+  } else {
+    failure.message = fmt::format("expected {}; tools called: {}", wanted, names_text(tools_called(run)));
+  }
+  if (count.rule.starts_with("budget")) failure.kind = "budget";
+  failures.push_back(std::move(failure));
+}
+
+void add_order_failure(const std::vector<CallPattern>& order, const Trajectory& run, Failures& failures) {
+  std::vector<std::string> wanted;
+  for (const CallPattern& pattern : order) wanted.push_back(pattern_text(pattern));
+  std::optional<size_t> previous;
+  for (size_t i = 0; i < order.size(); ++i) {
+    const std::vector<size_t> steps = matching_steps(order[i], run);
+    const auto next = std::find_if(steps.begin(), steps.end(), [&](size_t step) {
+      return !previous || comes_after(run, step, *previous);
+    });
+    if (next != steps.end()) {
+      previous = *next;
+      continue;
+    }
+    const std::string problem = steps.empty() ? "was never called" : "was not called after " + wanted[i - 1];
+    failures.push_back(assertion_failure(
+        "trace.ordered",
+        fmt::format("{} {}; tools called: {}", wanted[i], problem, names_text(tools_called(run))), wanted,
+        tools_called(run), steps.empty() ? previous : steps.back()));
+    return;
+  }
+}
+
+void add_precedence_failure(const project::Precedence& rule, const Trajectory& run, Failures& failures) {
+  const std::vector<size_t> guarded = matching_steps(rule.then, run);
+  if (guarded.empty()) return;
+  std::vector<size_t> guards = matching_steps(rule.first, run);
+  std::erase_if(guards, [&](size_t step) { return !comes_after(run, guarded.front(), step); });
+  if (std::any_of(guards.begin(), guards.end(), [&](size_t step) { return !run.steps[step].error; })) return;
+  const std::string first = pattern_text(rule.first);
+  const std::string then = pattern_text(rule.then);
+  failures.push_back(
+      assertion_failure("trace.always_before",
+                        guards.empty() ? fmt::format("{} was called with no {} before it", then, first)
+                                       : fmt::format("{} was called after {} had failed", then, first),
+                        fmt::format("{} before {}", first, then), tools_called(run), guarded.front()));
+}
+
+void add_route_failures(const project::TraceAssertions& trace, const Trajectory& run, Failures& failures) {
+  if (trace.must_route_to.empty() && trace.must_not_route_to.empty()) return;
+  std::vector<std::string> routes;
+  std::map<std::string, size_t> first_step;
+  for (size_t i = 0; i < run.steps.size(); ++i) {
+    if (run.steps[i].kind != StepKind::route && run.steps[i].kind != StepKind::handoff) continue;
+    routes.push_back(run.steps[i].name);
+    first_step.emplace(run.steps[i].name, i);
+  }
+  for (const std::string& name : trace.must_route_to) {
+    if (first_step.contains(name)) continue;
+    failures.push_back(assertion_failure(
+        "trace.must_route_to",
+        fmt::format("expected a route to {}; routes taken: {}", name, names_text(routes)), name, routes));
+  }
+  for (const std::string& name : trace.must_not_route_to) {
+    if (!first_step.contains(name)) continue;
+    failures.push_back(assertion_failure("trace.must_not_route_to",
+                                         fmt::format("the agent routed to {}", name), "no route to " + name,
+                                         routes, first_step.at(name)));
+  }
+}
+
+/// The names by which an error may be allowed: its tool's, and its type in "Timeout: no reply".
+std::vector<std::string> error_names(const Step& step) {
+  if (step.error) return {step.name, std::string(split(*step.error, ':').front())};
+  // So the Python worker reports a TraceEvent of the type "error", which does not end the run.
+  constexpr std::string_view prefix = "error: ";
+  if (step.kind != StepKind::reasoning || !as_text(step.args).starts_with(prefix)) return {};
+  return {as_text(step.args).substr(prefix.size())};
+}
+
+void add_error_failure(const std::vector<std::string>& allowed, const Trajectory& run, Failures& failures) {
+  for (size_t i = 0; i < run.steps.size(); ++i) {
+    const std::vector<std::string> names = error_names(run.steps[i]);
+    if (names.empty() || std::find_first_of(allowed.begin(), allowed.end(), names.begin(), names.end(),
+                                            glob_matches) != allowed.end()) {
+      continue;
+    }
+    const std::string cause = run.steps[i].error.value_or(names.front());
+    failures.push_back(assertion_failure(
+        allowed.empty() ? "errors.must_not_error" : "errors.allowed_error_types",
+        fmt::format("{} failed: {}", names.front(), abbreviated(cause, 120)), allowed, cause, i));
+    return;
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> tools_called(const Trajectory& run) {
+  std::vector<std::string> names;
+  for (const Step& step : run.steps) {
+    if (step.kind == StepKind::tool_call) names.push_back(step.name);
+  }
+  return names;
+}
+
+void add_trace_failures(const project::TraceAssertions& trace, const Trajectory& run, Failures& failures) {
+  for (const project::CallCount& count : trace.counts) add_count_failure(count, run, failures);
+  for (const std::vector<CallPattern>& order : trace.ordered) add_order_failure(order, run, failures);
+  for (const project::Precedence& rule : trace.always_before) add_precedence_failure(rule, run, failures);
+  add_route_failures(trace, run, failures);
+  if (trace.allowed_errors) add_error_failure(*trace.allowed_errors, run, failures);
+  if (trace.must_ask_confirmation && !contains(ascii_lower(as_text(run.answer)), "confirm")) {
+    failures.push_back(assertion_failure("trace.must_ask_confirmation",
+                                         "the answer does not ask for confirmation", "confirm", run.answer));
+  }
+}
+
+}  // namespace trodden::check

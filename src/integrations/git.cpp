@@ -1,0 +1,105 @@
+#include "trodden/integrations/git.hpp"
+
+#include <fmt/format.h>
+
+#include <set>
+
+#include "trodden/runner/command.hpp"
+#include "trodden/support/error.hpp"
+#include "trodden/support/text.hpp"
+
+namespace trodden::integrations::git {
+namespace {
+
+using Words = std::vector<std::string>;
+
+runner::CommandResult try_git(const fs::path& folder, const Words& arguments) {
+  runner::Command command{{"git"}, folder};
+  // A hook in a linked worktree gets GIT_DIR alone, which makes git take any folder for the top level.
+  if (environment_variable("GIT_DIR") && !environment_variable("GIT_WORK_TREE")) {
+    command.arguments = {"env", "-u", "GIT_DIR", "git"};
+  }
+  command.arguments.insert(command.arguments.end(), arguments.begin(), arguments.end());
+  return runner::run_command(command);
+}
+
+std::string git_output(const fs::path& folder, const Words& arguments, const std::string& hint = "") {
+  runner::CommandResult result = try_git(folder, arguments);
+  if (result.problem.empty()) return std::move(result.output);
+  throw Error(fmt::format("git {} {}: {}", arguments.front(), result.problem, trim(result.error_tail)), hint);
+}
+
+std::string git_line(const fs::path& folder, const Words& arguments, const std::string& hint = "") {
+  std::string line = git_output(folder, arguments, hint);
+  if (line.ends_with('\n')) line.pop_back();
+  return line;
+}
+
+/// The paths that each of these commands lists, once.
+std::vector<fs::path> listed_files(const fs::path& root, const std::vector<Words>& commands) {
+  std::set<fs::path> files;
+  for (const Words& command : commands) {
+    const std::string output = git_output(root, command);
+    for (const std::string_view name : split(output, '\0')) {
+      if (!name.empty()) files.insert(root / name);
+    }
+  }
+  return {files.begin(), files.end()};
+}
+
+Words diff_against(const Words& revision) {
+  Words command = {"diff", "--name-only", "--no-renames", "-z"};
+  command.insert(command.end(), revision.begin(), revision.end());
+  command.emplace_back("--");
+  return command;
+}
+
+std::string fork_point(const fs::path& root, const std::string& base) {
+  if (base.starts_with('-')) throw Error(fmt::format("'{}' is not a git revision", base));
+  const runner::CommandResult found = try_git(root, {"merge-base", base, "HEAD"});
+  if (found.problem.empty()) return std::string(trim(found.output));
+
+  const bool known = try_git(root, {"rev-parse", "--verify", "--quiet", base + "^{commit}"}).problem.empty();
+  const std::string problem = known ? fmt::format("'{}' and HEAD have no commit in common", base)
+                                    : fmt::format("git has no revision '{}'", base);
+  if (git_line(root, {"rev-parse", "--is-shallow-repository"}) != "true") {
+    throw Error(problem, "Check --base, or get the branch with: git fetch origin");
+  }
+  throw Error(problem + " in this shallow clone",
+              "Get the history with: git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'\n"
+              "On GitHub Actions, give actions/checkout `fetch-depth: 0`.");
+}
+
+}  // namespace
+
+fs::path repository_root(const fs::path& folder) {
+  return git_line(folder, {"rev-parse", "--show-toplevel"}, "Run this inside a git repository.");
+}
+
+fs::path hooks_folder(const fs::path& folder) {
+  const fs::path root = repository_root(folder);
+  return (root / git_line(root, {"rev-parse", "--git-path", "hooks"})).lexically_normal();
+}
+
+std::string default_base(const fs::path& folder) {
+  for (const char* name : {"origin/HEAD", "origin/main", "origin/master", "main", "master"}) {
+    if (try_git(folder, {"rev-parse", "--verify", "--quiet", name}).problem.empty()) return name;
+  }
+  throw Error("there is no main branch to compare with", "Name a revision with --base.");
+}
+
+std::vector<fs::path> files_changed_since(const fs::path& folder, const std::string& base) {
+  const fs::path root = repository_root(folder);
+  return listed_files(
+      root, {diff_against({fork_point(root, base)}), {"ls-files", "--others", "--exclude-standard", "-z"}});
+}
+
+std::vector<fs::path> files_staged(const fs::path& folder) {
+  return listed_files(repository_root(folder), {diff_against({"--cached"})});
+}
+
+std::vector<fs::path> files_unstaged(const fs::path& folder) {
+  return listed_files(repository_root(folder), {diff_against({})});
+}
+
+}  // namespace trodden::integrations::git

@@ -1,0 +1,171 @@
+#include <fmt/format.h>
+
+#include <span>
+
+#include "project/settings.hpp"
+#include "trodden/support/text.hpp"
+#include "trodden/support/unicode.hpp"
+
+namespace trodden::project {
+namespace {
+
+struct LimitKey {
+  std::string_view name;
+  Figure figure;
+};
+
+// The `duration` spellings are brooder's.
+constexpr LimitKey ceiling_keys[] = {
+    {"max_total_tokens", Figure::total_tokens},   {"max_input_tokens", Figure::input_tokens},
+    {"max_output_tokens", Figure::output_tokens}, {"max_cost_usd", Figure::cost_usd},
+    {"max_latency_ms", Figure::latency_ms},       {"max_duration_ms", Figure::latency_ms}};
+constexpr LimitKey increase_keys[] = {{"max_tokens_increase", Figure::total_tokens},
+                                      {"max_cost_increase", Figure::cost_usd},
+                                      {"max_latency_increase", Figure::latency_ms},
+                                      {"max_duration_increase", Figure::latency_ms}};
+constexpr LimitKey percentage_keys[] = {{"allowed_total_token_increase_pct", Figure::total_tokens},
+                                        {"allowed_cost_increase_pct", Figure::cost_usd},
+                                        {"allowed_latency_increase_pct", Figure::latency_ms}};
+
+Setting::KeyNames names_of(std::span<const LimitKey> keys) {
+  Setting::KeyNames names;
+  for (const LimitKey& key : keys) names.push_back(key.name);
+  return names;
+}
+
+void read_limits(const Setting& block, std::span<const LimitKey> keys, std::map<Figure, Limit>& limits,
+                 double unit = 1) {
+  for (const LimitKey& key : keys) {
+    const Setting limit = block[key.name];
+    if (limit) limits[key.figure] = {fmt::format("{}.{}", block.name(), key.name), limit.number() / unit};
+  }
+}
+
+void add_phrases(const Setting& phrases, std::vector<std::string>& found) {
+  for (const Setting& phrase : phrases.items()) {
+    if (phrase.text().empty()) throw phrase.error("this text is empty", "Every answer contains it.");
+    found.push_back(normalized(phrase.text()));
+  }
+}
+
+void read_output_assertions(const Setting& block, OutputAssertions& output) {
+  block.allow_keys(
+      {"contains", "contains_any", "not_contains", "equals", "regex", "jsonpath", "json_schema"});
+  if (block["equals"].written()) output.equals.push_back(block["equals"].json());
+  add_phrases(block["contains"], output.contains);
+  add_phrases(block["not_contains"], output.not_contains);
+  std::vector<std::string> choices;
+  add_phrases(block["contains_any"], choices);
+  if (!choices.empty()) output.contains_any.push_back(std::move(choices));
+  for (const Setting& pattern : block["regex"].items()) output.regex.push_back(read_regex(pattern));
+  for (ValueTest& test : read_value_tests(block["jsonpath"])) output.jsonpath.push_back(std::move(test));
+  if (const Setting schema = block["json_schema"]) {
+    output.json_schema.push_back(schema.located([&] { return query::JsonSchema(schema.json()); }));
+  }
+}
+
+void read_error_assertions(const Setting& block, TraceAssertions& trace) {
+  block.allow_keys({"must_not_error", "allowed_error_types"});
+  if (block["must_not_error"]) trace.allowed_errors.reset();
+  const std::vector<std::string> allowed = block["allowed_error_types"].texts();
+  if (!allowed.empty()) trace.allowed_errors = allowed;
+  if (block["must_not_error"] && block["must_not_error"].flag()) trace.allowed_errors.emplace();
+}
+
+void read_regression(const Setting& block, Checks& checks) {
+  block.allow_keys(
+      Setting::KeyNames{"compare_to_baseline", "allowed_output_similarity_drop", "allowed_extra_tool_calls"} +
+      names_of(percentage_keys));
+  RegressionAssertion& regression = checks.regression;
+  if (const Setting compares = block["compare_to_baseline"]) regression.compare_to_baseline = compares.flag();
+  if (const Setting drop = block["allowed_output_similarity_drop"]) {
+    regression.allowed_output_similarity_drop = drop.number(0, 1);
+  }
+  if (const Setting extra = block["allowed_extra_tool_calls"]) {
+    regression.allowed_extra_tool_calls = static_cast<size_t>(extra.integer());
+  }
+  read_limits(block, percentage_keys, checks.regression_increases, 100);
+}
+
+void read_rubric(const Setting& block, Checks& checks) {
+  block.allow_keys({"enabled", "rubric", "threshold", "provider", "model", "base_url"});
+  if (!block) return;
+  if (block["enabled"] && !block["enabled"].flag()) return checks.rubrics.clear();
+  const std::string rubric = block.required("rubric").text();
+  read_model(block, checks.rubric_model);
+  if (checks.rubric_model.provider.empty()) {
+    throw block.error("no model is set to score this rubric",
+                      "Add `llm_judge: {provider: openai, model: MODEL}` to trodden.yaml, or "
+                      "`llm_judge: {provider: fake}` for offline tests.");
+  }
+  const Setting threshold = block["threshold"];
+  checks.rubrics.push_back({rubric, threshold ? threshold.number(0, 1) : checks.default_threshold});
+}
+
+void read_command_assertions(const Setting& setting, Checks& checks) {
+  if (!setting) return;
+  const bool several = setting.json().is_array() && !setting.json().empty() && setting.json()[0].is_array();
+  for (const Setting& command : several ? setting.items() : std::vector{setting}) {
+    checks.commands.push_back(read_command(command));
+  }
+}
+
+/// In the one form that agents are sent, whichever of AgentGuard's spellings it has.
+Json read_mock(const Setting& entry) {
+  entry.allow_keys(
+      {"output", "error", "match_args", "args_equals", "args_jsonpath", "args_contains", "default"});
+  Json mock;
+  mock["output"] = entry[entry["output"].written() ? "output" : "default"].json();
+  if (entry["error"]) mock["error"] = entry["error"].text();
+  for (const char* key : {"match_args", "args_contains"}) {
+    for (const Setting& argument : entry[key].members())
+      mock["match_args"][argument.name()] = argument.json();
+  }
+  if (entry["args_equals"]) mock["args_equals"] = entry["args_equals"].json();
+  for (const ValueTest& test : read_value_tests(entry["args_jsonpath"])) {
+    Json written = test.written;
+    written["path"] = test.path.text();
+    mock["args_jsonpath"].push_back(std::move(written));
+  }
+  return mock;
+}
+
+}  // namespace
+
+void read_budget(const Setting& block, Checks& checks, const Setting::KeyNames& other_keys) {
+  block.allow_keys(names_of(ceiling_keys) + names_of(increase_keys) + Setting::KeyNames{"max_tool_calls"} +
+                   other_keys);
+  read_limits(block, ceiling_keys, checks.budget.ceilings);
+  read_limits(block, increase_keys, checks.budget.increases);
+  if (const Setting most = block["max_tool_calls"]) {
+    limit_calls(checks.trace.counts, {block.name() + ".max_tool_calls", {"*"}, 0, most.integer()});
+  }
+}
+
+void read_assertions(const Setting& block, Checks& checks) {
+  block.allow_keys({"trace", "output", "budgets", "errors", "regression", "llm_judge", "command"});
+  read_budget(block["budgets"], checks);
+  read_trace_assertions(block["trace"], checks.trace);
+  read_error_assertions(block["errors"], checks.trace);
+  read_output_assertions(block["output"], checks.output);
+  read_regression(block["regression"], checks);
+  read_rubric(block["llm_judge"], checks);
+  read_command_assertions(block["command"], checks);
+}
+
+void read_rubric_judge(const Setting& block, Checks& checks) {
+  block.allow_keys({"provider", "model", "base_url", "threshold"});
+  read_model(block, checks.rubric_model);
+  if (block["threshold"]) checks.default_threshold = block["threshold"].number(0, 1);
+}
+
+void read_mocks(const Setting& block, Json& mocks) {
+  for (const Setting& tool : block.members()) {
+    Json entries = Json::array();
+    for (const Setting& entry : tool.items()) entries.push_back(read_mock(entry));
+    if (entries.empty()) throw tool.error("this mock is empty", "Give it an 'output'.");
+    mocks[tool.name()] = tool.json().is_array() ? entries : entries[0];
+  }
+}
+
+}  // namespace trodden::project

@@ -1,0 +1,41 @@
+#include <fmt/format.h>
+
+#include "project/locate.hpp"
+#include "project/settings.hpp"
+
+namespace trodden::project {
+namespace {
+
+ImpactMapping read_impact_mapping(const Setting& entry) {
+  entry.allow_keys({"files", "suites", "tests"});
+  if (entry["suites"] && entry["tests"]) throw entry["tests"].error("'tests' is another name for 'suites'");
+  const Setting suites = entry["tests"] ? entry["tests"] : entry.required("suites");
+  return {entry.location(), entry.required("files").texts(), suites.texts()};
+}
+
+void read_impact_block(const Setting& block, ImpactRules& rules) {
+  block.allow_keys({"mappings", "unmapped"});
+  for (const Setting& entry : block["mappings"].items()) rules.mappings.push_back(read_impact_mapping(entry));
+  if (const Setting unmapped = block["unmapped"]) {
+    rules.unmapped = static_cast<ImpactRules::Unmapped>(unmapped.choice({"all", "smoke", "none"}));
+  }
+}
+
+}  // namespace
+
+ImpactRules read_impact(const Setting& block, const fs::path& folder) {
+  const bool names_file = block.json().is_string();
+  const fs::path file = names_file ? path_in(folder, block) : folder / agentguard_impact_file;
+  if (names_file && !fs::is_regular_file(file)) throw missing_file(block, file);
+
+  ImpactRules rules;
+  if (names_file || (!block["mappings"] && fs::exists(file))) {
+    rules.agentguard_file = file;
+    rules.unmapped = ImpactRules::Unmapped::smoke;
+    read_impact_block(read_yaml(file), rules);
+  }
+  if (!names_file) read_impact_block(block, rules);
+  return rules;
+}
+
+}  // namespace trodden::project

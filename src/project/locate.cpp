@@ -1,0 +1,125 @@
+#include "project/locate.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <set>
+
+#include "project/settings.hpp"
+#include "trodden/support/text.hpp"
+
+namespace trodden::project {
+namespace {
+
+std::vector<fs::path> visible_entries(const fs::path& folder) {
+  std::vector<fs::path> entries;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    if (!entry.path().filename().native().starts_with('.')) entries.push_back(entry.path());
+  }
+  return entries;
+}
+
+/// Adds the paths under `at` that match the segments from `next` on.
+void expand_glob(const fs::path& at, const std::vector<std::string_view>& segments, size_t next,
+                 std::set<fs::path>& found) {
+  if (next == segments.size()) {
+    if (fs::exists(at)) found.insert(at.lexically_normal());
+    return;
+  }
+  const std::string_view segment = segments[next];
+  if (segment.find_first_of("*?[") == segment.npos)
+    return expand_glob(at / segment, segments, next + 1, found);
+  if (!fs::is_directory(at)) return;
+  if (segment == "**") expand_glob(at, segments, next + 1, found);
+  for (const fs::path& entry : visible_entries(at)) {
+    if (segment == "**") {
+      if (!fs::is_symlink(entry)) expand_glob(entry, segments, next, found);
+    } else if (glob_matches(segment, entry.filename().native())) {
+      expand_glob(entry, segments, next + 1, found);
+    }
+  }
+}
+
+std::set<fs::path> yaml_files_matching(const std::string& pattern, const fs::path& folder) {
+  std::set<fs::path> matches;
+  expand_glob(pattern.starts_with('/') ? "/" : folder, split(pattern, '/'), 0, matches);
+  std::set<fs::path> files;
+  for (const fs::path& match : matches) {
+    if (fs::is_directory(match)) {
+      expand_glob(match, {"**", "*.yaml"}, 0, files);
+      expand_glob(match, {"**", "*.yml"}, 0, files);
+    } else if (is_yaml_file(match) || !pattern.ends_with('*')) {
+      files.insert(match);
+    }
+  }
+  return files;
+}
+
+}  // namespace
+
+bool is_yaml_file(const fs::path& path) {
+  const std::string extension = ascii_lower(path.extension().native());
+  return extension == ".yaml" || extension == ".yml";
+}
+
+bool has_config_name(const fs::path& path) { return path.stem() == "trodden" && is_yaml_file(path); }
+
+std::optional<fs::path> find_config(fs::path folder) {
+  for (;; folder = folder.parent_path()) {
+    for (const char* name : {"trodden.yaml", "trodden.yml"}) {
+      std::error_code ignored;
+      if (fs::exists(folder / name, ignored)) return folder / name;
+    }
+    if (!folder.has_relative_path()) return std::nullopt;
+  }
+}
+
+Error missing_file(const Setting& setting, const fs::path& file) {
+  return setting.error(fmt::format("there is no file {}", display_path(file)),
+                       "Paths are relative to this file.");
+}
+
+std::vector<fs::path> find_suite_files(const Setting& patterns, const fs::path& config) {
+  std::vector<fs::path> files;
+  std::set<fs::path> seen = {config, config.parent_path() / agentguard_impact_file};
+  for (const Setting& pattern : patterns.items()) {
+    const std::set<fs::path> matches = yaml_files_matching(pattern.text(), config.parent_path());
+    if (matches.empty()) {
+      throw pattern.error(fmt::format("no suite file matches '{}'", pattern.text()),
+                          "Paths are relative to this file. Check the folder, and .yaml against .yml.");
+    }
+    for (const fs::path& file : matches) {
+      if (seen.insert(file).second) files.push_back(file);
+    }
+  }
+  return files;
+}
+
+std::vector<std::string> script_command(const fs::path& script) {
+  const std::string path = fs::absolute(script).lexically_normal().string();
+  const std::string hint = "To name any command, put it after two dashes: -- COMMAND ARG...";
+  if (!fs::is_regular_file(path)) throw Error(fmt::format("there is no file {}", script.string()), hint);
+  if (script.extension() == ".py") return {"python3", path};
+  if (script.extension() == ".js" || script.extension() == ".mjs") return {"node", path};
+  if (::access(path.c_str(), X_OK) == 0) return {path};
+  throw Error(
+      fmt::format("{} is not YAML, Python, JavaScript or executable", script.string()),
+      fmt::format("Name its interpreter after two dashes: -- PROGRAM {}", shell_quote(script.string())));
+}
+
+std::vector<std::string> command_for_folder(std::vector<std::string> command, const fs::path& folder) {
+  if (fs::current_path() == folder) return command;
+  for (size_t i = 0; i < command.size(); ++i) {
+    std::string& word = command[i];
+    std::error_code ignored;
+    // A bare word is a program on PATH, and a bare folder more likely a subcommand, as in `npm test`.
+    const bool spelled_as_path = contains(word, "/") || word == "." || word == "..";
+    if (spelled_as_path ? fs::exists(word, ignored) : i > 0 && fs::is_regular_file(word, ignored)) {
+      word = fs::absolute(word).lexically_normal().string();
+    }
+  }
+  return command;
+}
+
+}  // namespace trodden::project

@@ -1,0 +1,106 @@
+#include <algorithm>
+
+#include "project/settings.hpp"
+
+namespace trodden::project {
+namespace {
+
+std::vector<query::JsonPath> read_argument_paths(const Setting& paths) {
+  std::vector<query::JsonPath> found;
+  for (const Setting& path : paths.items()) {
+    const std::string text = path.text();
+    found.push_back(path.located([&] { return query::JsonPath::from_rule(text); }));
+  }
+  return found;
+}
+
+ToolRule read_tool_rule(const Setting& entry) {
+  entry.allow_keys({"effect", "read_when", "text", "ignore", "unordered", "defaults"});
+  ToolRule rule{entry.name()};
+  if (const Setting effect = entry["effect"]) {
+    rule.effect = static_cast<Effect>(effect.choice({"read", "write", "check", "ignore"}));
+  }
+  for (const Setting& condition : entry["read_when"].members()) {
+    rule.read_when.push_back({condition.located([&] { return query::JsonPath::from_rule(condition.name()); }),
+                              read_regex(condition)});
+  }
+  if (rule.effect && rule.effect != Effect::write && !rule.read_when.empty()) {
+    throw entry["read_when"].error(
+        "'read_when' makes a tool a write otherwise, which contradicts its 'effect'", "Keep one of them.");
+  }
+  rule.text = read_argument_paths(entry["text"]);
+  rule.ignore = read_argument_paths(entry["ignore"]);
+  rule.unordered = read_argument_paths(entry["unordered"]);
+  for (const Setting& value : entry["defaults"].members()) rule.defaults[value.name()] = value.json();
+  return rule;
+}
+
+Judge read_judge(const Setting& setting) {
+  Judge judge;
+  if (!setting.json().is_object()) {
+    if (setting.json() == "llm" || setting.json() == "command") {
+      throw setting.error("this judge needs its settings",
+                          "Write {llm: {provider: openai, model: MODEL}} or {command: [PROGRAM]}.");
+    }
+    judge.kind = static_cast<Judge::Kind>(setting.choice({"facts", "exact", "ignore"}));
+    return judge;
+  }
+  setting.allow_keys({"llm", "command"});
+  if (setting.json().size() != 1) throw setting.error("'judge' must have one of 'llm' and 'command'");
+  if (setting["command"].written()) {
+    judge.kind = Judge::Kind::command;
+    judge.command = read_command(setting["command"]);
+    return judge;
+  }
+  judge.kind = Judge::Kind::llm;
+  const Setting llm = setting.required("llm");
+  llm.allow_keys({"provider", "model", "base_url"});
+  judge.llm.provider = "openai";
+  read_model(llm, judge.llm);
+  return judge;
+}
+
+}  // namespace
+
+Regex read_regex(const Setting& pattern) {
+  const std::string text = pattern.text();
+  if (text.empty()) throw pattern.error("this pattern is empty", "It would match any text.");
+  if (text.find('\b') != text.npos) {
+    throw pattern.error("inside double quotes, \\b is a backspace", "Put the pattern in single quotes.");
+  }
+  return pattern.located([&] { return Regex(text); });
+}
+
+void read_model(const Setting& block, ModelSettings& model) {
+  if (const Setting provider = block["provider"]) {
+    const Setting::KeyNames providers = {"openai", "anthropic", "fake", "mock"};
+    const std::string_view name = providers[provider.choice(providers)];
+    if (name != model.provider) model = {std::string(name)};
+  }
+  if (block["model"]) model.model = block["model"].text();
+  if (const Setting url = block["base_url"]) {
+    model.base_url = url.text();
+    if (!model.base_url.starts_with("http://") && !model.base_url.starts_with("https://")) {
+      throw url.error("'base_url' must begin with http:// or https://");
+    }
+  }
+  if (model.model.empty() && (model.provider == "openai" || model.provider == "anthropic")) {
+    throw block.error("this judge has no 'model'", "Name the model that is to judge.");
+  }
+}
+
+void read_rules(const Setting& file, Rules& rules) {
+  std::vector<Setting> tools = file["tools"].members();
+  std::stable_partition(tools.begin(), tools.end(), [](const Setting& tool) {
+    return tool.name().find_first_of("*?[") != std::string::npos;
+  });
+  for (const Setting& tool : tools) rules.tools.push_back(read_tool_rule(tool));
+
+  for (const Setting& entry : file["normalize"].items()) {
+    entry.allow_keys({"pattern", "as"});
+    rules.normalize.push_back({read_regex(entry.required("pattern")), entry.required("as").text()});
+  }
+  if (file["judge"]) rules.judge = read_judge(file["judge"]);
+}
+
+}  // namespace trodden::project
