@@ -64,10 +64,8 @@ class Handler(BaseHTTPRequestHandler):
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
         text = json.dumps(body)
         self.server.requests.append(text)
-        if self.server.statuses:
-            return self.reply(
-                "application/json", b'{"error": {"message": "busy"}}', self.server.statuses.pop(0)
-            )
+        if self.server.statuses and (status := self.server.statuses.pop(0)) != 200:
+            return self.reply("application/json", b'{"error": {"message": "busy"}}', status)
         call = None if any(mark in text for mark in RESULT_MARKS) else (self.server.tool, self.server.args)
         wire = next(wire for pattern, wire in FORMATS if re.search(pattern, self.path))
         whole, events = wire(call)

@@ -23,6 +23,7 @@ def agent(question):
         messages += [reply, {"role": "tool", "tool_call_id": call.id, "content": json.dumps(result)}]
     return reply.content
 
+client.chat.completions.create(model="gpt-4o", messages=[{"role": "user", "content": "Outside any case"}])
 agent("Refund order 12345")
 """
 
@@ -42,7 +43,7 @@ def test_every_client_is_recorded_and_caught(project, model):
 def test_a_call_seen_twice_is_one_step_and_a_retry_is_none(project, model):
     project.write("agent.py", LOOP)
     project.trodden("record", "agent.py")
-    model.statuses = [429, 500]
+    model.statuses = [200, 429, 500]
     assert project.trodden("run", "agent.py", "--json").verdicts == {"refund": "PASS"}
     model.args["amount"] = 490
     assert len(project.trodden("run", "agent.py", "--json", code=1).case("refund")["changes"]) == 1

@@ -288,3 +288,17 @@ def test_a_case_still_open_at_exit_fails(project):
         project, "import trodden; trodden.Recorder('s').__enter__().step('reasoning', text='hm')"
     )
     assert [event["type"] for event in events] == ["start", "reasoning", "error"]
+
+
+def test_a_time_from_within_the_case_is_no_change(project):
+    project.write(
+        "agent.py",
+        """
+        import datetime, trodden
+        with trodden.Recorder("s", case="a") as run:
+            trodden.tool_call("save", {"at": datetime.datetime.now(datetime.timezone.utc)})
+            run.output("saved")
+        """,
+    )
+    project.trodden("record", "agent.py")
+    project.trodden("run", "agent.py")

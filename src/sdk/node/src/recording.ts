@@ -42,7 +42,7 @@ export class Recorder {
       return;
     }
     this.#case = new context.Case(path, context.requestedMocks(), context.newId());
-    this.#case.emit("start", { ...options });
+    this.#case.emit("start", { ...options, time_ms: Date.now() });
     if (path === process.env.TRODDEN_EVENTS) context.openCases.add(this.#case);
   }
 
@@ -84,7 +84,7 @@ export class Recorder {
     if (!closing.scope) return;
     closing.closed = true;
     context.openCases.delete(closing);
-    closing.emit("end");
+    closing.emit("end", { time_ms: Date.now() });
   }
 }
 

@@ -25,6 +25,10 @@ def new_id() -> str:
     return f"trodden-{os.urandom(8).hex()}"
 
 
+def now_ms() -> int:
+    return time.time_ns() // 1_000_000
+
+
 def elapsed_ms(since: float) -> float:
     return round((time.perf_counter() - since) * 1000, 3)
 
@@ -43,6 +47,7 @@ class Case:
         self.scope = scope
         self.mocks = mocks or Mocks({})
         self.framework = framework
+        self.started_ms = now_ms()
         self.held: list[bytes] = []
         self.unfinished: list[Unfinished] = []
         self.batches: dict[str, str] = {}
@@ -54,6 +59,8 @@ class Case:
         self.saw_model |= kind in ("llm_call", "llm_exchange")
         with self.guard():
             event = {"type": kind, **fields, "scope": self.scope}
+            if kind in ("start", "end"):
+                event.setdefault("time_ms", now_ms())
             kept = {name: value for name, value in event.items() if value is not None or name == "result"}
             text = json.dumps(to_json(kept), ensure_ascii=False, separators=(",", ":"))
             self.write(text.encode(errors="replace") + b"\n")

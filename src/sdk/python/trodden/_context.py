@@ -16,6 +16,8 @@ from ._mocks import Mocks
 _entered: ContextVar[Case | None] = ContextVar("trodden_case", default=None)
 _imposed: list[Case] = []
 open_cases: set[Case] = set()
+# Set once the program is known to announce cases of its own, so that it has no case `main`.
+opens_cases = threading.Event()
 
 
 def disabled() -> bool:
@@ -55,7 +57,7 @@ def current(*, guess: bool = True) -> Case | None:
     candidates = list(open_cases)
     if guess and len(candidates) == 1:
         return candidates[0]
-    if not candidates or declared():
+    if declared() or (not candidates and (guess or not opens_cases.is_set())):
         return process_case()
     for case in candidates if guess else ():
         case.fail(

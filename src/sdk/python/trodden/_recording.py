@@ -101,7 +101,7 @@ class Recorder:
         _context.open_cases.discard(case)
         if case.path is None and case.held:
             case.path = _context.destination()
-            case.emit("start", **self._start, input=self.input)
+            case.emit("start", **self._start, input=self.input, time_ms=case.started_ms)
             with case.guard():
                 case.write(b"".join(case.held))
         if case.path and case.scope:
@@ -111,6 +111,7 @@ class Recorder:
         if _context.declared():
             case = Case(path, mocks=_context.process_case().mocks, framework=self._framework)
         else:
+            _context.opens_cases.set()
             mocks = Mocks.parse(Mocks.request_text())
             case = Case(None if hold else path, scope=new_id(), mocks=mocks, framework=self._framework)
             if not hold:
@@ -162,6 +163,8 @@ def record(
     """
     if callable(suite):
         return record()(suite)
+
+    _context.opens_cases.set()
 
     def decorate(function: Function) -> Function:
         def recorder(args: tuple[object, ...], kwargs: dict[str, object]) -> Recorder:

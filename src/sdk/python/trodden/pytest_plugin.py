@@ -11,7 +11,7 @@ import pytest
 
 from . import _context
 from ._binary import find_binary
-from ._case import Case
+from ._case import Case, now_ms
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -44,12 +44,13 @@ class Snapshots:
         steps, self._case.held = self._case.held, []
         with tempfile.TemporaryDirectory(prefix="trodden-") as folder:
             events = Case(os.path.join(folder, "events.jsonl"))
-            events.emit("start", **self._start(inputs, case))
+            events.emit("start", **self._start(inputs, case), time_ms=self._case.started_ms)
             events.write(b"".join(steps))
             if answer is not None:
                 events.emit("output", value=answer)
             events.emit("end")
             judged = self._check(str(events.path))
+        self._case.started_ms = now_ms()
         if judged.returncode != 0:
             hint = f"\nTo record this run as the baseline: pytest --trodden-update {self._test.nodeid!r}"
             pytest.fail(
