@@ -13,7 +13,7 @@ struct ListedPrice {
   project::Price price;
 };
 
-// List prices as of 2026-10, in US dollars for a million tokens: input, output, cached input. They are
+// List prices as of 2026-12, in US dollars for a million tokens: input, output, cached input. They are
 // those of the standard tier and of short prompts. A dot in a model's name is written as a dash.
 constexpr ListedPrice listed_prices[] = {
     {"gpt-4o-2024-05-13", {5, 15}},
@@ -32,6 +32,17 @@ constexpr ListedPrice listed_prices[] = {
     {"gpt-5-4-mini", {0.75, 4.5, 0.075}},
     {"gpt-5-4-nano", {0.2, 1.25, 0.02}},
     {"gpt-5-5", {5, 30, 0.5}},
+    {"gpt-5-6-luna", {0.2, 1.2, 0.02}},
+    {"gpt-5-6-sol", {5, 30, 0.5}},
+    {"gpt-5-6-terra", {2, 12, 0.2}},
+    {"gpt-6-astra", {10, 50, 1}},
+    {"gpt-6-luna", {0.1, 0.5, 0.01}},
+    {"gpt-6-sol", {2, 10, 0.2}},
+    {"gpt-6-1-sol", {2, 10, 0.1}},
+    {"gpt-6-1-terra", {1, 5, 0.05}},
+    {"gpt-6-2-astra", {8, 40, 0.4}},
+    {"gpt-6-2-sol", {2, 10, 0.1}},
+    {"gpt-6-3-astra", {8, 40, 0.4}},
     {"o1", {15, 60, 7.5}},
     {"o3", {2, 8, 0.5}},
     {"o3-mini", {1.1, 4.4, 0.55}},
@@ -48,7 +59,7 @@ constexpr ListedPrice listed_prices[] = {
     {"claude-sonnet-4-5", {3, 15, 0.3}},
     {"claude-sonnet-4-6", {3, 15, 0.3}},
     {"claude-sonnet-5", {2, 10, 0.2}},
-    {"claude-sonnet-5-5", {2, 10, 0.2}},
+    {"claude-sonnet-5-5", {2, 10, 0.1}},
     {"claude-opus-4", {15, 75, 1.5}},
     {"claude-opus-4-1", {15, 75, 1.5}},
     {"claude-opus-4-5", {5, 25, 0.5}},
@@ -66,6 +77,12 @@ constexpr ListedPrice listed_prices[] = {
     {"gemini-3-flash-preview", {0.5, 3, 0.05}},
     {"gemini-3-pro-preview", {2, 12, 0.2}},
     {"gemini-3-1-pro-preview", {2, 12, 0.2}},
+    {"gemini-3-1-flash-lite", {0.25, 1.5, 0.025}},
+    {"gemini-3-5-flash", {1.5, 9, 0.15}},
+    {"gemini-3-5-flash-lite", {0.3, 2.5, 0.03}},
+    {"gemini-3-6-flash", {0.75, 3.75, 0.075}},
+    {"gemini-3-7-flash", {0.75, 3.75, 0.075}},
+    {"gemini-3-8-flash", {0.75, 3.75, 0.075}},
 };
 
 /// "gpt-4o" for "gpt-4o-2024-08-06", but not for "gpt-4o-mini", which is another model.

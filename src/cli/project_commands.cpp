@@ -1,7 +1,61 @@
 #include "cli/command.hpp"
+#include "cli/shared_flags.hpp"
+#include "trodden/workflow/project.hpp"
 
 namespace trodden::cli {
+namespace {
 
-Commands project_commands() { return {}; }
+Parameters described_project_flags() {
+  return Parameters{{"TARGET", Parameter::Kind::value, "A project file, a suite file or a bundle"}} +
+         project_flags();
+}
+
+Parameters listing_flags() {
+  using enum Parameter::Kind;
+  return described_project_flags() + selection_flags() +
+         Parameters{{"--format", value, "How to print the list", "FORMAT", {"table", "json"}},
+                    {"--json", toggle, "The same as --format json"}};
+}
+
+template <int (*List)(const workflow::ListOptions&, workflow::Console&)>
+int listing_action(const Arguments& arguments, workflow::Console& console) {
+  const bool json = output_options(arguments).format == report::Format::json;
+  return List({project_options(arguments), selection(arguments), json}, console);
+}
+
+int init_action(const Arguments& arguments, workflow::Console& console) {
+  return workflow::init_project(arguments.value("FOLDER").value_or("."), console);
+}
+
+int validate_action(const Arguments& arguments, workflow::Console& console) {
+  return workflow::validate(project_options(arguments), console);
+}
+
+int prune_action(const Arguments& arguments, workflow::Console& console) {
+  return workflow::prune_baselines(project_options(arguments), arguments.has("--dry-run"), console);
+}
+
+}  // namespace
+
+Commands project_commands() {
+  using enum Parameter::Kind;
+  const Parameters init_flags = {{"FOLDER", value, "Where to create it; by default here"}};
+  const Parameters prune_flags = {
+      {"TARGET", value, "A YAML file; or a script, which is run to learn its cases"},
+      {"--dry-run", toggle, "Only say what would be removed"}};
+  return {
+      {"init", "Create a starter project that runs with no key", "trodden init", init_flags, init_action},
+      {"validate", "Check the configuration, suites and baselines; runs nothing",
+       "trodden validate\ntrodden validate bundle.yaml", described_project_flags(), validate_action},
+      {"list", "List the cases", "trodden list --tag smoke", listing_flags(),
+       listing_action<workflow::list_cases>},
+      {"tools", "List each tool with its effect and rules", "trodden tools --suite support", listing_flags(),
+       listing_action<workflow::list_tools>},
+      {"baseline list", "List the baselines", "trodden baseline list --json", listing_flags(),
+       listing_action<workflow::list_baselines>},
+      {"baseline prune", "Remove the baselines that have no case", "trodden baseline prune --dry-run",
+       prune_flags + project_flags(), prune_action, true},
+  };
+}
 
 }  // namespace trodden::cli

@@ -132,6 +132,16 @@ Json read_mock(const Setting& entry) {
 
 }  // namespace
 
+bool Checks::has_any() const {
+  const size_t listed = trace.counts.size() + trace.ordered.size() + trace.always_before.size() +
+                        trace.must_route_to.size() + trace.must_not_route_to.size() + output.equals.size() +
+                        output.contains.size() + output.contains_any.size() + output.not_contains.size() +
+                        output.regex.size() + output.jsonpath.size() + output.json_schema.size() +
+                        commands.size() + rubrics.size();
+  return listed > 0 || trace.must_ask_confirmation || trace.allowed_errors ||
+         regression.compare_to_baseline || has_budget();
+}
+
 void read_budget(const Setting& block, Checks& checks, const Setting::KeyNames& other_keys) {
   block.allow_keys(names_of(ceiling_keys) + names_of(increase_keys) + Setting::KeyNames{"max_tool_calls"} +
                    other_keys);

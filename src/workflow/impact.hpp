@@ -16,6 +16,10 @@ struct Impact {
   std::vector<std::string> reasons;  ///< Why each suite was chosen, a line each.
 };
 
+/// One error for each name in the mapping that is no suite.
+std::vector<Error> unknown_suites(const project::ImpactMapping& mapping, const project::Project& project);
+
+/// The result refers to `session`.
 Impact find_impact(const Session& session, const ImpactOptions& options);
 
 }  // namespace trodden::workflow

@@ -108,6 +108,7 @@ struct Checks {
   ModelSettings rubric_model;
   double default_threshold = 0.8;
 
+  bool has_any() const;
   bool has_budget() const { return !budget.ceilings.empty() || !budget.increases.empty(); }
   bool needs_baseline() const { return regression.compare_to_baseline || !budget.increases.empty(); }
 };

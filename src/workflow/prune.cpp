@@ -1,0 +1,68 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "trodden/check/verdict.hpp"
+#include "trodden/support/text.hpp"
+#include "trodden/workflow/project.hpp"
+#include "workflow/session.hpp"
+#include "workflow/testing.hpp"
+
+namespace trodden::workflow {
+namespace {
+
+/// Only a run shows which cases a script still has: a new one where TARGET names it, else the last.
+check::RunResult run_of_script(Session& session, Console& console) {
+  const project::Source& source = session.options().source;
+  if (source.target || !source.command.empty()) {
+    return test_agent(session, RunOptions{session.options()}, "run", console);
+  }
+  if (auto last = session.history().last_run()) return std::move(last->result);
+  throw Error("no case is declared, and there is no run to tell which cases the script has",
+              "Run `trodden run` first, or name the script: trodden baseline prune -- COMMAND");
+}
+
+std::vector<CaseKey> baselines_without_case(Session& session, Console& console) {
+  const project::Project& project = session.project();
+  if (!project.cases.empty()) {
+    std::vector<CaseKey> keys = session.baselines().keys();
+    std::erase_if(keys, [&](const CaseKey& key) {
+      return project.case_index.contains(key) ||
+             (project.partial && !project.suite_defaults.contains(key.suite));
+    });
+    return keys;
+  }
+
+  const check::RunResult run = run_of_script(session, console);
+  if (run.interrupted_by != 0 || check::summarize(run).errors > 0) {
+    throw Error("the script's run did not finish cleanly, so it may have more cases than it announced",
+                "Nothing was removed. See why with: trodden diff");
+  }
+  const std::vector<CaseKey> stored = session.baselines().keys();
+  std::vector<CaseKey> keys;
+  for (const check::CaseResult& result : run.cases) {
+    if (result.verdict == check::Verdict::missing &&
+        std::binary_search(stored.begin(), stored.end(), result.key)) {
+      keys.push_back(result.key);
+    }
+  }
+  return keys;
+}
+
+}  // namespace
+
+int prune_baselines(const ProjectOptions& options, bool dry_run, Console& console) {
+  Session session(options);
+  const std::vector<CaseKey> keys = baselines_without_case(session, console);
+  for (const CaseKey& key : keys) {
+    if (!dry_run) session.baselines().remove(key);
+    console.say(fmt::format("{} {}", dry_run ? "would remove" : "removed", key.text()));
+  }
+  if (keys.empty()) {
+    console.say(session.project().cases.empty() ? "The last run found no baseline MISSING."
+                                                : "Every baseline has a case.");
+  }
+  return exit_code::success;
+}
+
+}  // namespace trodden::workflow
