@@ -1,37 +1,73 @@
 #pragma once
 
 #include <chrono>
+#include <memory>
 #include <string>
-#include <string_view>
-#include <utility>
-#include <vector>
+
+#include "trodden/net/message.hpp"
+#include "trodden/support/environment.hpp"
 
 namespace trodden::net {
-
-using Headers = std::vector<std::pair<std::string, std::string>>;
-/// Without regard to case; "" where absent.
-std::string header_value(const Headers& headers, std::string_view name);
-
-struct Request {
-  std::string method = "GET";
-  std::string url;
-  Headers headers;
-  std::string body;
-};
-
-struct Response {
-  int status = 0;
-  Headers headers;
-  std::string body;
-};
 
 struct FetchOptions {
   std::chrono::milliseconds timeout{60'000};  ///< For each attempt.
   int retries = 2;                            ///< After a lost connection, 408, 429 or 5xx.
 };
 
-/// Verifies TLS, honours HTTPS_PROXY, NO_PROXY and Retry-After, and gives up on an interrupt.
-/// Any status is a response; Error is thrown where there is none.
+/// How servers are reached and trusted.
+struct ClientSettings {
+  std::string https_proxy;
+  std::string http_proxy;
+  std::string no_proxy;
+  std::string certificate_file;
+  std::string certificate_folder;
+
+  /// From HTTPS_PROXY, HTTP_PROXY and NO_PROXY in either case, SSL_CERT_FILE and SSL_CERT_DIR.
+  static ClientSettings from(const Environment& environment);
+  bool operator==(const ClientSettings& other) const = default;
+};
+
+/// A response whose body is still arriving. It must not outlive its client.
+class Download {
+ public:
+  Download(Download&& other) noexcept;
+  Download& operator=(Download&& other) noexcept;
+  ~Download();
+
+  int status() const;
+  const Headers& headers() const;
+  /// Waits for more of the body; empty only at its end. Throws Error where it is cut short.
+  std::string read();
+  /// Whether read() has given the whole body.
+  bool done() const;
+  std::string read_to_end();
+
+ private:
+  friend class Client;
+  struct State;
+  explicit Download(std::unique_ptr<State> state);
+  std::unique_ptr<State> state_;
+};
+
+/// Verifies TLS, keeps connections for reuse, and gives up on an interrupt. Any status is a response;
+/// Error is thrown where there is none. Costs nothing until used, and is safe to share between threads.
+class Client {
+ public:
+  explicit Client(ClientSettings settings = ClientSettings::from(current_environment()));
+  ~Client();
+
+  /// Retries as the options allow, and honours Retry-After.
+  Response fetch(const Request& request, const FetchOptions& options = {});
+  /// One attempt, which returns with the headers. It gives up once `cancel_descriptor` is readable.
+  Download open(const Request& request, std::chrono::milliseconds timeout, int cancel_descriptor = -1);
+
+ private:
+  friend class Download;
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+/// One request through a client of its own.
 Response fetch(const Request& request, const FetchOptions& options = {});
 
 }  // namespace trodden::net

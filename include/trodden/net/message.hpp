@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace trodden::net {
+
+constexpr size_t max_body_bytes = size_t{256} << 20;
+
+using Headers = std::vector<std::pair<std::string, std::string>>;
+/// Without regard to case; "" where absent.
+std::string header_value(const Headers& headers, std::string_view name);
+/// The headers that a proxy passes on: none about the connection, or the body's length and encoding.
+Headers end_to_end(const Headers& headers);
+
+struct Request {
+  std::string method = "GET";
+  std::string url;  ///< At a server, the path and query.
+  Headers headers;
+  std::string body;
+};
+
+struct Response {
+  int status = 0;
+  Headers headers;
+  std::string body;
+};
+
+/// The body with its Content-Encoding undone. Throws Error on a damaged or unknown one.
+std::string decoded_body(const Headers& headers, std::string body);
+
+std::string percent_encoded(std::string_view text);
+std::string percent_decoded(std::string_view text);
+std::string base64_encoded(std::string_view bytes);
+/// Throws Error on text that is not Base64.
+std::string base64_decoded(std::string_view text);
+
+}  // namespace trodden::net

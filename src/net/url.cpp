@@ -1,0 +1,99 @@
+#include "net/url.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <initializer_list>
+
+#include "trodden/support/error.hpp"
+#include "trodden/support/text.hpp"
+
+namespace trodden::net {
+namespace {
+
+Error bad_url(std::string_view problem) {
+  return Error(fmt::format("a URL {}", problem), "Write it as https://host:port/path.");
+}
+
+void read_host_and_port(Url& url) {
+  std::string_view host = url.authority;
+  url.port = url.secure ? "443" : "80";
+  if (const size_t colon = host.rfind(':'); colon != host.npos && !host.ends_with(']')) {
+    url.port = host.substr(colon + 1);
+    host = host.substr(0, colon);
+  }
+  if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
+  url.host = ascii_lower(host);
+  if (url.host.empty()) throw bad_url("has no host");
+  const bool digits = url.port.find_first_not_of("0123456789") == url.port.npos;
+  if (!digits || url.port.empty() || url.port.size() > 5 || std::stoi(url.port) > 65535) {
+    throw bad_url("has a port that is not a number up to 65535");
+  }
+}
+
+bool bypasses_proxy(const Url& url, std::string_view no_proxy) {
+  for (const std::string_view written : split(no_proxy, ',')) {
+    std::string entry = ascii_lower(trim(written));
+    if (entry == "*") return true;
+    entry.erase(0, entry.find_first_not_of("*."));
+    if (entry.empty()) continue;
+    for (const std::string& name : {url.host, url.host_and_port()}) {
+      if (name == entry || name.ends_with("." + entry)) return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+std::string Url::host_and_port() const {
+  return contains(host, ":") ? fmt::format("[{}]:{}", host, port) : fmt::format("{}:{}", host, port);
+}
+
+Url parse_url(std::string_view text) {
+  text = trim(text.substr(0, text.find('#')));
+  if (std::any_of(text.begin(), text.end(), [](unsigned char c) { return c <= ' '; })) {
+    throw bad_url("has a space or a control character in it");
+  }
+  const size_t scheme_end = text.find("://");
+  const std::string scheme = ascii_lower(text.substr(0, scheme_end));
+  if (scheme_end == text.npos || (scheme != "http" && scheme != "https")) {
+    throw bad_url("does not begin with http:// or https://");
+  }
+  text.remove_prefix(scheme_end + 3);
+
+  Url url;
+  url.secure = scheme == "https";
+  std::string_view authority = text.substr(0, text.find_first_of("/?"));
+  url.target = text.substr(authority.size());
+  if (!url.target.starts_with('/')) url.target.insert(0, "/");
+  if (const size_t at = authority.rfind('@'); at != authority.npos) {
+    url.credentials = percent_decoded(authority.substr(0, at));
+    authority.remove_prefix(at + 1);
+  }
+  url.authority = authority;
+  read_host_and_port(url);
+  return url;
+}
+
+std::string proxy_for(const Url& url, const ClientSettings& settings) {
+  const std::string& proxy = url.secure ? settings.https_proxy : settings.http_proxy;
+  // A local model server is never behind the proxy, and its key would travel there in the clear.
+  const bool local = url.host == "localhost" || url.host == "127.0.0.1" || url.host == "::1";
+  if (proxy.empty() || (local && !url.secure) || bypasses_proxy(url, settings.no_proxy)) return "";
+  return contains(proxy, "://") ? proxy : "http://" + proxy;
+}
+
+ClientSettings ClientSettings::from(const Environment& environment) {
+  const auto first_set = [&](std::initializer_list<const char*> names) -> std::string {
+    for (const char* name : names) {
+      const auto found = environment.find(name);
+      if (found != environment.end() && !found->second.empty()) return found->second;
+    }
+    return "";
+  };
+  return {first_set({"https_proxy", "HTTPS_PROXY"}), first_set({"http_proxy", "HTTP_PROXY"}),
+          first_set({"no_proxy", "NO_PROXY"}), first_set({"SSL_CERT_FILE"}), first_set({"SSL_CERT_DIR"})};
+}
+
+}  // namespace trodden::net

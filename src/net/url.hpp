@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "trodden/net/client.hpp"
+
+namespace trodden::net {
+
+struct Url {
+  bool secure = false;
+  std::string credentials;  ///< "user:password", decoded; often empty.
+  std::string authority;    ///< As a Host header has it.
+  std::string host;         ///< In lower case, and without the brackets of an IPv6 address.
+  std::string port;
+  std::string target;
+
+  std::string host_and_port() const;
+};
+
+/// Throws Error, which quotes no credential, on anything but an http or https URL.
+Url parse_url(std::string_view text);
+/// The proxy's URL, or "" for a direct connection.
+std::string proxy_for(const Url& url, const ClientSettings& settings);
+
+}  // namespace trodden::net
