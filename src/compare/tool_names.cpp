@@ -1,0 +1,72 @@
+#include "compare/tool_names.hpp"
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "compare/shapes.hpp"
+#include "compare/word_lists.hpp"
+
+namespace trodden::compare {
+namespace {
+
+/// `list_items` of `mcp__shop__list_items`, `shop.list_items` or `shop/list_items`.
+std::string_view without_namespace(std::string_view tool) {
+  if (const size_t at = tool.rfind("__"); at != std::string_view::npos && at + 2 < tool.size()) {
+    tool.remove_prefix(at + 2);
+  }
+  const size_t at = tool.find_last_of("./:");
+  return at == std::string_view::npos ? tool : tool.substr(at + 1);
+}
+
+NamedAs harmless_verb(const std::string& word) {
+  const ToolWords& known = tool_words();
+  if (known.check.contains(word)) return NamedAs::check;
+  if (known.compute.contains(word)) return NamedAs::computation;
+  if (known.read.contains(word) || known.read_or_noun.contains(word)) return NamedAs::read;
+  return NamedAs::unknown;
+}
+
+/// `check_in`, and the second verb of `find_and_book` or `get_or_mint`.
+bool hides_a_write(const std::vector<std::string>& words) {
+  const ToolWords& known = tool_words();
+  for (size_t i = 1; i < words.size(); ++i) {
+    if (words[i - 1] == "check" && (words[i] == "in" || words[i] == "out" || words[i] == "off")) return true;
+    if (i < 2 || !known.conjunction.contains(words[i - 1])) continue;
+    if (harmless_verb(words[i]) != NamedAs::unknown) continue;
+    if (known.write_or_noun.contains(words[i]) || harmless_verb(words[i - 2]) != NamedAs::unknown)
+      return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+NamedAs named_as(std::string_view tool) {
+  const ToolWords& known = tool_words();
+  const std::string_view own_name = without_namespace(tool);
+  // An MCP server's name says nothing about its tools.
+  for (const std::string& word : words_of_name(tool.starts_with("mcp__") ? own_name : tool)) {
+    if (known.write.contains(word)) return NamedAs::write;
+  }
+  const std::vector<std::string> words = words_of_name(own_name);
+  if (hides_a_write(words)) return NamedAs::write;
+  if (words.size() > 1 && known.question.contains(words.front())) return NamedAs::check;
+
+  bool after_possible_write = false;
+  for (const std::string& word : words) {
+    const NamedAs verb = harmless_verb(word);
+    if (verb != NamedAs::unknown && (!after_possible_write || known.read.contains(word))) return verb;
+    after_possible_write = after_possible_write || known.write_or_noun.contains(word);
+  }
+  return after_possible_write ? NamedAs::write : NamedAs::unknown;
+}
+
+bool is_shell_or_editor(std::string_view tool) {
+  const std::vector<std::string> words = words_of_name(without_namespace(tool));
+  return !words.empty() && std::all_of(words.begin(), words.end(), [](const std::string& word) {
+    return tool_words().workspace.contains(word);
+  });
+}
+
+}  // namespace trodden::compare

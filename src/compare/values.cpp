@@ -1,0 +1,171 @@
+#include "compare/values.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "compare/characters.hpp"
+#include "trodden/support/unicode.hpp"
+
+namespace trodden::compare {
+namespace {
+
+bool has_wide_text(const Json& value) {
+  if (value.is_string()) return has_any(value.get_ref<const std::string&>(), is_wide);
+  if (!value.is_structured()) return false;
+  for (auto child = value.begin(); child != value.end(); ++child) {
+    if ((value.is_object() && has_any(child.key(), is_wide)) || has_wide_text(*child)) return true;
+  }
+  return false;
+}
+
+Json in_normal_form(const Json& value) {
+  if (value.is_string()) return normalized(value.get_ref<const std::string&>());
+  if (!value.is_structured()) return value;
+  Json normal(value.type());
+  for (auto child = value.begin(); child != value.end(); ++child) {
+    if (value.is_array()) {
+      normal.push_back(in_normal_form(*child));
+      continue;
+    }
+    // Two keys that differ only in their form stay two.
+    const std::string key = normalized(child.key());
+    normal[value.contains(key) ? child.key() : key] = in_normal_form(*child);
+  }
+  return normal;
+}
+
+class DifferenceWalk {
+ public:
+  DifferenceWalk(Lists lists, const std::function<void(const Difference&)>& visit)
+      : lists_(lists), visit_(visit) {}
+
+  void compare(const Json* before, const Json* after) {
+    const bool both = before != nullptr && after != nullptr;
+    if (both && before->is_object() && after->is_object()) {
+      compare_members(*before, *after);
+    } else if (both && before->is_array() && after->is_array() && by_element(*before, *after)) {
+      for (size_t i = 0; i < std::min(before->size(), after->size()); ++i)
+        descend(i, &(*before)[i], &(*after)[i]);
+    } else if (!both || !same_json(*before, *after)) {
+      visit_({path_, before, after});
+    }
+  }
+
+ private:
+  bool by_element(const Json& before, const Json& after) const {
+    if (lists_ == Lists::by_index) return true;
+    return before.size() == after.size() && (before.size() < 2 || !is_permutation_of(before, after));
+  }
+
+  void compare_members(const Json& before, const Json& after) {
+    for (auto old = before.begin(); old != before.end(); ++old) {
+      const auto now = after.find(old.key());
+      descend(old.key(), &*old, now == after.end() ? nullptr : &*now);
+    }
+    for (auto now = after.begin(); now != after.end(); ++now) {
+      if (!before.contains(now.key())) descend(now.key(), nullptr, &*now);
+    }
+  }
+
+  void descend(query::NodePath::value_type segment, const Json* before, const Json* after) {
+    path_.push_back(std::move(segment));
+    compare(before, after);
+    path_.pop_back();
+  }
+
+  Lists lists_;
+  const std::function<void(const Difference&)>& visit_;
+  query::NodePath path_;
+};
+
+}  // namespace
+
+Hash hash_text(std::string_view text) {
+  Hash hash = 0xCBF29CE484222325;  // FNV-1a
+  for (const char c : text) hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001B3;
+  return hash;
+}
+
+Hash combined(Hash first, Hash second) {
+  const Hash mixed = (std::rotl(first, 23) + second + 0x9E3779B97F4A7C15) * 0xBF58476D1CE4E5B9;
+  return mixed ^ (mixed >> 31U);
+}
+
+Hash hash_json(const Json& value) {
+  if (value.is_string()) return hash_text(value.get_ref<const std::string&>());
+  if (value.is_boolean()) return value.get<bool>() ? 1 : 2;
+  if (const auto number = as_number(value)) {
+    constexpr double exact_below = 9007199254740992.0;
+    const bool rounded = !value.is_number_float() && std::abs(*number) >= exact_below;
+    return rounded ? combined(3, hash_text(to_text(value))) : combined(4, std::bit_cast<Hash>(*number + 0.0));
+  }
+  Hash hash = 5 + static_cast<Hash>(value.type());
+  for (auto child = value.begin(); child != value.end(); ++child) {
+    if (value.is_object()) hash = combined(hash, hash_text(child.key()));
+    hash = combined(hash, hash_json(*child));
+  }
+  return hash;
+}
+
+void rewrite_leaves(Json& value, const LeafRewrite& rewrite, std::string_view key) {
+  if (!value.is_structured()) {
+    if (auto replacement = rewrite(key, value)) value = std::move(*replacement);
+    return;
+  }
+  for (auto child = value.begin(); child != value.end(); ++child) {
+    rewrite_leaves(*child, rewrite, value.is_object() ? std::string_view(child.key()) : key);
+  }
+}
+
+Json& LazyCopy::edit() {
+  if (!copy_) assign(*value_);
+  return *copy_;
+}
+
+void LazyCopy::assign(Json value) {
+  copy_ = std::make_unique<Json>(std::move(value));
+  value_ = copy_.get();
+}
+
+void LazyCopy::rewrite(const LeafRewrite& rewrite) {
+  const auto changes = [&](std::string_view key, const Json& leaf) { return rewrite(key, leaf).has_value(); };
+  if (copy_ || any_leaf(*value_, changes)) rewrite_leaves(edit(), rewrite);
+}
+
+void LazyCopy::normalize_unicode() {
+  if (has_wide_text(*value_)) assign(in_normal_form(*value_));
+}
+
+std::string_view Difference::key() const {
+  for (auto segment = path.rbegin(); segment != path.rend(); ++segment) {
+    if (const auto* name = std::get_if<std::string>(&*segment)) return *name;
+  }
+  return "";
+}
+
+void for_each_difference(const Json& before, const Json& after, Lists lists,
+                         const std::function<void(const Difference&)>& visit) {
+  DifferenceWalk(lists, visit).compare(&before, &after);
+}
+
+bool is_permutation_of(const Json& before, const Json& after) {
+  if (!before.is_array() || !after.is_array() || before.size() != after.size()) return false;
+  Hash balance = 0;
+  for (size_t i = 0; i < before.size(); ++i) {
+    balance += combined(0, hash_json(before[i])) - combined(0, hash_json(after[i]));
+  }
+  return balance == 0;
+}
+
+std::string wildcard_path(const query::NodePath& path) {
+  std::string text = "$";
+  for (const auto& segment : path) {
+    text += std::holds_alternative<size_t>(segment) ? "[*]" : query::path_text({segment}).substr(1);
+  }
+  return text;
+}
+
+std::string brief(const Json& value) { return abbreviated(to_text(value), 80); }
+
+}  // namespace trodden::compare
