@@ -1,7 +1,172 @@
-#include "cli/command.hpp"
+// The snapshot loop: record, run, look, accept.
+
+#include <algorithm>
+
+#include "cli/shared_flags.hpp"
+#include "trodden/workflow/approve.hpp"
+#include "trodden/workflow/history.hpp"
+#include "trodden/workflow/run.hpp"
 
 namespace trodden::cli {
+namespace {
 
-Commands snapshot_commands() { return {}; }
+using workflow::Console;
+
+Parameter case_arguments() { return {"CASE", Parameter::Kind::list, "ID or SUITE/ID; by default, all"}; }
+
+project::Selection selection_with_cases(const Arguments& arguments) {
+  project::Selection selected = selection(arguments);
+  for (const std::string& name : arguments.list("CASE")) selected.cases.push_back(name);
+  return selected;
+}
+
+Parameters without(Parameters parameters, const std::vector<std::string>& names) {
+  std::erase_if(parameters, [&](const Parameter& parameter) {
+    return std::count(names.begin(), names.end(), parameter.name) > 0;
+  });
+  return parameters;
+}
+
+Command record_command() {
+  return {.name = "record",
+          .summary = "Run the agent and write its baselines",
+          .example = "trodden record -- python agent.py\ntrodden record --update --runs 5",
+          .parameters = agent_flags() +
+                        Parameters{{"--update", Parameter::Kind::toggle, "Replace existing baselines"}} +
+                        output_flags(),
+          .action =
+              [](const Arguments& arguments, Console& console) {
+                return workflow::record(run_options(arguments), arguments.has("--update"), console);
+              },
+          .takes_command = true};
+}
+
+Command run_command() {
+  return {.name = "run",
+          .summary = "Run the agent and compare it with its baselines",
+          .example = "trodden run\ntrodden run --tag smoke --replay",
+          .parameters = run_flags(),
+          .action = [](const Arguments& arguments,
+                       Console& console) { return workflow::run(run_options(arguments), console); },
+          .takes_command = true,
+          .alias = "test"};
+}
+
+Command baseline_update_command() {
+  return {.name = "baseline update",
+          .summary = "Run the agent and store the runs whose assertions hold",
+          .example = "trodden baseline update --suite support",
+          .parameters = without(run_flags(), {"--update-baseline"}),
+          .action =
+              [](const Arguments& arguments, Console& console) {
+                workflow::RunOptions options = run_options(arguments);
+                options.update_baseline = true;
+                return workflow::run(options, console);
+              },
+          .takes_command = true};
+}
+
+Command migrate_command() {
+  using enum Parameter::Kind;
+  return {
+      .name = "migrate",
+      .summary = "Run the agent under two models and compare them",
+      .example = "trodden migrate --from gpt-4o --to gpt-5 --runs 3",
+      .parameters = Parameters{{"--from", value, "The model in use", "MODEL", {}, "", true},
+                               {"--to", value, "The model to try", "MODEL", {}, "", true}} +
+                    without(run_flags(), {"--model", "--replay", "--replay-or-live", "--update-baseline"}),
+      .action =
+          [](const Arguments& arguments, Console& console) {
+            return workflow::migrate(run_options(arguments), arguments.value("--from").value_or(""),
+                                     arguments.value("--to").value_or(""), console);
+          },
+      .takes_command = true};
+}
+
+Command check_command() {
+  using enum Parameter::Kind;
+  return {.name = "check",
+          .summary = "Judge the cases in a file of events, which have already run",
+          .example = "trodden check events.jsonl --json",
+          .parameters =
+              Parameters{
+                  {"EVENTS_FILE", value, "One event a line, as a script would send them", "", {}, "", true},
+                  {"--update", toggle, "Store the runs whose assertions hold"},
+                  {"--strict", toggle, "Fail on expected changes too"}} +
+              project_flags() + selection_flags() + output_flags(),
+          .action = [](const Arguments& arguments, Console& console) {
+            workflow::RunOptions options = run_options(arguments);
+            options.update_baseline = arguments.has("--update");
+            return workflow::check_events(options, arguments.value("EVENTS_FILE").value_or(""), console);
+          }};
+}
+
+int show_diff(const Arguments& arguments, Console& console) {
+  if (!arguments.has("--between")) {
+    return workflow::diff(project_options(arguments), selection_with_cases(arguments),
+                          output_options(arguments), console);
+  }
+  const std::vector<std::string> ids = arguments.list("--between");
+  if (ids.size() != 2 || selection_with_cases(arguments).is_filtered()) {
+    throw Error("--between takes the ids of two runs, and no selection of cases",
+                "`trodden log` lists the runs.");
+  }
+  return workflow::diff_between(project_options(arguments), ids[0], ids[1], output_options(arguments),
+                                console);
+}
+
+Command diff_command() {
+  return {
+      .name = "diff",
+      .summary = "Show the last run's changes in full",
+      .example = "trodden diff refund\ntrodden diff --between 3fa2 9c8b",
+      .parameters = Parameters{case_arguments(),
+                               {"--between", Parameter::Kind::words, "Compare two stored runs", "ID ID"}} +
+                    project_flags() + selection_flags() + output_flags(),
+      .action = show_diff};
+}
+
+Command approve_command() {
+  using enum Parameter::Kind;
+  return {
+      .name = "approve",
+      .summary = "Accept the runs that were shown as the baselines",
+      .example = "trodden approve refund\ntrodden approve --only expected\ntrodden approve --change 9f2c1a",
+      .parameters =
+          Parameters{case_arguments(),
+                     {"--only", value, "Only the cases with no suspicious change", "SEVERITY", {"expected"}},
+                     {"--change", words, "Only the cases whose suspicious changes are all among these", "ID"},
+                     {"--add", toggle, "Keep the baseline, and add the run as a further variant"},
+                     {"--usage", toggle, "Also store the tokens, cost and latency of cases that passed"},
+                     {"--from", value, "Take the runs from a JSON report, such as CI's", "REPORT"}} +
+          project_flags() + selection_flags(),
+      .action = [](const Arguments& arguments, Console& console) {
+        return workflow::approve({.project = project_options(arguments),
+                                  .selection = selection_with_cases(arguments),
+                                  .change_ids = arguments.list("--change"),
+                                  .from_report = arguments.value("--from"),
+                                  .only_expected = arguments.has("--only"),
+                                  .as_variant = arguments.has("--add"),
+                                  .with_usage = arguments.has("--usage")},
+                                 console);
+      }};
+}
+
+Command review_command() {
+  return {.name = "review",
+          .summary = "Step through the last run's changes, worst first",
+          .example = "trodden review",
+          .parameters = project_flags(),
+          .action = [](const Arguments& arguments, Console& console) {
+            return workflow::review(project_options(arguments), console);
+          }};
+}
+
+}  // namespace
+
+Commands snapshot_commands() {
+  return {record_command(), run_command(),     diff_command(),  approve_command(),
+          review_command(), migrate_command(), check_command(), baseline_update_command()};
+}
 
 }  // namespace trodden::cli

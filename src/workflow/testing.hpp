@@ -1,8 +1,10 @@
 #pragma once
 
+#include <functional>
+#include <memory>
 #include <string>
 
-#include "workflow/session.hpp"
+#include "workflow/scope.hpp"
 
 namespace trodden::workflow {
 
@@ -11,11 +13,25 @@ namespace trodden::workflow {
 check::RunResult test_agent(Session& session, const RunOptions& options, const std::string& command,
                             Console& console);
 
+/// Throws Error on a flag that could have no effect on these cases.
+void check_flags_apply(const Session& session, const RunOptions& options, const Scope& scope);
+
+/// The last run, with the project as that run saw it. Throws Error where there is none.
+struct ShownRun {
+  std::unique_ptr<Session> session;
+  check::RunResult result;
+};
+ShownRun open_last_run(const ProjectOptions& options);
+
+/// A JSON report, which is untrusted. Errors name the file.
+check::RunResult read_report(const fs::path& file);
+
 /// Makes this the run that `diff`, `approve` and `review` see.
 void keep_as_last_run(Session& session, const check::RunResult& result);
 
 /// Prints the result, writes the --report files, and returns the exit code.
 int publish(const Session& session, const check::RunResult& result, const OutputOptions& output,
-            Console& console, report::Detail detail = report::Detail::brief);
+            Console& console, report::Detail detail = report::Detail::brief,
+            const std::function<std::string(const report::Style&)>& own_table = nullptr);
 
 }  // namespace trodden::workflow

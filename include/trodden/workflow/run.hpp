@@ -8,6 +8,7 @@
 // Each function that returns an int is a command, and returns its exit code.
 namespace trodden::workflow {
 
+int record(const RunOptions& options, bool update, Console& console);
 int run(const RunOptions& options, Console& console);
 int migrate(const RunOptions& options, const std::string& from, const std::string& to, Console& console);
 /// Judges cases that have already run.

@@ -1,0 +1,91 @@
+#include "workflow/acceptance.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "trodden/check/verdict.hpp"
+#include "trodden/compare/learn.hpp"
+#include "workflow/assessment.hpp"
+
+namespace trodden::workflow {
+namespace {
+
+Trajectory trajectory_shown(Session& session, const check::CaseResult& shown) {
+  if (shown.run) return *shown.run;
+  if (std::optional<Trajectory> kept = session.history().trajectory_of(shown.run_id)) return std::move(*kept);
+  throw Error(fmt::format("the run of {} is not at hand", shown.key.text()),
+              "Run it again with `trodden run`.");
+}
+
+}  // namespace
+
+std::optional<std::string> obstacle_to(const check::CaseResult& shown) {
+  if (check::is_approvable(shown)) return std::nullopt;
+  switch (shown.verdict) {
+    case check::Verdict::missing: return "it is MISSING: `trodden baseline prune` removes such baselines";
+    case check::Verdict::stale: return "it is STALE: run it with --replay-or-live first";
+    case check::Verdict::error: return "it is an ERROR: fix the cause and run it again";
+    default: return "it FAILED an assertion or a budget: fix the agent or the check";
+  }
+}
+
+bool is_covered_by(const check::CaseResult& shown, const std::set<std::string>& change_ids) {
+  const std::vector<compare::Change>& changes = shown.comparison.changes;
+  const auto is_named = [&](const compare::Change& change) { return change_ids.contains(change.id); };
+  return std::any_of(changes.begin(), changes.end(), is_named) &&
+         std::all_of(changes.begin(), changes.end(), [&](const compare::Change& change) {
+           return change.severity != compare::Severity::suspicious || is_named(change);
+         });
+}
+
+bool is_already_accepted(Session& session, const check::CaseResult& shown) {
+  const std::optional<store::StoredBaseline> stored = session.baselines().load(shown.key);
+  if (!stored || stored->digest == shown.baseline_digest) return false;
+  const compare::Standard standard = session.standard_for(*session.project().case_for(shown.key).suite);
+  return compare::compare(stored->baseline, trajectory_shown(session, shown), standard).changes.empty();
+}
+
+Acceptance accept_run(Session& session, const check::CaseResult& shown, const AcceptanceOptions& options) {
+  if (const auto obstacle = obstacle_to(shown))
+    throw Error(fmt::format("{} cannot be approved, since {}", shown.key.text(), *obstacle));
+  std::optional<store::StoredBaseline> stored = session.baselines().load(shown.key);
+  if ((stored ? stored->digest : "") != shown.baseline_digest) {
+    throw Error(fmt::format("the baseline of {} has changed since this run", shown.key.text()),
+                "Run it again, to see the changes against the baseline as it is now.");
+  }
+
+  const project::Case tested = session.project().case_for(shown.key);
+  const compare::Standard standard = session.standard_for(*tested.suite);
+  const Trajectory run = trajectory_shown(session, shown);
+  Baseline baseline = stored ? std::move(stored->baseline) : Baseline{.key = shown.key};
+  const bool suspicious = shown.comparison.severity() == compare::Severity::suspicious;
+  const bool passes = stored && !suspicious && compare::compare(baseline, run, standard).changes.empty();
+  // Under the gate a run may regress by matching a minority variant, which must then replace the rest.
+  if (suspicious && !options.as_variant) baseline.variants.clear();
+
+  if (baseline.variants.empty() || options.as_variant) {
+    baseline = compare::with_runs(std::move(baseline), {run}, standard);
+  } else if (!passes) {
+    baseline = compare::approved(std::move(baseline), run, standard);
+  }
+  if (options.with_usage)
+    baseline.variants.at(compare::compare(baseline, run, standard).variant).trajectory.usage = run.usage;
+
+  const bool rewrites = !passes || options.as_variant || options.with_usage;
+  const bool refreshes = !shown.recording.is_null() &&
+                         (rewrites || recording_is_outdated(session.baselines().load_recording(shown.key),
+                                                            shown.recording, tested.suite->rules));
+  if (!rewrites && !refreshes) return Acceptance::unchanged;
+  baseline.input = shown.input;
+  session.baselines().save(baseline,
+                           refreshes ? std::optional<Json>(std::in_place, shown.recording) : std::nullopt);
+  return rewrites ? Acceptance::written : Acceptance::recording_refreshed;
+}
+
+std::string baseline_digest(const Session& session, const CaseKey& key) {
+  const std::optional<store::StoredBaseline> stored = session.baselines().load(key);
+  return stored ? stored->digest : "";
+}
+
+}  // namespace trodden::workflow

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+
+#include "workflow/session.hpp"
+
+// The one place that decides whether a shown run may become a baseline, and makes it one.
+namespace trodden::workflow {
+
+struct AcceptanceOptions {
+  bool as_variant = false;  ///< --add
+  bool with_usage = false;  ///< --usage
+};
+
+enum class Acceptance { written, recording_refreshed, unchanged };
+
+/// Why the run may never be accepted, if so.
+std::optional<std::string> obstacle_to(const check::CaseResult& shown);
+/// Whether all its suspicious changes, of which it has some, are among these.
+bool is_covered_by(const check::CaseResult& shown, const std::set<std::string>& change_ids);
+/// Whether the baseline, as it is now, passes the run.
+bool is_already_accepted(Session& session, const check::CaseResult& shown);
+
+/// Throws Error on an obstacle, and where the baseline has changed since the run.
+Acceptance accept_run(Session& session, const check::CaseResult& shown, const AcceptanceOptions& options);
+
+/// Empty where there is no baseline.
+std::string baseline_digest(const Session& session, const CaseKey& key);
+
+}  // namespace trodden::workflow

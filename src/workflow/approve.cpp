@@ -1,0 +1,167 @@
+#include "trodden/workflow/approve.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "trodden/check/result_json.hpp"
+#include "trodden/check/verdict.hpp"
+#include "trodden/support/text.hpp"
+#include "workflow/acceptance.hpp"
+#include "workflow/case_names.hpp"
+#include "workflow/testing.hpp"
+
+namespace trodden::workflow {
+namespace {
+
+/// The report is untrusted, and may come from a machine that knew other secrets.
+ShownRun open_report(const ProjectOptions& project, const fs::path& file) {
+  ShownRun shown{std::make_unique<Session>(project), read_report(file)};
+  const Redactor& redactor = shown.session->redactor();
+  for (check::CaseResult& result : shown.result.cases) {
+    result.run_id.clear();
+    redactor.redact_within(result.input);
+    redactor.redact_within(result.recording);
+    if (!result.run) continue;
+    Json trajectory = to_json(*result.run);
+    redactor.redact_within(trajectory);
+    result.run = std::make_shared<const Trajectory>(trajectory_from_json(trajectory));
+  }
+  return shown;
+}
+
+std::set<std::string> known_change_ids(const std::vector<std::string>& named, const check::RunResult& run) {
+  std::set<std::string> known;
+  for (const check::CaseResult& result : run.cases) {
+    for (const compare::Change& change : result.comparison.changes) known.insert(change.id);
+  }
+  for (const std::string& id : named) {
+    if (known.contains(id)) continue;
+    throw Error(fmt::format("the run has no change with the id '{}'", id),
+                "`trodden diff` shows the changes with their ids.");
+  }
+  return {named.begin(), named.end()};
+}
+
+class Approval {
+ public:
+  Approval(const ApproveOptions& options, ShownRun shown, Console& console)
+      : options_(options),
+        shown_(std::move(shown)),
+        console_(console),
+        named_(cases_named(options.selection.cases, shown_.result, SharedIds::refuse)),
+        change_ids_(known_change_ids(options.change_ids, shown_.result)) {}
+
+  int run() {
+    bool any_selected = false;
+    for (const check::CaseResult& result : shown_.result.cases) {
+      if (!options_.selection.includes(result.key, result.tags)) continue;
+      any_selected = true;
+      try {
+        if (const std::optional<std::string> reason = reason_to_leave(result)) {
+          console_.say(fmt::format("left      {}: {}", result.key.text(), *reason));
+          ++left_;
+        } else if (has_something_to_accept(result)) {
+          accept(result);
+        }
+      } catch (const Error& error) {
+        console_.inform("error: " + error.full_text());
+        ++refused_;
+      }
+    }
+    if (!any_selected && options_.selection.is_filtered())
+      throw Error("the selection matches no case of the run");
+    console_.say(summary());
+    return refused_ > 0 ? exit_code::usage : exit_code::success;
+  }
+
+ private:
+  /// A case that was asked for by name is not left for an obstacle, but refused.
+  std::optional<std::string> reason_to_leave(const check::CaseResult& result) const {
+    const bool is_named = named_.contains(result.key);
+    if (!check::is_approvable(result)) return is_named ? std::nullopt : obstacle_to(result);
+    if (result.verdict == check::Verdict::pass) return std::nullopt;
+    if (result.verdict == check::Verdict::flaky && !is_named)
+      return "it is FLAKY: name it to accept the run shown";
+    if (options_.only_expected && result.verdict != check::Verdict::drifted) {
+      return fmt::format("it is {}", name_of(result.verdict));
+    }
+    if (change_ids_.empty() || is_covered_by(result, change_ids_)) return std::nullopt;
+    std::set<std::string> others;
+    for (const compare::Change& change : result.comparison.changes) {
+      if (change.severity == compare::Severity::suspicious && !change_ids_.contains(change.id)) {
+        others.insert(fmt::format("{} ({})", change.id, change.summary));
+      }
+    }
+    return others.empty() ? "it has none of those changes"
+                          : fmt::format("it has {}", fmt::join(others, ", "));
+  }
+
+  bool has_something_to_accept(const check::CaseResult& result) const {
+    if (result.verdict != check::Verdict::pass) return true;
+    if (options_.from_report && !result.run) return false;
+    // Under `migrate`, a pass is against the other model and says nothing of the stored baseline.
+    const bool was_migrated =
+        !shown_.result.to_model.empty() && change_ids_.empty() && !options_.only_expected;
+    const bool has_baseline = !result.baseline_digest.empty();
+    return was_migrated || named_.contains(result.key) ||
+           (has_baseline && (options_.with_usage || !result.recording.is_null()));
+  }
+
+  void accept(const check::CaseResult& result) {
+    Session& session = *shown_.session;
+    if (!options_.from_report && check::is_approvable(result) && is_already_accepted(session, result)) return;
+    const bool as_variant = options_.as_variant && result.verdict != check::Verdict::pass;
+    const Acceptance acceptance = accept_run(session, result, {as_variant, options_.with_usage});
+    if (acceptance == Acceptance::written) {
+      console_.say(
+          fmt::format("approved  {}{}", result.key.text(), as_variant ? ", as a further variant" : ""));
+      ++approved_;
+    } else if (acceptance == Acceptance::recording_refreshed) {
+      console_.say(fmt::format("refreshed {}: its recording only", result.key.text()));
+      ++refreshed_;
+    }
+  }
+
+  std::string summary() const {
+    if (approved_ + refreshed_ + left_ + refused_ == 0) return "Nothing to approve.";
+    std::string text = fmt::format("{} approved", approved_);
+    if (refreshed_ > 0) text += fmt::format(" · {} refreshed", count_of(refreshed_, "recording"));
+    if (left_ > 0) text += fmt::format(" · {} left", left_);
+    if (refused_ > 0) text += fmt::format(" · {} refused", refused_);
+    if (approved_ + refreshed_ > 0)
+      text += fmt::format("\n  commit:  git add {}",
+                          shell_quote(display_path(shown_.session->project().baselines)));
+    return text;
+  }
+
+  const ApproveOptions& options_;
+  ShownRun shown_;
+  Console& console_;
+  std::set<CaseKey> named_;
+  std::set<std::string> change_ids_;
+  size_t approved_ = 0;
+  size_t refreshed_ = 0;
+  size_t left_ = 0;
+  size_t refused_ = 0;
+};
+
+}  // namespace
+
+check::RunResult read_report(const fs::path& file) {
+  const std::string text = read_text_file(file);
+  try {
+    return check::run_from_json(parse_json(text, max_stored_json_depth));
+  } catch (const Error& error) {
+    throw Error(
+        Location{display_path(file)}, error.what(),
+        error.hint().empty() ? "Use the report.json that `--report json` wrote, unedited." : error.hint());
+  }
+}
+
+int approve(const ApproveOptions& options, Console& console) {
+  ShownRun shown = options.from_report ? open_report(options.project, *options.from_report)
+                                       : open_last_run(options.project);
+  return Approval(options, std::move(shown), console).run();
+}
+
+}  // namespace trodden::workflow

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "workflow/execution.hpp"
+
+namespace trodden::workflow {
+
+/// What runs are held against: the stored baselines, or under `migrate` the other model's runs.
+/// It is called from several threads, and throws Error on a baseline that cannot be read.
+using BaselineSource = std::function<std::optional<store::StoredBaseline>(const CaseKey&)>;
+
+struct Yardstick {
+  BaselineSource baseline_of;
+  bool minority_differs = false;  ///< As under the statistical gate.
+  bool will_be_stored = false;    ///< Then a run with no baseline is its own, for checks that need one.
+  bool is_first_sample = true;
+};
+
+/// The verdict on one run.
+check::CaseResult assess(Session& session, CaseRun run, const Yardstick& yardstick);
+
+/// The result of a case whose baseline cannot be read.
+check::CaseResult unreadable_baseline(check::CaseResult result, const Error& error);
+
+/// The result of a baseline with no case.
+check::CaseResult missing_case(const CaseKey& key);
+
+/// Whether the stored model traffic no longer stands for that of the run.
+bool recording_is_outdated(const Json& stored, const Json& live, const project::Rules& rules);
+
+}  // namespace trodden::workflow

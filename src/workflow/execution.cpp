@@ -1,0 +1,187 @@
+#include "workflow/execution.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "trodden/check/prices.hpp"
+#include "trodden/support/interrupt.hpp"
+#include "trodden/support/parallel.hpp"
+#include "workflow/bundle_run.hpp"
+#include "workflow/mocks.hpp"
+
+namespace trodden::workflow {
+namespace {
+
+void require_agent(const project::Suite& suite) {
+  if (suite.bundle || !suite.agent.command.empty()) return;
+  throw Error(Location{suite.file.empty() ? "" : display_path(suite.file)}, "there is no agent to run",
+              "Give one after two dashes, as in `-- python agent.py`, or set agent.command in trodden.yaml. "
+              "`trodden init` writes a starter.");
+}
+
+int runs_in(const Round& round, const CaseKey& key) {
+  if (!round.only) return round.runs;
+  const auto found = round.only->find(key);
+  return found == round.only->end() ? 0 : found->second;
+}
+
+}  // namespace
+
+Execution::Execution(Session& session, const RunOptions& options, const Scope& scope, Console& console)
+    : session_(session), options_(options), scope_(scope), console_(console) {}
+
+void Execution::run(const Round& round, const OnRun& on_run) {
+  if (was_cut_short() || (round.only && round.only->empty()) || scope_.is_rightly_empty({})) return;
+  const capture::Settings settings = capture_settings(round);
+  runner::Runner runner(session_.project(), session_.redactor(), settings);
+  const auto set_runner = [this](runner::Runner* current) {
+    const std::lock_guard lock(mutex_);
+    runner_ = current;
+  };
+  set_runner(&runner);
+  const std::shared_ptr<void> unset_at_exit(nullptr, [&](void* /*unused*/) { set_runner(nullptr); });
+  if (scope_.is_declared()) {
+    run_declared(round, runner, on_run);
+  } else {
+    run_script(round, runner, on_run);
+  }
+}
+
+void Execution::read(const fs::path& events, const OnRun& on_run) {
+  runner::read_events_file(events, session_.project(), session_.redactor(),
+                           [&](runner::Outcome outcome) { take_announced(std::move(outcome), on_run); });
+}
+
+bool Execution::was_cut_short() const { return stopped_ || interrupt::signal_number() != 0; }
+
+std::optional<std::string> Execution::overspent() const {
+  const std::lock_guard lock(mutex_);
+  return overspent_;
+}
+
+capture::Settings Execution::capture_settings(const Round& round) {
+  capture::Settings settings;
+  settings.mode = round.mode;
+  if (round.model) settings.rewrite = {round.replaced_model, *round.model};
+  settings.recording_of = [this](const CaseKey& key) { return session_.baselines().load_recording(key); };
+  settings.on_spend = [this](const std::string& model, const Usage& usage) { return spend(model, usage); };
+  return settings;
+}
+
+void Execution::run_declared(const Round& round, runner::Runner& runner, const OnRun& on_run) {
+  struct Batch {
+    std::vector<runner::Job> jobs;
+    std::vector<size_t> positions;
+  };
+  Batch agents;
+  Batch bundles;
+  for (size_t position = 0; position < scope_.declared().size(); ++position) {
+    const project::Case& tested = *scope_.declared()[position];
+    const int runs = runs_in(round, tested.key);
+    if (runs == 0) continue;
+    require_agent(*tested.suite);
+    runner::Request request{.model = round.model};
+    offer_mocks(request, tested, session_.baselines());
+    Batch& batch = tested.suite->bundle ? bundles : agents;
+    for (int i = 0; i < runs; ++i) {
+      request.run = runs_started_[tested.key]++;
+      batch.jobs.push_back({&tested, request});
+      batch.positions.push_back(position);
+    }
+  }
+  planned_ += agents.jobs.size() + bundles.jobs.size();
+  console_.show_progress(fmt::format("{} of {} runs done", finished_, planned_));
+
+  const auto finish = [&](const Batch& batch, size_t index, runner::Outcome outcome) {
+    const runner::Job& job = batch.jobs[index];
+    const Json& mocks = job.request.mocks.is_null() ? job.tested->mocks : job.request.mocks;
+    deliver({*job.tested, batch.positions[index], job.request.run, std::move(outcome), mocks}, on_run);
+  };
+  const auto parallel = static_cast<size_t>(options_.jobs.value_or(session_.project().jobs));
+  runner.run(agents.jobs, parallel,
+             [&](size_t index, runner::Outcome outcome) { finish(agents, index, std::move(outcome)); });
+  parallel_for(bundles.jobs.size(), parallel, [&](size_t index) {
+    if (was_cut_short()) return;
+    runner::Outcome outcome = run_bundle_case(bundles.jobs[index], session_.redactor());
+    if (interrupt::signal_number() == 0) finish(bundles, index, std::move(outcome));
+  });
+}
+
+void Execution::run_script(const Round& round, runner::Runner& runner, const OnRun& on_run) {
+  require_agent(*session_.project().defaults.suite);
+  int times = round.only ? 0 : round.runs;
+  if (round.only) {
+    for (const auto& wanted : *round.only) times = std::max(times, wanted.second);
+  }
+  // A script cannot be asked for one case, so it runs whole and the others are let go.
+  for (int time = 0; time < times && !was_cut_short(); ++time) {
+    const bool clean =
+        runner.run_script({.run = script_runs_++, .model = round.model}, [&](runner::Outcome outcome) {
+          const bool is_first_sight = round.only && outcome.error && !announced_.contains(outcome.key);
+          if (is_first_sight || time < runs_in(round, outcome.key))
+            take_announced(std::move(outcome), on_run);
+        });
+    script_was_clean_ = script_was_clean_ && clean;
+  }
+}
+
+void Execution::take_announced(runner::Outcome outcome, const OnRun& on_run) {
+  announced_.insert(outcome.key);
+  // A failure of the script itself is filed under `main`, and no filter may hide it.
+  const bool script_failed = outcome.error && outcome.key.id == "main";
+  if (!script_failed && !scope_.includes(outcome.key, outcome.tags)) return;
+  const project::Case tested = session_.project().case_for(outcome.key);
+  const size_t position = positions_.emplace(outcome.key, positions_.size()).first->second;
+  const int run = runs_started_[outcome.key]++;
+  deliver({tested, position, run, std::move(outcome), tested.mocks}, on_run);
+}
+
+void Execution::deliver(CaseRun run, const OnRun& on_run) {
+  check::add_costs(run.outcome.trajectory, session_.project().prices);
+  const bool met_gateway = !run.tested.suite->agent.capture.empty() &&
+                           run.outcome.traffic.live_calls + run.outcome.traffic.replayed_calls > 0;
+  for (const Step& step : run.outcome.trajectory.steps) {
+    if (step.kind == StepKind::llm_call && !met_gateway) spend(step.name, step.usage);
+  }
+  const std::string name = run.tested.key.text();
+  const bool fails = on_run(std::move(run));
+  if (fails && options_.fail_fast) stop();
+
+  const std::lock_guard lock(mutex_);
+  failing_ += fails ? 1 : 0;
+  ++finished_;
+  console_.show_progress(fmt::format("{}{} runs done, {} failing · {}", finished_,
+                                     planned_ > 0 ? fmt::format(" of {}", planned_) : "", failing_, name));
+}
+
+bool Execution::spend(const std::string& model, const Usage& usage) {
+  if (!options_.max_cost_usd) return true;
+  const std::optional<double> cost =
+      usage.cost_usd ? usage.cost_usd : check::cost_of(model, usage, session_.project().prices);
+  {
+    const std::lock_guard lock(mutex_);
+    spent_usd_ += cost.value_or(0);
+    if (!overspent_ && !cost) {
+      overspent_ = fmt::format(
+          "--max-cost cannot be kept, since the cost of a call to '{}' is unknown. It needs token counts, "
+          "and "
+          "a price under budget.prices.",
+          model);
+    } else if (!overspent_ && spent_usd_ > *options_.max_cost_usd) {
+      overspent_ = fmt::format("The run stopped at ${:.4f}, past --max-cost {:g}.", spent_usd_,
+                               *options_.max_cost_usd);
+    }
+    if (!overspent_) return true;
+  }
+  stop();
+  return false;
+}
+
+void Execution::stop() {
+  stopped_ = true;
+  const std::lock_guard lock(mutex_);
+  if (runner_ != nullptr) runner_->stop();
+}
+
+}  // namespace trodden::workflow

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "trodden/runner/runner.hpp"
+#include "workflow/scope.hpp"
+
+namespace trodden::workflow {
+
+/// One batch of runs.
+struct Round {
+  int runs = 1;                                ///< Of every case in scope,
+  std::optional<std::map<CaseKey, int>> only;  ///< or else so many of each of these.
+  capture::Mode mode = capture::Mode::live;
+  std::optional<std::string> model;
+  std::string replaced_model;  ///< Captured requests for this get `model`; if empty, all do.
+};
+
+struct CaseRun {
+  const project::Case& tested;
+  size_t position;  ///< Of the case, in the order declared or announced.
+  int run;          ///< Counts on through the rounds.
+  runner::Outcome outcome;
+  Json mocks;  ///< As offered.
+};
+
+/// Runs the cases of a scope, be they declared, a bundle's or a script's, and prices what they did.
+class Execution {
+ public:
+  /// Called from several threads. It returns whether the case fails, for --fail-fast and the progress line.
+  using OnRun = std::function<bool(CaseRun)>;
+
+  Execution(Session& session, const RunOptions& options, const Scope& scope, Console& console);
+
+  void run(const Round& round, const OnRun& on_run);
+  /// Takes the runs from a file of events.
+  void read(const fs::path& events, const OnRun& on_run);
+
+  /// Every case that a script opened, in scope or not.
+  const std::set<CaseKey>& announced() const { return announced_; }
+  /// After an interrupt, --fail-fast or --max-cost.
+  bool was_cut_short() const;
+  /// Whether a case that did not run is surely gone.
+  bool is_complete() const { return script_was_clean_ && !was_cut_short(); }
+  /// Why --max-cost ended it.
+  std::optional<std::string> overspent() const;
+
+ private:
+  capture::Settings capture_settings(const Round& round);
+  void run_declared(const Round& round, runner::Runner& runner, const OnRun& on_run);
+  void run_script(const Round& round, runner::Runner& runner, const OnRun& on_run);
+  void take_announced(runner::Outcome outcome, const OnRun& on_run);
+  void deliver(CaseRun run, const OnRun& on_run);
+  bool spend(const std::string& model, const Usage& usage);
+  void stop();
+
+  Session& session_;
+  const RunOptions& options_;
+  const Scope& scope_;
+  Console& console_;
+
+  std::map<CaseKey, int> runs_started_;
+  std::map<CaseKey, size_t> positions_;
+  std::set<CaseKey> announced_;
+  int script_runs_ = 0;
+  bool script_was_clean_ = true;
+
+  std::atomic<bool> stopped_{false};
+  mutable std::mutex mutex_;  ///< Guards what follows.
+  runner::Runner* runner_ = nullptr;
+  size_t planned_ = 0;
+  size_t finished_ = 0;
+  size_t failing_ = 0;
+  double spent_usd_ = 0;
+  std::optional<std::string> overspent_;
+};
+
+}  // namespace trodden::workflow

@@ -1,0 +1,36 @@
+#include "trodden/check/verdict.hpp"
+#include "workflow/testing.hpp"
+
+namespace trodden::workflow {
+namespace {
+
+const char* report_file_name(report::Format format) {
+  switch (format) {
+    case report::Format::json: return "report.json";
+    case report::Format::junit: return "junit.xml";
+    case report::Format::html: return "report.html";
+    default: return "report.md";
+  }
+}
+
+}  // namespace
+
+int publish(const Session& session, const check::RunResult& result, const OutputOptions& output,
+            Console& console, report::Detail detail,
+            const std::function<std::string(const report::Style&)>& own_table) {
+  if (output.verbose) detail = report::Detail::verbose;
+  for (const report::Format format : output.reports) {
+    const fs::path file = session.project().reports / report_file_name(format);
+    write_file_atomically(file, report::render(result, format, {.detail = detail}));
+    console.inform("wrote " + display_path(file));
+  }
+  const report::Style style = output.file ? report::Style{.detail = detail} : Console::style(detail);
+  const bool is_own = own_table && output.format == report::Format::table;
+  console.write(is_own ? own_table(style) : report::render(result, output.format, style), output.file);
+  for (const check::CaseResult& tested : result.cases) {
+    if (tested.baseline_unreadable) console.inform("error: " + tested.error.value_or(""));
+  }
+  return check::exit_code_of(result);
+}
+
+}  // namespace trodden::workflow

@@ -1,0 +1,84 @@
+#include "workflow/record_summary.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "trodden/support/regex.hpp"
+#include "trodden/support/text.hpp"
+
+namespace trodden::workflow {
+namespace {
+
+std::string inferred_tools_block(const std::map<std::string, compare::ResolvedEffect>& inferred) {
+  const Regex plain_key(R"(^[A-Za-z_][\w.-]*$)");
+  std::string text =
+      "Effects inferred from tool names. To pin or correct them, paste this into trodden.yaml:\n\ntools:\n";
+  for (const auto& [name, resolved] : inferred) {
+    text += fmt::format(
+        "  {}: {{effect: {}}}{}\n", plain_key.found_in(name) ? name : to_text(name), name_of(resolved.effect),
+        resolved.source == compare::EffectSource::unknown_name ? "  # unknown, so taken for a write" : "");
+  }
+  return text;
+}
+
+}  // namespace
+
+void RecordSummary::note_tools(const Baseline& baseline, const project::Rules& rules) {
+  for (const Variant& variant : baseline.variants) {
+    for (const Step& step : variant.trajectory.steps) {
+      if (step.kind != StepKind::tool_call || inferred_.contains(step.name)) continue;
+      const compare::ResolvedEffect resolved =
+          compare::effect_of(step, rules, variant.trajectory.in_workspace);
+      if (resolved.source == compare::EffectSource::name ||
+          resolved.source == compare::EffectSource::unknown_name) {
+        inferred_.emplace(step.name, resolved);
+      }
+    }
+  }
+}
+
+size_t RecordSummary::count_of_cases(Disposition disposition) const {
+  const auto found = counts_.find(disposition);
+  return found == counts_.end() ? 0 : found->second;
+}
+
+std::string RecordSummary::text(const fs::path& baselines) const {
+  std::string text = inferred_.empty() ? "\n" : "\n" + inferred_tools_block(inferred_) + "\n";
+  const size_t written = count_of_cases(Disposition::written);
+  const size_t skipped = count_of_cases(Disposition::skipped);
+  text += fmt::format("{} recorded", written);
+  if (const size_t unchanged = count_of_cases(Disposition::unchanged))
+    text += fmt::format(" · {} unchanged", unchanged);
+  if (skipped > 0) text += fmt::format(" · {} skipped", skipped);
+  if (const size_t refused = count_of_cases(Disposition::refused))
+    text += fmt::format(" · {} not recorded", refused);
+  if (skipped > 0) text += "\n  replace: add --update to record existing baselines again";
+  if (written > 0) text += fmt::format("\n  commit:  git add {}", shell_quote(display_path(baselines)));
+  return text;
+}
+
+std::vector<std::string> describe_recorded(const Baseline& baseline, const Baseline* previous) {
+  const auto recordings = static_cast<size_t>(baseline.recordings());
+  std::vector<std::string> lines{
+      recordings == 1 ? count_of(baseline.variants.front().trajectory.steps.size(), "step")
+                      : count_of(recordings, "run") + ", " + count_of(baseline.variants.size(), "variant")};
+  const auto add_new = [&](const std::string& tool, std::vector<std::string> FreedArguments::*list,
+                           std::string_view how) {
+    const bool was_known = previous != nullptr && previous->freed.contains(tool);
+    const std::vector<std::string> before =
+        was_known ? previous->freed.at(tool).*list : std::vector<std::string>{};
+    for (const std::string& path : baseline.freed.at(tool).*list) {
+      if (std::find(before.begin(), before.end(), path) != before.end()) continue;
+      lines.push_back(
+          fmt::format("freed {} of {}: it differed in every recording, and is now {}", path, tool, how));
+    }
+  };
+  for (const auto& entry : baseline.freed) {
+    add_new(entry.first, &FreedArguments::ignore, "ignored");
+    add_new(entry.first, &FreedArguments::text, "compared as text");
+  }
+  return lines;
+}
+
+}  // namespace trodden::workflow

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "trodden/check/result.hpp"
+#include "trodden/compare/compare.hpp"
+#include "trodden/compare/effects.hpp"
+#include "trodden/workflow/console.hpp"
+
+namespace trodden::workflow {
+
+/// What `record` tells the user beyond each case's line: counts, and the effects that it inferred.
+class RecordSummary {
+ public:
+  enum class Disposition { written, unchanged, skipped, refused };
+
+  void count(Disposition disposition) { ++counts_[disposition]; }
+  void note_tools(const Baseline& baseline, const project::Rules& rules);
+
+  std::string text(const fs::path& baselines) const;
+
+ private:
+  size_t count_of_cases(Disposition disposition) const;
+
+  std::map<Disposition, size_t> counts_;
+  std::map<std::string, compare::ResolvedEffect> inferred_;
+};
+
+/// "recorded: 3 runs, 2 variants", and a line for each argument that is newly freed.
+std::vector<std::string> describe_recorded(const Baseline& baseline, const Baseline* previous);
+
+}  // namespace trodden::workflow

@@ -1,0 +1,165 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "trodden/check/verdict.hpp"
+#include "trodden/support/text.hpp"
+#include "trodden/support/unicode.hpp"
+#include "trodden/workflow/approve.hpp"
+#include "workflow/acceptance.hpp"
+#include "workflow/keyboard.hpp"
+#include "workflow/testing.hpp"
+
+namespace trodden::workflow {
+namespace {
+
+using Cases = std::vector<const check::CaseResult*>;
+
+enum class Choice { accept, add_variant, reject, skip, quit };
+
+std::string describe_group(const check::ChangeGroup& group) {
+  constexpr size_t values_shown = 6;
+  std::string text =
+      fmt::format("{}: {}  ({}, {})\n", count_of(group.cases.size(), "case"),
+                  printable(group.example->summary), name_of(group.severity), printable(group.example->id));
+  for (size_t i = 0; i < std::min(values_shown, group.values.size()); ++i) {
+    // The commonest values, and then the rarest: an outlier is what the reviewer is looking for.
+    const size_t from_end = std::min(values_shown, group.values.size()) - i;
+    const auto& value = group.values[i < values_shown / 2 ? i : group.values.size() - from_end];
+    text += fmt::format("  {:>4} × {}  as in {}\n", value.cases.size(),
+                        printable(abbreviated(to_text(value.example->after), 70)),
+                        printable(value.cases.front()->key.text()));
+  }
+  if (group.values.size() > values_shown)
+    text += fmt::format("  and {} more\n", group.values.size() - values_shown);
+  return text;
+}
+
+std::string freeing_rules(const Cases& cases, const std::string& only_id) {
+  std::set<std::string> rules;
+  for (const check::CaseResult* result : cases) {
+    for (const compare::Change& change : result->comparison.changes) {
+      if (!change.rule.empty() && (only_id.empty() || change.id == only_id)) rules.emplace(trim(change.rule));
+    }
+  }
+  if (rules.empty()) return "No rule would free this.";
+  return fmt::format("For trodden.yaml:\n{}", fmt::join(rules, "\n"));
+}
+
+class Review {
+ public:
+  Review(ShownRun shown, Console& console) : shown_(std::move(shown)), console_(console) {
+    for (const check::CaseResult* result : check::worst_first(shown_.result)) {
+      const bool differs = check::is_approvable(*result) && result->verdict != check::Verdict::pass;
+      if (differs && !is_already_accepted(*shown_.session, *result)) in_order_.push_back(result);
+    }
+    open_ = {in_order_.begin(), in_order_.end()};
+  }
+
+  int run() {
+    if (open_.empty()) {
+      console_.say("Nothing to review.");
+      return exit_code::success;
+    }
+    const Keyboard keyboard;
+    // What is suspicious comes first, by group and then case by case, and only then what is expected.
+    for (const compare::Severity severity :
+         {compare::Severity::suspicious, compare::Severity::expected, compare::Severity::none}) {
+      if (!review_groups(severity, keyboard) || !review_cases(severity, keyboard)) break;
+    }
+    console_.say(fmt::format("\n{} accepted · {} rejected · {} left", accepted_, rejected_,
+                             in_order_.size() - accepted_ - rejected_));
+    return refused_ ? exit_code::usage : exit_code::success;
+  }
+
+ private:
+  bool review_groups(compare::Severity severity, const Keyboard& keyboard) {
+    for (const check::ChangeGroup& group : check::group_changes(shown_.result)) {
+      Cases cases = group.cases;
+      std::erase_if(cases, [&](const check::CaseResult* result) { return !open_.contains(result); });
+      if (group.severity != severity || cases.size() < 2) continue;
+      console_.write("\n" + describe_group(group));
+      const Choice choice = ask(keyboard, cases, group.example->id);
+      if (choice == Choice::quit) return false;
+      if (choice == Choice::accept || choice == Choice::add_variant) {
+        accepted_changes_.insert(group.example->id);
+        const size_t waiting = std::erase_if(cases, [&](const check::CaseResult* result) {
+          return !is_covered_by(*result, accepted_changes_);
+        });
+        if (waiting > 0)
+          console_.say(
+              fmt::format("{} with other suspicious changes will follow.", count_of(waiting, "case")));
+      }
+      if (choice != Choice::skip) decide(cases, choice);
+    }
+    return true;
+  }
+
+  bool review_cases(compare::Severity severity, const Keyboard& keyboard) {
+    for (const check::CaseResult* result : in_order_) {
+      if (!open_.contains(result) || result->comparison.severity() != severity) continue;
+      console_.write("\n" + report::render_case(*result, Console::style(report::Detail::brief)));
+      const Choice choice = ask(keyboard, {result}, "");
+      if (choice == Choice::quit) return false;
+      decide({result}, choice);
+    }
+    return true;
+  }
+
+  Choice ask(const Keyboard& keyboard, const Cases& cases, const std::string& change_id) {
+    constexpr std::string_view prompt =
+        "[a]ccept  add as [v]ariant  [r]eject  [s]kip  [m]ore  [f]reeing rule  [q]uit";
+    console_.say(prompt);
+    for (size_t shown = 0;;) {
+      switch (keyboard.next_key().value_or('q')) {
+        case 'a': return Choice::accept;
+        case 'v': return Choice::add_variant;
+        case 'r': return Choice::reject;
+        case 's': return Choice::skip;
+        case 'q': return Choice::quit;
+        case 'm':
+          console_.write(
+              report::render_case(*cases[shown++ % cases.size()], Console::style(report::Detail::verbose)));
+          break;
+        case 'f': console_.say(freeing_rules(cases, change_id)); break;
+        default: continue;
+      }
+      console_.say(prompt);
+    }
+  }
+
+  void decide(const Cases& cases, Choice choice) {
+    for (const check::CaseResult* result : cases) {
+      open_.erase(result);
+      if (choice == Choice::skip) continue;
+      try {
+        if (choice != Choice::reject)
+          accept_run(*shown_.session, *result, {.as_variant = choice == Choice::add_variant});
+        ++(choice == Choice::reject ? rejected_ : accepted_);
+        console_.say(
+            fmt::format("{}  {}", choice == Choice::reject ? "rejected" : "accepted", result->key.text()));
+      } catch (const Error& error) {
+        console_.inform("error: " + error.full_text());
+        refused_ = true;
+      }
+    }
+  }
+
+  ShownRun shown_;
+  Console& console_;
+  Cases in_order_;
+  std::set<const check::CaseResult*> open_;
+  std::set<std::string> accepted_changes_;
+  size_t accepted_ = 0;
+  size_t rejected_ = 0;
+  bool refused_ = false;
+};
+
+}  // namespace
+
+int review(const ProjectOptions& project, Console& console) {
+  return Review(open_last_run(project), console).run();
+}
+
+}  // namespace trodden::workflow

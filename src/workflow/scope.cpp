@@ -1,0 +1,86 @@
+#include "workflow/scope.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "trodden/support/text.hpp"
+#include "workflow/case_names.hpp"
+#include "workflow/shards.hpp"
+
+namespace trodden::workflow {
+
+Scope::Scope(const Session& session, const RunOptions& options, Origin origin)
+    : session_(session),
+      selection_(options.selection),
+      is_declared_(origin == Origin::project && !session.project().cases.empty()),
+      shard_(options.shard) {
+  if (is_declared_) {
+    std::vector<CaseKey> known;
+    for (const project::Case& declared : session.project().cases) {
+      if (selection_.is_filtered()) known.push_back(declared.key);
+      if (selection_.includes(declared.key, declared.tags)) declared_.push_back(&declared);
+    }
+    check_names(known);
+    if (declared_.empty()) throw nothing_selected({});
+  }
+  if (options.impact.requested()) impact_ = find_impact(session, options.impact);
+  std::erase_if(declared_,
+                [&](const project::Case* tested) { return !is_affected(tested->key, tested->tags); });
+  if (shard_ && is_declared_) declared_ = take_shard(declared_, session.baselines(), *shard_);
+  if (shard_ && !is_declared_) shard_->plan = "by name";
+}
+
+bool Scope::is_affected(const CaseKey& key, const std::vector<std::string>& tags) const {
+  return !impact_ || impact_->everything || (!impact_->nothing && impact_->includes(key, tags));
+}
+
+bool Scope::includes(const CaseKey& key, const std::vector<std::string>& tags) const {
+  return selection_.includes(key, tags) && is_affected(key, tags) && (!shard_ || is_in_shard(key, *shard_));
+}
+
+bool Scope::is_rightly_empty(const std::set<CaseKey>& announced) const {
+  if (is_declared_) return declared_.empty();
+  if (impact_ && impact_->nothing) return true;
+  return !announced.empty() && !selection_.is_filtered() && (impact_ || shard_);
+}
+
+void Scope::check_names(const std::vector<CaseKey>& known) const {
+  // One mistyped name among several would otherwise go untested in silence.
+  for (const std::string& name : selection_.cases) cases_named(name, known);
+  std::set<std::string> suites;
+  for (const CaseKey& key : known) suites.insert(key.suite);
+  for (const std::string& name : selection_.suites) {
+    if (suites.contains(name)) continue;
+    throw Error(fmt::format("the selection matches no case: there is no suite '{}'", name),
+                fmt::format("Did you mean '{}'?", nearest_name(name, {suites.begin(), suites.end()})));
+  }
+}
+
+Error Scope::nothing_selected(const std::set<CaseKey>& announced) const {
+  if (!selection_.is_filtered()) {
+    return Error("there is no case to judge",
+                 "Each case begins with a `start` event, or is declared in trodden.yaml.");
+  }
+  if (!announced.empty()) check_names({announced.begin(), announced.end()});
+  return Error("the selection matches no case",
+               "`trodden list` shows the cases, with their suites and tags.");
+}
+
+std::vector<CaseKey> Scope::unclaimed(const std::set<CaseKey>& announced) const {
+  if (selection_.is_filtered() || (impact_ && !impact_->everything)) return {};
+  const project::Project& project = session_.project();
+  std::set<CaseKey> claimed = announced;
+  for (const project::Case& declared : project.cases) claimed.insert(declared.key);
+  std::set<std::string> opened;
+  for (const CaseKey& key : is_declared_ ? claimed : announced) opened.insert(key.suite);
+
+  const bool answers_for_all = is_declared_ && !project.partial;
+  std::vector<CaseKey> keys = session_.baselines().keys();
+  std::erase_if(keys, [&](const CaseKey& key) {
+    return claimed.contains(key) || !(answers_for_all || opened.contains(key.suite));
+  });
+  return keys;
+}
+
+}  // namespace trodden::workflow

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "workflow/impact.hpp"
+#include "workflow/session.hpp"
+
+namespace trodden::workflow {
+
+/// Which cases a command answers for, by the selection flags, the changed files and the shard.
+class Scope {
+ public:
+  /// Whether cases come from the configuration, or only show up in events.
+  enum class Origin { project, events };
+
+  /// Throws Error where the flags match no declared case.
+  Scope(const Session& session, const RunOptions& options, Origin origin = Origin::project);
+
+  /// False for a script, whose cases are unknown until it runs.
+  bool is_declared() const { return is_declared_; }
+  const std::vector<const project::Case*>& declared() const { return declared_; }
+  /// For a case that is announced.
+  bool includes(const CaseKey& key, const std::vector<std::string>& tags) const;
+
+  /// Whether the changed files or the shard leave nothing, which is no error.
+  bool is_rightly_empty(const std::set<CaseKey>& announced) const;
+  Error nothing_selected(const std::set<CaseKey>& announced) const;
+  /// The baselines with no case. There are none in a filtered run.
+  std::vector<CaseKey> unclaimed(const std::set<CaseKey>& announced) const;
+
+  const std::optional<check::Shard>& shard() const { return shard_; }
+  std::vector<std::string> reasons() const { return impact_ ? impact_->reasons : std::vector<std::string>{}; }
+
+ private:
+  bool is_affected(const CaseKey& key, const std::vector<std::string>& tags) const;
+  void check_names(const std::vector<CaseKey>& known) const;
+
+  const Session& session_;
+  project::Selection selection_;
+  bool is_declared_;
+  std::optional<Impact> impact_;
+  std::optional<check::Shard> shard_;
+  std::vector<const project::Case*> declared_;
+};
+
+}  // namespace trodden::workflow
