@@ -117,7 +117,9 @@ std::vector<int> further_runs_needed(const std::vector<CaseResult>& cases) {
 }
 
 void apply_statistical_gate(RunResult& run) {
-  GateResult gate = test_suite(run.cases);
+  GateResult gate = run.is_whole()
+                        ? test_suite(run.cases)
+                        : GateResult{"statistical", false, "`trodden merge` judges the suite as a whole."};
   const CaseTest test(run.cases);
   size_t reliably_worse = 0;
   size_t too_few = 0;

@@ -65,7 +65,8 @@ bool fails_run(const CaseResult& result, const RunResult& run) {
 int exit_code_of(const RunResult& run) {
   if (run.interrupted_by != 0) return exit_code::signal_base + run.interrupted_by;
   bool regressed = run.stopped || (run.gate && run.gate->suite_is_worse);
-  for (const Threshold& threshold : run.thresholds) regressed = regressed || !threshold.holds;
+  for (const Threshold& threshold : run.thresholds)
+    regressed = regressed || (run.is_whole() && !threshold.holds);
   bool crashed = false;
   for (const CaseResult& result : run.cases) {
     if (result.baseline_unreadable) return exit_code::usage;

@@ -6,6 +6,7 @@
 
 #include <cerrno>
 
+#include "trodden/report/escape.hpp"
 #include "trodden/support/environment.hpp"
 #include "trodden/support/unicode.hpp"
 
@@ -21,7 +22,7 @@ int terminal_width(int fd) {
   return ::ioctl(fd, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : report::Style{}.width;
 }
 
-std::string safe_line(std::string_view line) { return printable(line, LineBreaks::keep) + '\n'; }
+std::string safe_line(std::string_view line) { return report::log_text(line) + '\n'; }
 
 /// There is nowhere left to report a failure of stderr.
 void write_to_stderr(std::string_view text) {

@@ -8,29 +8,21 @@
 namespace trodden::workflow {
 
 void keep_as_last_run(Session& session, const check::RunResult& result) {
-  // A YAML target has rules of its own, which `approve` must apply too. An agent's command is not
-  // kept: it may hold a secret, and nothing is run again.
-  const project::Source& source = session.options().source;
-  Json origin = Json::object();
-  if (source.config) origin["config"] = fs::absolute(*source.config).string();
-  if (source.target && (source.target->ends_with(".yaml") || source.target->ends_with(".yml"))) {
-    origin["target"] = fs::absolute(*source.target).string();
-  }
-  session.history().save_last_run(result, origin);
+  session.history().save_last_run(result, session.origin());
 }
 
 ShownRun open_last_run(const ProjectOptions& options) {
   auto session = std::make_unique<Session>(options);
-  std::optional<store::History::LastRun> last;
-  if (fs::exists(session->database())) last = session->history().last_run();
+  std::optional<store::History::LastRun> last = session->history().last_run();
   if (!last) throw Error("nothing has been run here yet", "Run `trodden run` first.");
 
-  if (!last->origin.empty()) {
-    ProjectOptions original{.database = session->database()};
-    original.source.config = optional_member<std::string>(last->origin, "config");
-    original.source.target = optional_member<std::string>(last->origin, "target");
-    session = std::make_unique<Session>(original);
-  }
+  // A YAML file that the run named has rules of its own, which apply here too. The agent does not matter.
+  project::Source source = source_from_origin(last->origin);
+  source.command.clear();
+  const fs::path extension = fs::path(source.target.value_or("")).extension();
+  if (extension != ".yaml" && extension != ".yml") source.target.reset();
+  if (source.config || source.target)
+    session = std::make_unique<Session>(ProjectOptions{source, session->database()});
   return {std::move(session), std::move(last->result)};
 }
 

@@ -4,6 +4,7 @@
 
 #include "trodden/check/verdict.hpp"
 #include "trodden/compare/learn.hpp"
+#include "trodden/report/escape.hpp"
 #include "trodden/support/interrupt.hpp"
 #include "trodden/support/unicode.hpp"
 #include "trodden/workflow/run.hpp"
@@ -191,11 +192,12 @@ std::string record_table(const check::RunResult& result, const std::string& summ
       table += report::render_case(tested, style);
       continue;
     }
-    table += printable(tested.key.text());
-    for (const std::string& note : tested.notes) table += "  " + printable(note) + "\n";
+    std::string lines = printable(tested.key.text());
+    for (const std::string& note : tested.notes) lines += "  " + printable(note) + "\n";
+    table += report::log_text(lines);
   }
   if (result.stopped) table += printable(*result.stopped) + "\n";
-  return table + printable(summary, LineBreaks::keep) + "\n";
+  return table + report::log_text(summary) + "\n";
 }
 
 }  // namespace

@@ -28,9 +28,28 @@ fs::path Session::database() const {
   return named ? fs::absolute(*named) : project_.root / ".trodden" / "runs.db";
 }
 
+Json Session::origin() const {
+  const project::Source& source = options_.source;
+  Json origin{
+      {"folder", fs::current_path().string()}, {"command", source.command}, {"capture", source.capture}};
+  redactor_.redact_within(origin["command"]);
+  if (source.config) origin["config"] = fs::absolute(*source.config).string();
+  if (source.target) origin["target"] = fs::absolute(*source.target).string();
+  if (source.provider) origin["provider"] = *source.provider;
+  return origin;
+}
+
+project::Source source_from_origin(const Json& origin) {
+  return {.config = optional_member<std::string>(origin, "config"),
+          .target = optional_member<std::string>(origin, "target"),
+          .command = member_or<std::vector<std::string>>(origin, "command"),
+          .capture = member_or<std::vector<std::string>>(origin, "capture"),
+          .provider = optional_member<std::string>(origin, "provider")};
+}
+
 store::History& Session::history() {
   const std::lock_guard lock(history_mutex_);
-  if (!history_) history_.emplace(database(), project_.history_max_megabytes);
+  if (!history_) history_.emplace(database(), project_.history_max_megabytes, origin());
   return *history_;
 }
 

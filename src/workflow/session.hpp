@@ -26,6 +26,8 @@ class Session {
   const Redactor& redactor() const { return redactor_; }
   const store::BaselineStore& baselines() const { return baselines_; }
   fs::path database() const;
+  /// Where the project came from, redacted: it is kept with each run.
+  Json origin() const;
   /// Opened at first use.
   store::History& history();
   Judges& judges() { return *judges_; }
@@ -40,5 +42,8 @@ class Session {
   std::mutex history_mutex_;
   std::optional<store::History> history_;
 };
+
+/// The way back from Session::origin(). Its command is relative to the origin's "folder".
+project::Source source_from_origin(const Json& origin);
 
 }  // namespace trodden::workflow

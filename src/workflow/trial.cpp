@@ -17,11 +17,11 @@ namespace {
 using RunsByCase = std::map<CaseKey, int>;
 
 /// A suite of thousands would otherwise hold every passing trajectory until the end.
-bool needs_passing_runs(const RunOptions& options) {
+bool needs_passing_runs(const RunOptions& options, const std::string& command) {
   const OutputOptions& output = options.output;
   const bool wants_page = output.format == report::Format::html ||
                           std::count(output.reports.begin(), output.reports.end(), report::Format::html) > 0;
-  return output.verbose || wants_page || options.update_baseline;
+  return output.verbose || wants_page || options.update_baseline || command == "migrate";
 }
 
 void forget_trajectories(check::CaseResult& result) {
@@ -138,7 +138,7 @@ bool Trial::take(CaseRun run) {
   result.run_id = session_.history().add(result, result_.command);
   const bool may_vary = options_.runs > 1 || finished.run > 0;
   if (result.verdict == check::Verdict::pass && result.recording.is_null() && !may_vary &&
-      !needs_passing_runs(options_)) {
+      !needs_passing_runs(options_, result_.command)) {
     forget_trajectories(result);
   }
 
@@ -194,6 +194,9 @@ void Trial::explain_flakiness() {
 check::RunResult Trial::conclude() {
   result_.interrupted_by = interrupt::signal_number();
   result_.stopped = execution_.overspent();
+  if (!result_.stopped && result_.interrupted_by == 0 && execution_.was_cut_short() && scope_.shard()) {
+    result_.stopped = "--fail-fast ended this shard early.";
+  }
   if (result_.interrupted_by == 0) explain_flakiness();
   std::erase_if(result_.cases, [](const check::CaseResult& result) { return result.runs == 0; });
   if (result_.cases.empty() && !execution_.was_cut_short()) {

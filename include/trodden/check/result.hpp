@@ -108,6 +108,9 @@ struct RunResult {
   std::vector<Threshold> thresholds;
   std::vector<std::string> notes;
   std::vector<CaseResult> cases;  ///< In the order declared or announced.
+
+  /// Thresholds and the suite's noise are judged only over the whole, which for shards is in `merge`.
+  bool is_whole() const { return !shard || shard->count == 1; }
 };
 
 }  // namespace trodden::check
