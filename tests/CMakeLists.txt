@@ -1,5 +1,10 @@
 # One Catch2 program for each folder of unit/. Tests are not worth optimising.
 
+add_compile_options(-O0)
+include_directories(${CMAKE_CURRENT_SOURCE_DIR})
+add_library(test_precompiled OBJECT ${generated}/precompiled.cpp)
+target_precompile_headers(test_precompiled PRIVATE <filesystem> <fmt/format.h> <nlohmann/json.hpp>)
+
 if(Catch2_VERSION VERSION_LESS 3)
   add_library(test_main STATIC unit/main.cpp)
 else()
@@ -13,8 +18,7 @@ foreach(module ${entries})
   if(TARGET trodden_${module})
     add_executable(test_${module})
     trodden_unit(test_${module} ${CMAKE_CURRENT_SOURCE_DIR} unit/${module})
-    target_compile_options(test_${module} PRIVATE -O0 -Wno-invalid-pch)
-    target_include_directories(test_${module} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+    target_precompile_headers(test_${module} REUSE_FROM test_precompiled)
     target_link_libraries(test_${module} PRIVATE trodden_${module} test_main ${TRODDEN_rapidcheck_LIBRARY})
     add_dependencies(unit_tests test_${module})
   endif()

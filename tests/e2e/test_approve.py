@@ -1,0 +1,121 @@
+import json
+
+from harness import call, output
+from support_desk import declare, record, refund, with_extra_read
+
+
+def verdicts(project, *flags):
+    return project.trodden("run", "--json", *flags, code=None).verdicts
+
+
+def counts(project, case_id):
+    return [
+        variant["count"] for variant in json.loads(project.read(f"baselines/desk/{case_id}.json"))["variants"]
+    ]
+
+
+def test_nothing_has_run_yet(project):
+    declare(project, "a")
+    for command in ("approve", "diff", "review"):
+        assert "trodden run" in project.trodden(command, code=2).err
+
+
+def test_only_expected_leaves_the_rest_for_later(project):
+    record(project, "a", "b", runs=3)
+    project.script("a", *with_extra_read(refund()))
+    project.script("b", *refund(490))
+    project.trodden("run", code=1)
+    assert "left      desk/b" in project.trodden("approve", "--only", "expected").out
+    assert counts(project, "a") == [3]
+    assert "490" not in project.read("baselines/desk/b.json")
+    project.trodden("approve")
+    assert verdicts(project) == {"a": "PASS", "b": "PASS"}
+
+
+def test_errors_and_failures_are_never_taken(project):
+    record(project, "a", "b", **{"assert": {"trace": {"must_not_call": [{"tool": "delete_user"}]}}})
+    before = project.files()
+    project.script("a", {"type": "error", "message": "no model"})
+    project.script("b", call("delete_user"), output("Done."))
+    project.trodden("run", code=3)
+    project.trodden("approve")
+    assert "ERROR" in project.trodden("approve", "a", code=2).err
+    assert "FAILED" in project.trodden("approve", "b", "--add", code=2).err
+    assert "Did you mean" in project.trodden("approve", "bb", code=2).err
+    assert project.files() == before
+
+
+def test_a_baseline_that_moved_on_is_refused(project):
+    record(project, "a")
+    project.script("a", *refund(490))
+    project.trodden("run", code=1)
+    project.script("a", *refund(50))
+    project.trodden("record", "--update")
+    before = project.files()
+    assert "changed since" in project.trodden("approve", code=2).err
+    assert project.files() == before
+
+
+def test_add_keeps_both_and_plain_approve_replaces(project):
+    record(project, "a", runs=2)
+    project.script("a", *refund(50))
+    project.trodden("run", code=1)
+    project.trodden("approve", "--add")
+    project.trodden("approve", "--add")
+    assert counts(project, "a") == [2, 1]
+    project.script("a", *refund())
+    project.trodden("run", "--strict")
+    project.script("a", *refund(51))
+    project.trodden("run", code=1)
+    project.trodden("approve")
+    assert counts(project, "a") == [1]
+
+
+def test_change_accepts_cases_with_no_other_suspicious_change(project):
+    record(project, "a", "b", "c")
+    project.script("a", *refund(note="x"))
+    project.script("b", *refund(note="y"))
+    project.script("c", *refund(490, note="x"))
+    report = project.trodden("run", "--json", code=1).json
+    group = report["groups"][0]
+    assert [(value["after"], len(value["cases"])) for value in group["values"]] == [("x", 2), ("y", 1)]
+    project.trodden("approve", "--change", "000000", code=2)
+    assert "left      desk/c" in project.trodden("approve", "--change", group["id"]).out
+    assert verdicts(project) == {"a": "PASS", "b": "PASS", "c": "REGRESSED"}
+
+
+def test_usage_is_rewritten_only_on_request(project):
+    declare(project, "a")
+    project.script("a", {"type": "llm_call", "input_tokens": 111}, *refund())
+    project.trodden("record")
+    before = project.files()
+    project.script("a", {"type": "llm_call", "input_tokens": 7777}, *refund())
+    project.trodden("run")
+    project.trodden("approve")
+    project.trodden("approve", "a")
+    assert project.files() == before
+    project.trodden("approve", "--usage")
+    assert "7777" in project.read("baselines/desk/a.json")
+
+
+def test_a_report_is_approved_once_and_without_its_store(project):
+    record(project, "a", "b")
+    project.script("a", *refund(490))
+    project.trodden("run", "--json", "--output", "report.json", "--db", "elsewhere.db", code=1)
+    project.trodden("approve", "--from", "report.json")
+    assert verdicts(project) == {"a": "PASS", "b": "PASS"}
+    assert "changed since" in project.trodden("approve", "--from", "report.json", code=2).err
+
+
+def test_a_report_is_untrusted(project):
+    declare(project, "a")
+    report = project.trodden("run", "--json", code=1).json
+    report["cases"][0] |= {"suite": "..", "id": "../../escaped"}
+    project.write("report.json", report)
+    project.trodden("approve", "--from", "report.json", code=None)
+    assert [path for path in project.root.parent.rglob("*escaped*") if "baselines" not in path.parts] == []
+
+    report["cases"][0]["trajectory"] = {"steps": 7}
+    for damaged in (report, {"format": 2, "summary": {}}, [], "{"):
+        project.write("report.json", damaged)
+        assert "report.json" in project.trodden("approve", "--from", "report.json", code=2).err

@@ -1,0 +1,60 @@
+import json
+import signal
+
+import pytest
+from support_desk import record, refund, with_extra_read
+from terminal import Terminal
+
+PROMPT = "[q]uit"
+
+
+@pytest.fixture
+def changed(project):
+    record(project, "drift", "a", "b", "c", "d")
+    project.script("drift", *with_extra_read(refund()))
+    project.script("a", *refund(note="x"))
+    project.script("b", *refund(note="x"))
+    project.script("c", *refund(490, note="odd"))
+    project.script("d", *refund(verify=False))
+    project.trodden("run", code=1)
+    return project
+
+
+def test_review_steps_through_groups_and_then_cases(changed):
+    terminal = Terminal(changed, "review")
+    group = terminal.expect(PROMPT)
+    assert "3 cases: issue_refund gained `note`" in group
+    assert '"odd"' in group
+    terminal.press("f")
+    assert "issue_refund" in terminal.expect(PROMPT)
+    terminal.press("m")
+    assert "get_order" in terminal.expect(PROMPT)
+    for key, next_case in [("a", "desk/c"), ("r", "desk/d"), ("v", "desk/drift")]:
+        terminal.press(key)
+        assert next_case in terminal.expect(PROMPT)
+    terminal.press("s")
+    terminal.expect("3 accepted · 1 rejected · 1 left")
+    assert terminal.finish() == 0
+
+    expected = {"drift": "DRIFTED", "a": "PASS", "b": "PASS", "c": "REGRESSED", "d": "PASS"}
+    assert changed.trodden("run", "--json", code=1).verdicts == expected
+    assert len(json.loads(changed.read("baselines/desk/d.json"))["variants"]) == 2
+
+
+@pytest.mark.parametrize(
+    ("way_out", "code"), [("q", 0), ("\x04", 0), ("\x03", 130), (signal.SIGTERM, 143), (signal.SIGHUP, 129)]
+)
+def test_every_way_out_restores_the_terminal(changed, way_out, code):
+    before = changed.files()
+    terminal = Terminal(changed, "review")
+    terminal.expect(PROMPT)
+    if isinstance(way_out, str):
+        terminal.press(way_out)
+    else:
+        terminal.process.send_signal(way_out)
+    assert terminal.finish() == code
+    assert changed.files() == before
+
+
+def test_review_needs_a_terminal(changed):
+    assert "needs a terminal" in changed.trodden("review", code=2).err
