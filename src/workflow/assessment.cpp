@@ -5,6 +5,10 @@
 #include "trodden/compare/learn.hpp"
 #include "workflow/judges.hpp"
 
+namespace trodden::capture {
+bool same_requests(const Json& recorded, const Json& live, const project::Rules& rules);
+}  // namespace trodden::capture
+
 namespace trodden::workflow {
 namespace {
 
