@@ -32,6 +32,9 @@ struct Request {
   std::optional<std::string> model;
   Json mocks;    ///< Sent in place of the case's own, unless null.
   Json effects;  ///< By tool name, or null.
+  /// With capture on, a run in which no case reaches the gateway is an error. Set this for a case that is
+  /// known to need no model, so that it can be run alone.
+  bool may_skip_model = false;
 };
 
 struct Job {
@@ -65,8 +68,15 @@ class Runner {
   std::unique_ptr<State> state_;
 };
 
+enum class AssertCommands { run, skip };
+
 /// The cases in a file of events, read as a script's would be. Errors name the line.
 void read_events_file(const fs::path& path, const project::Project& project, const Redactor& redactor,
-                      const std::function<void(Outcome)>& on_outcome);
+                      const std::function<void(Outcome)>& on_outcome,
+                      AssertCommands commands = AssertCommands::run);
+
+/// The same for events that are already parsed. It runs no `assert.command`.
+void read_events(std::vector<Json> events, const project::Project& project, const Redactor& redactor,
+                 const std::function<void(Outcome)>& on_outcome);
 
 }  // namespace trodden::runner

@@ -1,0 +1,48 @@
+#include "runner/assert_commands.hpp"
+
+#include "runner/helper_program.hpp"
+#include "runner/launch.hpp"
+#include "runner/log_tail.hpp"
+
+namespace trodden::runner {
+namespace {
+
+check::CommandOutcome run_assert_command(const RunContext& context, const project::Case& tested,
+                                         const Workspace* workspace,
+                                         const std::vector<std::string>& command) {
+  const project::Agent& agent = tested.suite->agent;
+  const Redactor redactor =
+      context.redactor.relative_to(workspace != nullptr ? workspace->path().string() : "");
+  check::CommandOutcome outcome;
+  for (const std::string& word : command) outcome.command.push_back(redactor.redact(word));
+
+  Program program{.arguments = command, .environment = agent_environment(agent), .folder = agent.folder};
+  // It is not the agent: the project's own tests must not find themselves under trodden.
+  program.environment.erase("TRODDEN");
+  describe_case(program, tested.key);
+  LogTail log;
+  const TextSink append = [&log](std::string_view text) { log.append(text); };
+  try {
+    if (workspace != nullptr) workspace->enter(program);
+    program.file = find_program(program.arguments.at(0), program.folder, program.environment);
+    const auto stopped = [&context] { return context.stopped(); };
+    outcome.problem = run_helper(program, {"", append, append}, agent.timeout_seconds, stopped).problem;
+  } catch (const Error& error) {
+    outcome.problem = "could not be started";
+    append(error.full_text());
+  }
+  outcome.output = log.text(redactor);
+  return outcome;
+}
+
+}  // namespace
+
+void run_assert_commands(const RunContext& context, const project::Case& tested, const Workspace* workspace,
+                         Outcome& outcome) {
+  if (outcome.error || !tested.checks) return;
+  for (const std::vector<std::string>& command : tested.checks->commands) {
+    outcome.commands.push_back(run_assert_command(context, tested, workspace, command));
+  }
+}
+
+}  // namespace trodden::runner

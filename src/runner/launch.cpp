@@ -1,0 +1,96 @@
+#include "runner/launch.hpp"
+
+#include <algorithm>
+
+#include "trodden/support/text.hpp"
+
+namespace trodden::runner {
+namespace {
+
+const Json& offered_mocks(const project::Case& tested, const Request& request) {
+  return request.mocks.is_null() ? tested.mocks : request.mocks;
+}
+
+}  // namespace
+
+Environment agent_environment(const project::Agent& agent) {
+  Environment environment = current_environment();
+  // When trodden itself runs inside an agent, these describe the outer run.
+  for (const char* name : {"TRODDEN_SUITE", "TRODDEN_CASE", "TRODDEN_RUN", "TRODDEN_WORKER", "TRODDEN_EVENTS",
+                           "TRODDEN_REQUEST", "TRODDEN_WORKSPACE"}) {
+    environment.erase(name);
+  }
+  // A buffered Python would lose its last events in a crash, and never send a worker's `end`.
+  environment.emplace("PYTHONUNBUFFERED", "1");
+  if (!agent.folder.empty()) environment["PWD"] = agent.folder.string();
+  for (const auto& [name, value] : agent.env) environment[name] = value;
+  environment["TRODDEN"] = "1";
+  return environment;
+}
+
+Program agent_program(const project::Agent& agent) {
+  if (agent.command.empty()) {
+    throw Error(
+        "there is no agent to run",
+        "Name one, as in `trodden record -- python3 agent.py`, or set agent.command in trodden.yaml.");
+  }
+  Program program{
+      .arguments = agent.command, .environment = agent_environment(agent), .folder = agent.folder};
+  program.file = find_program(agent.command.front(), agent.folder, program.environment);
+  return program;
+}
+
+void describe_run(Program& program, const Request& request) {
+  program.environment["TRODDEN_RUN"] = std::to_string(request.run);
+  if (request.model) program.environment["TRODDEN_MODEL"] = *request.model;
+}
+
+void describe_case(Program& program, const CaseKey& key) {
+  program.environment["TRODDEN_SUITE"] = key.suite;
+  program.environment["TRODDEN_CASE"] = key.id;
+}
+
+void expand_input(Program& program, const Json& input) {
+  for (std::string& argument : program.arguments) {
+    std::string expanded;
+    std::string_view rest = argument;
+    for (size_t open = 0; (open = rest.find("{{")) != rest.npos;) {
+      const size_t close = rest.find("}}", open);
+      if (close == rest.npos) break;
+      const bool is_input = trim(rest.substr(open + 2, close - open - 2)) == "input";
+      expanded.append(rest.substr(0, is_input ? open : open + 1)).append(is_input ? as_text(input) : "");
+      rest.remove_prefix(is_input ? close + 2 : open + 1);
+    }
+    argument = expanded.append(rest);
+  }
+}
+
+std::string request_line(const project::Case& tested, const Request& request) {
+  const Json& mocks = offered_mocks(tested, request);
+  Json line;
+  line["protocol"] = 1;
+  line["suite"] = tested.key.suite;
+  line["case"] = tested.key.id;
+  line["input"] = tested.input;
+  line["run"] = request.run;
+  line["model"] = or_null(request.model);
+  line["mocks"] = mocks.is_null() ? Json::object() : mocks;
+  line["turns"] = tested.turns;
+  if (tested.mock_mode == project::MockMode::required) line["mock_mode"] = "required";
+  if (tested.mock_mode == project::MockMode::recorded) line["mock_mode"] = "recorded";
+  if (!request.effects.is_null()) line["effects"] = request.effects;
+  if (!tested.context.is_null()) line["context"] = tested.context;
+  if (!tested.metadata.is_null()) line["metadata"] = tested.metadata;
+  if (!tested.variables.is_null()) line["variables"] = tested.variables;
+  return to_text(line) + '\n';
+}
+
+bool has_mocks(const project::Case& tested, const Request& request) {
+  return tested.mock_mode != project::MockMode::optional || !offered_mocks(tested, request).empty();
+}
+
+bool captures_spans(const project::Agent& agent) {
+  return std::find(agent.capture.begin(), agent.capture.end(), "otel") != agent.capture.end();
+}
+
+}  // namespace trodden::runner

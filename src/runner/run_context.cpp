@@ -1,0 +1,23 @@
+#include "runner/run_context.hpp"
+
+#include <fmt/format.h>
+
+#include "trodden/support/interrupt.hpp"
+
+namespace trodden::runner {
+
+capture::Gateway& RunContext::gateway() {
+  const std::lock_guard lock(mutex_);
+  if (!gateway_) gateway_ = std::make_unique<capture::Gateway>(capture);
+  return *gateway_;
+}
+
+fs::path RunContext::scratch_path(std::string_view name) {
+  const std::lock_guard lock(mutex_);
+  if (!scratch_) scratch_.emplace();
+  return scratch_->path() / fmt::format("{}-{}", ++scratch_names_, name);
+}
+
+bool RunContext::stopped() const { return stopped_ || interrupt::signal_number() != 0; }
+
+}  // namespace trodden::runner
