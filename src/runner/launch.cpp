@@ -20,6 +20,9 @@ Environment agent_environment(const project::Agent& agent) {
                            "TRODDEN_REQUEST", "TRODDEN_WORKSPACE"}) {
     environment.erase(name);
   }
+  // Set in a git hook, where they would point an agent's own git commands at the commit being made.
+  for (const char* name : {"GIT_INDEX_FILE", "GIT_DIR", "GIT_WORK_TREE", "GIT_PREFIX"})
+    environment.erase(name);
   // A buffered Python would lose its last events in a crash, and never send a worker's `end`.
   environment.emplace("PYTHONUNBUFFERED", "1");
   if (!agent.folder.empty()) environment["PWD"] = agent.folder.string();

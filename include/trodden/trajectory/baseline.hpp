@@ -11,8 +11,9 @@ namespace trodden {
 /// One accepted behaviour.
 struct Variant {
   Trajectory trajectory;
-  int count = 1;                    ///< How many recordings behaved so.
-  std::vector<Json> other_answers;  ///< How the others among them worded the same answer.
+  int count = 1;                        ///< How many recordings behaved so.
+  std::vector<Json> other_answers;      ///< How the others among them worded the same answer.
+  std::vector<std::string> other_runs;  ///< Digests of the others among them, so that each passes exactly.
 };
 
 /// Arguments of one tool that recording showed to vary, as JSONPath. Users may edit these.
