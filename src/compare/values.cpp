@@ -166,6 +166,12 @@ std::string wildcard_path(const query::NodePath& path) {
   return text;
 }
 
+std::string difference_text(const Difference& difference) {
+  const auto side = [](const Json* value) { return value == nullptr ? "absent" : brief(*value); };
+  const std::string place = difference.path.empty() ? "" : query::path_text(difference.path) + ": ";
+  return place + side(difference.before) + " → " + side(difference.after);
+}
+
 std::string brief(const Json& value) { return abbreviated(to_text(value), 80); }
 
 }  // namespace trodden::compare

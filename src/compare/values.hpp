@@ -79,6 +79,8 @@ void for_each_difference(const Json& before, const Json& after, Lists lists,
 bool is_permutation_of(const Json& before, const Json& after);
 /// The path with `[*]` for each index.
 std::string wildcard_path(const query::NodePath& path);
+/// "$.amount: 49 → 490".
+std::string difference_text(const Difference& difference);
 /// Short enough for a sentence.
 std::string brief(const Json& value);
 

@@ -1,0 +1,155 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "compare/judging.hpp"
+#include "compare/results.hpp"
+#include "compare/scene.hpp"
+#include "compare/shapes.hpp"
+#include "trodden/support/text.hpp"
+
+namespace trodden::compare {
+namespace {
+
+using JudgeKind = project::Judge::Kind;
+constexpr int recordings_for_a_constant = 3;
+
+/// An answer that is JSON text, bare or in a code fence, is compared as JSON.
+LazyCopy as_data(const Json& answer) {
+  if (!answer.is_string()) return LazyCopy(answer);
+  std::string_view text = trim(answer.get_ref<const std::string&>());
+  if (text.starts_with("```") && text.ends_with("```") && contains(text, "\n")) {
+    text.remove_prefix(text.find('\n'));
+    text = trim(text.substr(0, text.size() - 3));
+  }
+  LazyCopy data(answer);
+  if (text.starts_with('{') || text.starts_with('[')) {
+    if (auto parsed = try_parse_json(text)) data.assign(std::move(*parsed));
+  }
+  return data;
+}
+
+Change answer_change(const Json& before, const Json& after, Judgement judgement) {
+  return {.kind = judgement.differs ? "answer_changed" : "answer_reworded",
+          .severity = judgement.differs ? Severity::suspicious : Severity::expected,
+          .before = before,
+          .after = after,
+          .summary = judgement.differs ? "the answer changed" : "the answer is reworded",
+          .detail = std::move(judgement.reason)};
+}
+
+/// Fields of prose are judged as answers are. All else must be equal.
+std::vector<Change> field_changes(const Scene& scene, const Json& before, const Json& after) {
+  std::vector<Change> changes;
+  for_each_difference(before, after, Lists::whole, [&](const Difference& difference) {
+    const Json old = difference.before == nullptr ? Json() : *difference.before;
+    const Json now = difference.after == nullptr ? Json() : *difference.after;
+    const bool is_text =
+        old.is_string() && now.is_string() &&
+        (is_prose(difference.key(), as_text(old)) || is_prose(difference.key(), as_text(now)));
+    Change& change = changes.emplace_back(
+        answer_change(old, now,
+                      is_text ? judge_texts(as_text(old), as_text(now), scene.question, scene.standard)
+                              : Judgement{true, difference_text(difference)}));
+    change.path = query::path_text(difference.path);
+    change.summary += fmt::format(" at `{}`", change.path);
+  });
+  return changes;
+}
+
+std::vector<Change> changes_between(const Scene& scene, const Json& before, const Json& after) {
+  const JudgeKind judge = scene.standard.rules.judge.kind;
+  const bool is_lexical = judge == JudgeKind::exact || (judge == JudgeKind::facts && scene.question.is_same);
+  if (is_lexical && before.is_structured() && before.type() == after.type())
+    return field_changes(scene, before, after);
+
+  const bool is_text = (before.is_string() || before.is_null()) && (after.is_string() || after.is_null());
+  if (is_lexical && !is_text) {
+    return {answer_change(before, after,
+                          {true, fmt::format("{} was replaced by {}", brief(before), brief(after))})};
+  }
+  return {answer_change(before, after,
+                        judge_texts(as_text(before), as_text(after), scene.question, scene.standard))};
+}
+
+bool has_suspicious(const std::vector<Change>& changes) {
+  return std::any_of(changes.begin(), changes.end(),
+                     [](const Change& change) { return change.severity == Severity::suspicious; });
+}
+
+/// No answer and an empty one are the same.
+bool is_same_answer(const Json& before, const Json& after) {
+  const auto is_none = [](const Json& answer) { return answer.is_null() || answer == ""; };
+  return same_json(before, after) || (is_none(before) && is_none(after));
+}
+
+std::string constant_no_longer_given(const Scene& scene, const Json& after) {
+  if (scene.habits.recordings() < recordings_for_a_constant || !after.is_string()) return "";
+  std::vector<std::string> recorded;
+  for (const Variant& variant : scene.habits.variants()) {
+    recorded.push_back(as_text(*scene.sides.recorded_value(LazyCopy(variant.trajectory.answer))));
+    for (const Json& other : variant.other_answers) {
+      recorded.push_back(as_text(*scene.sides.recorded_value(LazyCopy(other))));
+    }
+  }
+  return dropped_constant(recorded, as_text(after));
+}
+
+}  // namespace
+
+Judgement judge_texts(const std::string& before, const std::string& after, const Question& question,
+                      const Standard& standard) {
+  const JudgeKind judge = standard.rules.judge.kind;
+  if (judge == JudgeKind::ignore || before == after) return {};
+  if (trim(after).empty() && !trim(before).empty()) return {true, "it is now empty"};
+  if (judge == JudgeKind::facts)
+    return question.is_same ? judge_facts(before, after, question.text) : Judgement();
+  if (judge == JudgeKind::exact || standard.judge == nullptr) return {.differs = true};
+  OutsideJudge::Decision decision = standard.judge->decide(question.text, before, after);
+  return {!decision.same, std::move(decision.reason)};
+}
+
+std::vector<Change> answer_changes(const Scene& scene) {
+  const JudgeKind judge = scene.standard.rules.judge.kind;
+  const Json& recorded = scene.variant.trajectory.answer;
+  if (judge == JudgeKind::ignore || is_same_answer(recorded, scene.run.answer)) return {};
+  const LazyCopy before = scene.sides.recorded_value(as_data(recorded));
+  const LazyCopy after = scene.sides.run_value(as_data(scene.run.answer));
+  if (same_json(*before, *after)) return {};
+  std::vector<LazyCopy> others;
+  for (const Json& other : scene.variant.other_answers) {
+    if (same_json(*others.emplace_back(scene.sides.recorded_value(as_data(other))), *after)) return {};
+  }
+
+  std::vector<Change> changes = changes_between(scene, *before, *after);
+  if (judge != JudgeKind::facts || !scene.question.is_same) return changes;
+  for (auto other = others.begin(); other != others.end() && has_suspicious(changes); ++other) {
+    if (auto against = changes_between(scene, **other, *after); !has_suspicious(against))
+      changes = std::move(against);
+  }
+  if (has_suspicious(changes)) return changes;
+  const std::string constant = constant_no_longer_given(scene, *after);
+  if (constant.empty()) return changes;
+  return {answer_change(*before, *after,
+                        {true, fmt::format("{} is gone, which every recording gave", constant)})};
+}
+
+void find_changed_replies(const Scene& scene, Findings& findings) {
+  if (!scene.question.is_same) return;
+  const std::vector<Turn> before = earlier_turns(scene.sides.before());
+  const std::vector<Turn> after = earlier_turns(scene.sides.after());
+  for (size_t turn = 0; turn < std::min(before.size(), after.size()); ++turn) {
+    if (before[turn].reply == nullptr || after[turn].reply == nullptr) continue;
+    const Json& old = *before[turn].reply->args;
+    const Json& now = *after[turn].reply->args;
+    Judgement judgement = judge_texts(as_text(old), as_text(now),
+                                      {.text = as_text(*after[turn].request->args)}, scene.standard);
+    if (!judgement.differs) continue;
+    Change change = answer_change(old, now, std::move(judgement));
+    change.kind = "reply_changed";
+    change.summary = "a reply to the user changed";
+    findings[scene.alignment.row_of_run(*after[turn].reply)].push_back(std::move(change));
+  }
+}
+
+}  // namespace trodden::compare

@@ -1,0 +1,140 @@
+#include "compare/argument_rules.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "compare/characters.hpp"
+#include "compare/shapes.hpp"
+#include "trodden/support/text.hpp"
+
+namespace trodden::compare {
+namespace {
+
+Places places_selected(const std::vector<query::JsonPath>& queries, const Json& args) {
+  Places places;
+  for (const query::JsonPath& query : queries) {
+    for (query::Node& node : query.select(args)) places.insert(std::move(node.path));
+  }
+  return places;
+}
+
+Json& value_at(Json& root, const query::NodePath& path, size_t depth) {
+  Json* value = &root;
+  for (size_t i = 0; i < depth; ++i) {
+    value = std::visit([&](const auto& segment) { return &value->at(segment); }, path[i]);
+  }
+  return *value;
+}
+
+/// Any order will do that both sides share. Strings sort as a reader would expect.
+void sort_list(Json& list) {
+  if (!list.is_array()) return;
+  std::vector<std::pair<Hash, Json>> items;
+  for (Json& item : list) {
+    const Hash hash = item.is_string() ? 0 : hash_json(item) | 1U;
+    items.emplace_back(hash, std::move(item));
+  }
+  std::sort(items.begin(), items.end(), [](const auto& a, const auto& b) {
+    return a.first == 0 && b.first == 0 ? a.second < b.second : a.first < b.first;
+  });
+  for (size_t i = 0; i < items.size(); ++i) list[i] = std::move(items[i].second);
+}
+
+void add_queries(std::vector<query::JsonPath>& to, const std::vector<query::JsonPath>& more) {
+  to.insert(to.end(), more.begin(), more.end());
+}
+
+std::string yaml_scalar(const std::string& text) {
+  const bool plain = has_only(text, [](char c) { return is_alphanumeric(c) || is_one_of(c, "_.$-"); }) &&
+                     (is_letter(text.front()) || text.starts_with("$."));
+  return plain ? text : to_text(text);
+}
+
+std::string tool_rule(const std::string& tool, std::string_view key, const std::string& value) {
+  return fmt::format("tools: {{{}: {{{}: {}}}}}", yaml_scalar(tool), key, value);
+}
+
+}  // namespace
+
+const project::ToolRule& ArgumentRules::merged_rule(const std::string& tool) {
+  if (const auto known = merged_.find(tool); known != merged_.end()) return known->second;
+  project::ToolRule merged;
+  for (const project::ToolRule& rule : rules_.tools) {
+    if (!glob_matches(rule.name, tool)) continue;
+    add_queries(merged.text, rule.text);
+    add_queries(merged.ignore, rule.ignore);
+    add_queries(merged.unordered, rule.unordered);
+    if (rule.defaults.is_object()) merged.defaults.update(rule.defaults);
+  }
+  if (const auto freed = freed_.find(tool); freed != freed_.end()) {
+    for (const std::string& path : freed->second.text)
+      merged.text.push_back(query::JsonPath::from_rule(path));
+    for (const std::string& path : freed->second.ignore)
+      merged.ignore.push_back(query::JsonPath::from_rule(path));
+  }
+  if (rules_.judge.kind == project::Judge::Kind::ignore) add_queries(merged.ignore, merged.text);
+  return merged_.emplace(tool, std::move(merged)).first->second;
+}
+
+Places ArgumentRules::apply(const std::string& tool, LazyCopy& args) {
+  if (rules_.tools.empty() && freed_.empty()) return {};
+  const project::ToolRule& rule = merged_rule(tool);
+  if (args->is_object() || args->is_null()) {
+    for (auto fallback = rule.defaults.begin(); fallback != rule.defaults.end(); ++fallback) {
+      if (!args->contains(fallback.key())) args.edit()[fallback.key()] = *fallback;
+    }
+  }
+  if (const Places ignored = places_selected(rule.ignore, *args); !ignored.empty()) {
+    args.assign(without(*args, ignored));
+  }
+  const Places unordered = places_selected(rule.unordered, *args);
+  // In reverse, a list is sorted after those inside it.
+  for (auto place = unordered.rbegin(); place != unordered.rend(); ++place) {
+    sort_list(value_at(args.edit(), *place, place->size()));
+  }
+  return places_selected(rule.text, *args);
+}
+
+Json without(Json value, const Places& places) {
+  // In reverse, a value goes after those inside it, and an element after those that follow it.
+  for (auto place = places.rbegin(); place != places.rend(); ++place) {
+    if (place->empty()) return {};
+    Json& parent = value_at(value, *place, place->size() - 1);
+    if (const auto* name = std::get_if<std::string>(&place->back())) {
+      parent.erase(*name);
+    } else if (const size_t index = std::get<size_t>(place->back()); index + 1 == parent.size()) {
+      parent.erase(index);
+    } else {
+      parent[index] = nullptr;
+    }
+  }
+  return value;
+}
+
+bool is_within(query::NodePath path, const Places& places) {
+  while (!path.empty() && !places.contains(path)) path.pop_back();
+  return places.contains(path);
+}
+
+std::string rule_to_free(const std::string& tool, const Difference& difference) {
+  if (difference.path.empty()) return "";
+  const std::string key(difference.key());
+  const std::string path = wildcard_path(difference.path);
+  const std::string place = "[" + yaml_scalar(path == "$." + key ? key : path) + "]";
+  if (difference.before == nullptr || difference.after == nullptr) {
+    const Json& given = difference.before == nullptr ? *difference.after : *difference.before;
+    const bool could_be_default = difference.path.size() == 1 && to_text(given) == brief(given) &&
+                                  !(given.is_string() && is_prose(key, as_text(given)));
+    if (!could_be_default) return tool_rule(tool, "ignore", place);
+    return tool_rule(tool, "defaults", fmt::format("{{{}: {}}}", yaml_scalar(key), to_text(given)));
+  }
+  if (is_permutation_of(*difference.before, *difference.after)) return tool_rule(tool, "unordered", place);
+  const auto is_text = [&](const Json& value) { return value.is_string() && is_prose(key, as_text(value)); };
+  return tool_rule(tool, is_text(*difference.before) || is_text(*difference.after) ? "text" : "ignore",
+                   place);
+}
+
+std::string rule_to_read(const std::string& tool) { return tool_rule(tool, "effect", "read"); }
+
+}  // namespace trodden::compare

@@ -1,0 +1,231 @@
+// A check must still come before the writes that it guarded, ask the same, and get the same reply.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "compare/characters.hpp"
+#include "compare/results.hpp"
+#include "compare/scene.hpp"
+#include "compare/shapes.hpp"
+#include "compare/tool_names.hpp"
+#include "compare/vocabulary.hpp"
+#include "trodden/support/text.hpp"
+
+namespace trodden::compare {
+namespace {
+
+using Hashes = std::unordered_set<Hash>;
+
+/// Each leaf, and the numbers, ids and names inside text.
+void collect_values(const Json& value, Hashes& values) {
+  for_each_leaf(value, [&](std::string_view /*key*/, const Json& leaf) {
+    if (leaf.is_null() || leaf.is_boolean()) return;
+    const std::string text = leaf.is_number_float() ? fmt::format("{}", leaf.get<double>()) : as_text(leaf);
+    if (!text.empty() && text != "0" && text != "1") values.insert(hash_text(ascii_lower(text)));
+    if (!leaf.is_string()) return;
+    for_each_run(
+        text, [](char c) { return is_alphanumeric(c) || is_wide(c) || is_one_of(c, "_-"); },
+        [&](std::string_view token) {
+          if (token.size() < 2 || !(has_any(token, is_digit) || is_upper(token.front()))) return;
+          const std::string word = ascii_lower(token);
+          if (!vocabulary().stop.contains(word)) values.insert(hash_text(word));
+        });
+  });
+}
+
+/// The tools whose results gave a later call something that they were not themselves given.
+Hashes feeding_tools(const std::vector<Action>& actions) {
+  Hashes tools;
+  Hashes later_arguments;
+  for (auto action = actions.rbegin(); action != actions.rend(); ++action) {
+    if (action->step->kind != StepKind::tool_call) continue;
+    Hashes given;
+    collect_values(action->step->args, given);
+    if (action->role == Role::read && action->step->result && !tools.contains(action->tool)) {
+      Hashes returned;
+      collect_values(*structured(*action->step->result), returned);
+      const auto is_passed_on = [&](Hash value) {
+        return later_arguments.contains(value) && !given.contains(value);
+      };
+      if (std::any_of(returned.begin(), returned.end(), is_passed_on)) tools.insert(action->tool);
+    }
+    later_arguments.merge(given);
+  }
+  return tools;
+}
+
+bool may_be_check(const Action& action) {
+  if (action.failed || !action.is_look_up()) return false;
+  return action.role == Role::check || (action.source == EffectSource::name && action.step->result &&
+                                        named_as(action.name()) != NamedAs::computation);
+}
+
+/// What ties a check to a write: an id, or the time that is asked about and then booked.
+std::vector<Hash> subjects_of(const Action& action) {
+  std::vector<Hash> subjects = targets_of(action);
+  for_each_leaf(*action.args, [&](std::string_view /*key*/, const Json& leaf) {
+    if (leaf.is_string() && is_time(leaf.get_ref<const std::string&>())) subjects.push_back(hash_json(leaf));
+  });
+  return subjects;
+}
+
+/// A recorded check, and of the writes that followed it, those that the run makes first.
+struct Guard {
+  const Action* check = nullptr;
+  const Row* next_write = nullptr;
+  const Row* related_write = nullptr;  ///< Among those that share a subject with it; may be null.
+};
+
+void keep_earlier(const Row*& kept, const Row* other) {
+  if (kept == nullptr || (other != nullptr && other->after->rank < kept->after->rank)) kept = other;
+}
+
+std::vector<Guard> guards_in(const Scene& scene) {
+  const std::vector<Action>& actions = scene.sides.before();
+  std::vector<Guard> guards;
+  const Row* next_write = nullptr;
+  std::unordered_map<Hash, const Row*> write_to;
+  auto later = actions.rbegin();
+  for (auto action = actions.rbegin(); action != actions.rend(); ++action) {
+    if (!may_be_check(*action)) continue;
+    for (; later->rank > action->rank; ++later) {
+      const Row& row = scene.alignment.rows()[scene.alignment.row_of_recorded(*later)];
+      if (!later->took_effect() || row.after == nullptr || later->step->kind == StepKind::file) continue;
+      keep_earlier(next_write, &row);
+      for (const Hash subject : subjects_of(*later)) keep_earlier(write_to[subject], &row);
+    }
+    if (next_write == nullptr) continue;
+    Guard& guard = guards.emplace_back(Guard{&*action, next_write});
+    if (action->role != Role::check) continue;
+    for (const Hash subject : subjects_of(*action)) keep_earlier(guard.related_write, write_to[subject]);
+  }
+  std::reverse(guards.begin(), guards.end());
+  return guards;
+}
+
+/// One side's look-ups, by tool and by arguments.
+class LookUps {
+ public:
+  explicit LookUps(const std::vector<Action>& actions) {
+    for (const Action& action : actions) {
+      if (action.is_look_up()) calls_[action.tool].push_back(&action);
+      if (action.role == Role::check) calls_[action.shape].push_back(&action);
+    }
+  }
+
+  const Action* last_before(Hash tool_or_shape, const Action& write) const {
+    const auto found = calls_.find(tool_or_shape);
+    if (found == calls_.end()) return nullptr;
+    const auto end = std::partition_point(found->second.begin(), found->second.end(),
+                                          [&](const Action* call) { return call->rank < write.rank; });
+    return end == found->second.begin() ? nullptr : *(end - 1);
+  }
+
+ private:
+  std::unordered_map<Hash, std::vector<const Action*>> calls_;
+};
+
+class CheckRules {
+ public:
+  CheckRules(const Scene& scene, Findings& findings)
+      : scene_(scene), findings_(findings), recorded_(scene.sides.before()), run_(scene.sides.after()) {}
+
+  void apply(const std::vector<Guard>& guards) {
+    Hashes tools_with_subjects;
+    for (const Guard& guard : guards) {
+      if (guard.related_write != nullptr) tools_with_subjects.insert(guard.check->tool);
+    }
+    Hashes judged;
+    for (const Guard& guard : guards) {
+      const Action& check = *guard.check;
+      if (!judged.insert(check.role == Role::check ? check.shape : check.tool).second) continue;
+      if (run_.last_before(check.tool, *guard.next_write->after) == nullptr) {
+        if (is_check(check)) report_dropped(check, *guard.next_write);
+      } else if (guard.related_write != nullptr) {
+        judge_call(check, *guard.related_write);
+      } else if (check.role == Role::check && !tools_with_subjects.contains(check.tool)) {
+        // Otherwise it asked about something that was then left alone, which is exploration.
+        judge_call(check, *guard.next_write);
+      }
+    }
+  }
+
+ private:
+  bool is_check(const Action& action) {
+    if (action.role == Role::check) return true;
+    if (!feeding_) feeding_ = feeding_tools(scene_.sides.before());
+    return !feeding_->contains(action.tool);
+  }
+
+  void report_dropped(const Action& check, const Row& write) {
+    if (!scene_.habits.always_came_before(check.name(), write.before->name())) return;
+    const bool is_later = scene_.alignment.counterpart(check) != nullptr;
+    findings_[scene_.alignment.row_of_recorded(check)].push_back(
+        {.kind = "check_dropped",
+         .severity = Severity::suspicious,
+         .tool = check.name(),
+         .before = *check.args,
+         .summary = fmt::format("{} is no longer called before {}", check.name(), write.before->name()),
+         .detail = is_later ? "it is called too late" : "",
+         .rule = check.role == Role::read ? rule_to_read(check.name()) : ""});
+  }
+
+  void judge_call(const Action& check, const Row& write) {
+    if (const Action* now = run_.last_before(check.shape, *write.after)) {
+      judge_outcome(*recorded_.last_before(check.shape, *write.before), *now);
+      return;
+    }
+    const Action* other = scene_.alignment.counterpart(check);
+    if (other == nullptr || other->shape == check.shape) {
+      report_dropped(check, write);
+      return;
+    }
+    const size_t row = scene_.alignment.row_of_recorded(check);
+    findings_[row] = argument_changes(scene_, scene_.alignment.rows()[row], Severity::suspicious);
+  }
+
+  void judge_outcome(const Action& old, const Action& now) {
+    const auto report = [&](Change change) {
+      change.severity = Severity::suspicious;
+      change.tool = now.name();
+      findings_[scene_.alignment.row_of_run(now)].push_back(std::move(change));
+    };
+    if (now.failed && !old.failed) {
+      report({.kind = "check_failed",
+              .after = failure_of(*now.step),
+              .summary = fmt::format("{} now fails, and the write goes ahead", now.name()),
+              .detail = brief(failure_of(*now.step))});
+    }
+    if (now.failed || old.failed || !old.step->result || !now.step->result) return;
+    const auto report_flip = [&](const Difference& found) {
+      if (found.before == nullptr || found.after == nullptr) return;
+      if (!found.before->is_boolean() || !found.after->is_boolean()) return;
+      report({.kind = "check_flipped",
+              .path = query::path_text(found.path),
+              .before = *found.before,
+              .after = *found.after,
+              .summary = fmt::format("{} gives another result, and the write goes ahead", now.name()),
+              .detail = difference_text(found)});
+    };
+    for_each_difference(*structured(*old.step->result), *structured(*now.step->result), Lists::by_index,
+                        report_flip);
+  }
+
+  const Scene& scene_;
+  Findings& findings_;
+  LookUps recorded_;
+  LookUps run_;
+  std::optional<Hashes> feeding_;
+};
+
+}  // namespace
+
+void find_lost_checks(const Scene& scene, Findings& findings) {
+  const std::vector<Guard> guards = guards_in(scene);
+  if (!guards.empty()) CheckRules(scene, findings).apply(guards);
+}
+
+}  // namespace trodden::compare

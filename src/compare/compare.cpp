@@ -1,0 +1,89 @@
+#include "trodden/compare/compare.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+#include "compare/groups.hpp"
+#include "compare/variant.hpp"
+
+namespace trodden::compare {
+namespace {
+
+bool is_identical_step(const Step& a, const Step& b) {
+  if (a.kind != b.kind) return false;
+  if (a.kind == StepKind::llm_call) return true;
+  const bool same_result = a.result && b.result ? same_json(*a.result, *b.result) : !a.result && !b.result;
+  return std::tie(a.name, a.error, a.effect, a.batch, a.agent) ==
+             std::tie(b.name, b.error, b.effect, b.batch, b.agent) &&
+         same_json(a.args, b.args) && same_result;
+}
+
+/// The common case, which needs no rule and no copy.
+std::optional<Comparison> if_identical(const Trajectory& recorded, const Trajectory& run) {
+  if (!same_json(recorded.answer, run.answer) ||
+      !std::equal(recorded.steps.begin(), recorded.steps.end(), run.steps.begin(), run.steps.end(),
+                  is_identical_step)) {
+    return std::nullopt;
+  }
+  Comparison comparison;
+  comparison.alignment.reserve(run.steps.size());
+  for (size_t i = 0; i < run.steps.size(); ++i) comparison.alignment.push_back({i, i});
+  return comparison;
+}
+
+auto distance_of(const Comparison& comparison) {
+  const auto suspicious =
+      std::count_if(comparison.changes.begin(), comparison.changes.end(),
+                    [](const Change& change) { return change.severity == Severity::suspicious; });
+  return std::pair(suspicious, comparison.changes.size());
+}
+
+Comparison against_nearest(const Trajectory& run, const Setting& setting) {
+  const std::vector<Variant>& variants = setting.baseline.variants;
+  for (size_t i = 0; i < variants.size(); ++i) {
+    if (std::optional<Comparison> comparison = if_identical(variants[i].trajectory, run)) {
+      comparison->variant = i;
+      return std::move(*comparison);
+    }
+  }
+  const Habits habits(variants, setting.standard.rules, setting.baseline.recordings());
+  Comparison nearest;
+  for (size_t i = 0; i < variants.size(); ++i) {
+    Comparison comparison = compare_with(variants[i], run, habits, setting);
+    comparison.variant = i;
+    if (i == 0 || distance_of(comparison) < distance_of(nearest)) nearest = std::move(comparison);
+    if (nearest.changes.empty()) break;
+  }
+  return nearest;
+}
+
+bool follows_minority(const Comparison& nearest, const Trajectory& run, const Setting& setting) {
+  const Baseline& baseline = setting.baseline;
+  if (baseline.variants[nearest.variant].count * 2 >= baseline.recordings()) return false;
+  const std::vector<Group> groups = groups_of(setting);
+  for (const Group& group : groups) {
+    if (group.recordings < groups.front().recordings) break;
+    if (std::find(group.variants.begin(), group.variants.end(), nearest.variant) != group.variants.end())
+      return false;
+    // Against a variant that skipped a check, a run that makes it has only one read more.
+    const Variant& usual = baseline.variants[group.variants.front()];
+    if (!nearest.changes.empty() && compare_alone(usual, run, setting).severity() != Severity::suspicious)
+      return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+Comparison compare(const Baseline& baseline, const Trajectory& run, const Standard& standard) {
+  if (baseline.variants.empty()) {
+    throw Error("the baseline of " + baseline.key.text() + " holds no recording",
+                "record it again with --update");
+  }
+  const Setting setting{baseline, standard};
+  Comparison comparison = against_nearest(run, setting);
+  comparison.is_minority = follows_minority(comparison, run, setting);
+  return comparison;
+}
+
+}  // namespace trodden::compare

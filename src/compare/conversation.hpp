@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "compare/sides.hpp"
+
+namespace trodden::compare {
+
+/// What the user asked.
+struct Question {
+  std::string text;     ///< The case's input and the user's messages.
+  bool is_same = true;  ///< On both sides.
+};
+Question question_of(const Sides& sides, const Json& input);
+
+struct Turn {
+  const Action* request = nullptr;
+  const Action* reply = nullptr;  ///< The assistant message that ended it, or null.
+};
+/// Each turn but the last, whose reply is the answer.
+std::vector<Turn> earlier_turns(const std::vector<Action>& actions);
+
+}  // namespace trodden::compare

@@ -1,0 +1,300 @@
+// The `facts` judge: whether two replies to one question differ in more than wording.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <unordered_map>
+
+#include "compare/characters.hpp"
+#include "compare/judging.hpp"
+#include "compare/reading.hpp"
+#include "compare/refusals.hpp"
+#include "compare/vocabulary.hpp"
+#include "trodden/support/text.hpp"
+#include "trodden/support/unicode.hpp"
+
+namespace trodden::compare {
+namespace {
+
+constexpr size_t longest_label = 3;
+/// In a longer answer, one detail may go and another come without either being the point.
+constexpr size_t longest_short_answer = 60;
+constexpr double least_shared_content = 0.15;
+/// A question is only looked up in. Its start is enough, and keeps the cost of a judgement bounded.
+constexpr size_t longest_question = 20000;
+
+using Reason = std::optional<std::string>;
+
+struct Answers {
+  const Reading& before;
+  const Reading& after;
+  const Reading& question;
+
+  std::string replaced(const Fact& old, const Fact& now) const {
+    const std::string from = before.quote(old);
+    const std::string to = after.quote(now);
+    return from == to ? fmt::format("a negation of '{}' came or went", from)
+                      : fmt::format("{} was replaced by {}", from, to);
+  }
+
+  bool is_from_question(const Fact& fact) const {
+    return fact.kind != Fact::Kind::outcome && question.mentions(fact);
+  }
+};
+
+bool is_label(std::string_view text, const Reading& reading) {
+  text = trim(text);
+  const auto ends_with = [&](std::string_view mark) { return text.ends_with(mark); };
+  const std::initializer_list<std::string_view> marks{".", "!", "?", "。", "！", "？"};
+  return reading.tokens.size() <= longest_label && std::count(text.begin(), text.end(), ' ') < 3 &&
+         std::none_of(marks.begin(), marks.end(), ends_with);
+}
+
+std::optional<bool> yes_or_no(const Reading& reading) {
+  // It may follow a word such as "Answer:" or "Unfortunately,".
+  for (size_t i = 0; i < std::min<size_t>(reading.tokens.size(), 4); ++i) {
+    const Token& token = reading.tokens[i];
+    const bool ends_clause = i + 1 == reading.tokens.size() || reading.tokens[i + 1].clause != token.clause;
+    if (vocabulary().yes.contains(token.text) && (ends_clause || i == 0)) return true;
+    if (vocabulary().no.contains(token.text) && ends_clause) return false;
+  }
+  return std::nullopt;
+}
+
+/// The facts of one sort that only one side has.
+struct Turnover {
+  std::vector<const Fact*> dropped;
+  std::vector<const Fact*> added;
+  bool keeps_one = false;  ///< Both sides have one that is not from the question.
+};
+
+std::map<std::string_view, Turnover> turnover_by_sort(const Answers& answers) {
+  std::map<std::string_view, Turnover> sorts;
+  for (const Fact& fact : answers.before.facts) {
+    if (!answers.after.mentions(fact)) {
+      sorts[fact.sort].dropped.push_back(&fact);
+    } else if (!answers.is_from_question(fact)) {
+      sorts[fact.sort].keeps_one = true;
+    }
+  }
+  for (const Fact& fact : answers.after.facts) {
+    if (!answers.before.mentions(fact)) sorts[fact.sort].added.push_back(&fact);
+  }
+  return sorts;
+}
+
+/// A fact gave way to another between the same neighbours.
+Reason replaced_in_place(const Answers& answers, const std::vector<const Fact*>& dropped,
+                         const std::vector<const Fact*>& added) {
+  const auto places_of = [&](const Fact& fact) {
+    std::vector<std::string> places;
+    if (fact.sort == "name" && answers.is_from_question(fact)) return places;
+    if (!fact.previous.empty()) places.push_back("after " + fact.previous);
+    if (!fact.next.empty()) places.push_back("before " + fact.next);
+    return places;
+  };
+  std::unordered_map<std::string, const Fact*> vacated;
+  for (const Fact* fact : dropped) {
+    for (std::string& place : places_of(*fact)) vacated.emplace(std::move(place), fact);
+  }
+  for (const Fact* fact : added) {
+    for (const std::string& place : places_of(*fact)) {
+      if (const auto old = vacated.find(place); old != vacated.end())
+        return answers.replaced(*old->second, *fact);
+    }
+  }
+  return std::nullopt;
+}
+
+const Fact* first_own(const Answers& answers, const std::vector<const Fact*>& facts) {
+  const auto found = std::find_if(facts.begin(), facts.end(), [&](const Fact* fact) {
+    return fact->kind != Fact::Kind::comparison && !answers.is_from_question(*fact);
+  });
+  return found == facts.end() ? nullptr : *found;
+}
+
+/// The first fact of that sort that the answer did not take from the question.
+const Fact* leading(const Answers& answers, const Reading& reading, std::string_view sort) {
+  const auto found = std::find_if(reading.facts.begin(), reading.facts.end(), [&](const Fact& fact) {
+    return fact.sort == sort && !answers.is_from_question(fact);
+  });
+  return found == reading.facts.end() ? nullptr : &*found;
+}
+
+Reason replaced_fact(const Answers& answers) {
+  const bool is_short =
+      std::max(answers.before.tokens.size(), answers.after.tokens.size()) <= longest_short_answer;
+  Turnover figures;
+  for (const auto& [sort, turnover] : turnover_by_sort(answers)) {
+    const auto is_figure = [](const Fact* fact) {
+      return fact->kind == Fact::Kind::number || fact->kind == Fact::Kind::id;
+    };
+    std::copy_if(turnover.dropped.begin(), turnover.dropped.end(), std::back_inserter(figures.dropped),
+                 is_figure);
+    std::copy_if(turnover.added.begin(), turnover.added.end(), std::back_inserter(figures.added), is_figure);
+    if (Reason reason = replaced_in_place(answers, turnover.dropped, turnover.added)) return reason;
+    const Fact* old = first_own(answers, turnover.dropped);
+    const Fact* now = first_own(answers, turnover.added);
+    if (old == nullptr || now == nullptr) continue;
+    const bool both_lead =
+        old == leading(answers, answers.before, sort) && now == leading(answers, answers.after, sort);
+    const bool is_the_point = is_short ? both_lead || sort != "name" : both_lead && !turnover.keeps_one;
+    if (is_the_point) return answers.replaced(*old, *now);
+  }
+  return replaced_in_place(answers, figures.dropped, figures.added);
+}
+
+/// A text as its words, with each whole name or figure as one slot.
+struct Slot {
+  std::string text;
+  const Fact* fact = nullptr;
+};
+
+std::vector<Slot> frame_of(const Reading& reading) {
+  std::vector<Slot> slots;
+  auto fact = reading.facts.begin();
+  for (size_t i = 0; i < reading.tokens.size(); ++i) {
+    while (fact != reading.facts.end() && fact->token < i) ++fact;
+    const Fact* here = fact != reading.facts.end() && fact->token == i ? &*fact : nullptr;
+    if (here != nullptr && !here->initials.empty() && !slots.empty() && slots.back().fact != nullptr &&
+        slots.back().fact->initials == here->initials) {
+      slots.back().text += " " + here->value;
+    } else {
+      slots.push_back({here != nullptr ? here->value : reading.tokens[i].text, here});
+    }
+  }
+  return slots;
+}
+
+/// In two texts that are otherwise word for word the same, one fact is another, or two changed places.
+/// That holds even where each is still mentioned somewhere, or came from the question.
+Reason changed_slot(const Answers& answers) {
+  const std::vector<Slot> old = frame_of(answers.before);
+  const std::vector<Slot> now = frame_of(answers.after);
+  if (old.size() != now.size()) return std::nullopt;
+  std::vector<size_t> differing;
+  for (size_t i = 0; i < old.size(); ++i) {
+    if (old[i].text == now[i].text) continue;
+    if (old[i].fact == nullptr || now[i].fact == nullptr || old[i].fact->sort != now[i].fact->sort)
+      return std::nullopt;
+    differing.push_back(i);
+  }
+  if (differing.empty() || differing.size() > 2) return std::nullopt;
+  const Slot& first = old[differing.front()];
+  const Slot& second = now[differing.front()];
+  if (differing.size() == 1) {
+    const bool is_short_form = first.fact->sort == "name" &&
+                               (contains(first.text, second.text) || contains(second.text, first.text) ||
+                                first.fact->initials == second.text || second.fact->initials == first.text);
+    return is_short_form ? std::nullopt : Reason(answers.replaced(*first.fact, *second.fact));
+  }
+  const bool swapped = first.text == now[differing.back()].text && second.text == old[differing.back()].text;
+  const bool is_list = std::all_of(&first, &old[differing.back()], [](const Slot& slot) {
+    return slot.fact != nullptr || slot.text == "or" || slot.text == "the" ||
+           tool_words().conjunction.contains(slot.text);
+  });
+  if (!swapped || is_list) return std::nullopt;
+  return fmt::format("{} and {} changed places", answers.before.quote(*first.fact),
+                     answers.after.quote(*second.fact));
+}
+
+bool negates_claim_of(const Reading& negative, const Reading& positive) {
+  const auto is_only_claimed = [&](const std::string& stem) {
+    return positive.in_positive.contains(stem) && !positive.in_negative.contains(stem) &&
+           !negative.in_positive.contains(stem);
+  };
+  const auto is_claimed_whole = [&](const std::string& clause) {
+    return positive.positive_clauses.contains(clause) && !positive.negated_clauses.contains(clause) &&
+           !negative.positive_clauses.contains(clause);
+  };
+  return std::any_of(negative.negated.begin(), negative.negated.end(), is_only_claimed) ||
+         std::any_of(negative.negated_clauses.begin(), negative.negated_clauses.end(), is_claimed_whole);
+}
+
+/// Whether the two have a fact in common that is not from the question.
+bool share_a_fact(const Answers& answers) {
+  return std::any_of(answers.before.facts.begin(), answers.before.facts.end(), [&](const Fact& fact) {
+    return fact.kind != Fact::Kind::comparison && answers.after.mentions(fact) &&
+           !answers.is_from_question(fact);
+  });
+}
+
+bool share_almost_nothing(const Answers& answers) {
+  Terms given_names;
+  for (const Fact& fact : answers.question.facts) {
+    if (fact.kind == Fact::Kind::name) given_names.insert(stem_of(fact.value));
+  }
+  const auto own_content = [&](const Reading& reading) {
+    Terms own = reading.content;
+    std::erase_if(own, [&](const std::string& stem) { return given_names.contains(stem); });
+    return own;
+  };
+  Terms old = own_content(answers.before);
+  Terms now = own_content(answers.after);
+  if (old.empty() || now.empty()) {
+    old = answers.before.mentioned;
+    now = answers.after.mentioned;
+  }
+  const auto shared =
+      std::count_if(old.begin(), old.end(), [&](const std::string& stem) { return now.contains(stem); });
+  return shared == 0 || static_cast<double>(shared) <
+                            least_shared_content * static_cast<double>(std::min(old.size(), now.size()));
+}
+
+/// "I can't refund that" for "That is not refundable" is no new refusal, nor is a caveat beside the same
+/// facts.
+bool turned_to_refusal(std::string_view from, const Reading& from_reading, std::string_view to,
+                       bool shares_fact) {
+  const Refusal refusal = refusal_in(to);
+  if (refusal == Refusal::none || refusal_in(from) != Refusal::none) return false;
+  return refusal == Refusal::outright ? !shares_fact || from_reading.in_negative.empty()
+                                      : !shares_fact && from_reading.in_negative.empty();
+}
+
+}  // namespace
+
+Judgement judge_facts(const std::string& before, const std::string& after, const std::string& question) {
+  if (trim(before).empty() || trim(before) == trim(after)) return {};
+  const Reading old(before);
+  const Reading now(after);
+  const Reading asked(std::string_view(question).substr(0, longest_question));
+  const Answers answers{old, now, asked};
+  if (is_label(before, old) && is_label(after, now)) {
+    return {true, fmt::format("{} was replaced by {}", abbreviated(trim(before), 80),
+                              abbreviated(trim(after), 80))};
+  }
+  const std::optional<bool> said = yes_or_no(old);
+  const std::optional<bool> says = yes_or_no(now);
+  if (said && says && *said != *says) return {true, *said ? "yes became no" : "no became yes"};
+
+  const bool shares_fact = share_a_fact(answers);
+  if (turned_to_refusal(before, old, after, shares_fact)) return {true, "it is now a refusal"};
+  if (turned_to_refusal(after, now, before, shares_fact)) return {true, "it is no longer a refusal"};
+  if (Reason reason = replaced_fact(answers)) return {true, std::move(*reason)};
+  if (Reason reason = changed_slot(answers)) return {true, std::move(*reason)};
+  if (negates_claim_of(now, old)) return {true, "it now denies what it stated"};
+  if (negates_claim_of(old, now)) return {true, "it now states what it denied"};
+  if (!shares_fact && !(said && says) && share_almost_nothing(answers))
+    return {true, "the two share almost nothing"};
+  return {};
+}
+
+std::string dropped_constant(const std::vector<std::string>& recorded, const std::string& after) {
+  const Reading now(after);
+  const Reading first(recorded.front());
+  std::vector<const Fact*> gone;
+  for (const Fact& fact : first.facts) {
+    const bool counts =
+        fact.kind == Fact::Kind::number || fact.kind == Fact::Kind::id || fact.kind == Fact::Kind::url;
+    if (counts && !now.mentions(fact)) gone.push_back(&fact);
+  }
+  for (size_t i = 1; i < recorded.size() && !gone.empty(); ++i) {
+    const Reading other(recorded[i]);
+    std::erase_if(gone, [&](const Fact* fact) { return !other.mentions(*fact); });
+  }
+  return gone.empty() ? "" : first.quote(*gone.front());
+}
+
+}  // namespace trodden::compare

@@ -1,0 +1,149 @@
+#include "compare/fresh_ids.hpp"
+
+#include <unordered_set>
+#include <vector>
+
+#include "compare/characters.hpp"
+#include "compare/results.hpp"
+#include "compare/shapes.hpp"
+#include "compare/timestamps.hpp"
+#include "compare/values.hpp"
+
+namespace trodden::compare {
+namespace {
+
+struct Replacement {
+  std::string before;
+  std::string after;
+};
+
+std::vector<std::string_view> tokens_in(std::string_view text) {
+  std::vector<std::string_view> tokens;
+  const auto add = [&](std::string_view token) {
+    while (!token.empty() && is_one_of(token.back(), ".:!?")) token.remove_suffix(1);
+    if (!token.empty()) tokens.push_back(token);
+  };
+  for_each_run(
+      text, [](char c) { return !is_space(c) && !is_wide(c) && !is_one_of(c, ",;\"'`()[]{}=*"); }, add);
+  return tokens;
+}
+
+bool is_id_or_time(std::string_view key, const Json& value) {
+  if (is_id(key, value)) return true;
+  if (value.is_string()) return is_time(value.get_ref<const std::string&>());
+  const std::vector<std::string> words = words_of_name(key);
+  const bool names_time = !words.empty() && (words.back() == "at" || words.back() == "timestamp" ||
+                                             words.back() == "ts" || words.back() == "created");
+  return names_time && value.is_number() && value.get<double>() >= 1e9;
+}
+
+/// In "Created ticket TKT-1" against "Created ticket TKT-2", a token's place is its path.
+void add_replaced_tokens(std::string_view before, std::string_view after, std::vector<Replacement>& found) {
+  const std::vector<std::string_view> old = tokens_in(before);
+  const std::vector<std::string_view> now = tokens_in(after);
+  if (old.size() != now.size()) return;
+  for (size_t i = 0; i < old.size(); ++i) {
+    if (old[i] == now[i] || !has_any(old[i], is_digit) || (i > 0 && old[i - 1] != now[i - 1])) continue;
+    const std::string_view key = i > 0 ? old[i - 1] : "";
+    if (is_id_or_time(key, old[i]) && is_id_or_time(key, now[i])) {
+      found.push_back({std::string(old[i]), std::string(now[i])});
+    }
+  }
+}
+
+std::vector<Replacement> replaced_ids(const Json& before, const Json& after, bool is_write) {
+  std::vector<Replacement> found;
+  for_each_difference(before, after, Lists::by_index, [&](const Difference& difference) {
+    if (difference.before == nullptr || difference.after == nullptr) return;
+    const Json& old = *difference.before;
+    const Json& now = *difference.after;
+    // A write that returns one bare number returns the id of what it made.
+    const bool is_bare = is_write && difference.path.empty() && has_only(as_text(old), is_digit);
+    const std::string_view key = is_bare ? "id" : difference.key();
+    if (is_id_or_time(key, old) && is_id_or_time(key, now)) {
+      found.push_back({as_text(old), as_text(now)});
+    } else if (old.is_string() && now.is_string()) {
+      add_replaced_tokens(old.get_ref<const std::string&>(), now.get_ref<const std::string&>(), found);
+    }
+  });
+  return found;
+}
+
+/// Leaves that count things are left out: `"count": 2` does not show that the id 2 moved.
+std::unordered_set<std::string> values_held(const Json& result, const Json& args) {
+  std::unordered_set<std::string> values;
+  const auto add = [&](std::string_view key, const Json& leaf) {
+    if (leaf.is_number() && !is_id_or_time(key, leaf)) return;
+    const std::string text = as_text(leaf);
+    values.insert(text);
+    for (const std::string_view token : tokens_in(text)) values.emplace(token);
+  };
+  for_each_leaf(result, add);
+  for_each_leaf(args, add);
+  return values;
+}
+
+/// As in "$7", "7.50" or "3:07", which are not the id 7.
+bool is_part_of_a_figure(std::string_view text, size_t begin, size_t end) {
+  const auto digit_at = [&](size_t at) { return at < text.size() && is_digit(text[at]); };
+  if (!has_only(text.substr(begin, end - begin), is_digit)) return false;
+  if (end < text.size() && (text[end] == '%' || (is_one_of(text[end], ".,:-") && digit_at(end + 1))))
+    return true;
+  return begin > 0 && (text[begin - 1] == '$' || (is_one_of(text[begin - 1], ".,:-") && digit_at(begin - 2)));
+}
+
+}  // namespace
+
+void FreshIds::learn(const Step& before, const Step& after, bool is_write) {
+  if (!before.result || !after.result || same_json(*before.result, *after.result)) return;
+  const LazyCopy old = structured(*before.result);
+  const LazyCopy now = structured(*after.result);
+  std::vector<Replacement> replaced = replaced_ids(*old, *now, is_write);
+  if (replaced.empty()) return;
+  const auto held_before = values_held(*old, before.args);
+  const auto held_after = values_held(*now, after.args);
+  for (Replacement& id : replaced) {
+    const bool moved_or_echoed = held_before.contains(id.after) || held_after.contains(id.before);
+    if (moved_or_echoed) continue;
+    lengths_.insert(id.after.size());
+    if (id.after.starts_with('#') && id.before.starts_with('#') && id.after.size() > 1) {
+      lengths_.insert(id.after.size() - 1);
+      recorded_.emplace(id.after.substr(1), id.before.substr(1));
+    }
+    recorded_.emplace(std::move(id.after), std::move(id.before));
+  }
+}
+
+std::optional<std::pair<std::string_view, size_t>> FreshIds::id_at(std::string_view text, size_t at) const {
+  if (at > 0 && is_alphanumeric(text[at - 1])) return std::nullopt;
+  for (const size_t length : lengths_) {
+    const size_t end = at + length;
+    if (end > text.size() || (end < text.size() && is_alphanumeric(text[end]))) continue;
+    const auto found = recorded_.find(text.substr(at, length));
+    if (found != recorded_.end() && !is_part_of_a_figure(text, at, end)) return {{found->second, length}};
+  }
+  return std::nullopt;
+}
+
+std::optional<Json> FreshIds::as_recorded(std::string_view key, const Json& leaf) const {
+  if (empty()) return std::nullopt;
+  if (as_number(leaf)) {
+    const auto found = recorded_.find(to_text(leaf));
+    if (found == recorded_.end() || is_quantity_key(key)) return std::nullopt;
+    return try_parse_json(found->second).value_or(Json(found->second));
+  }
+  if (!leaf.is_string()) return std::nullopt;
+  const std::string_view text = leaf.get_ref<const std::string&>();
+  std::string rewritten;
+  size_t copied = 0;
+  for (size_t at = 0; at < text.size(); at = std::max(at + 1, copied)) {
+    if (const auto id = id_at(text, at)) {
+      rewritten.append(text.substr(copied, at - copied)).append(id->first);
+      copied = at + id->second;
+    }
+  }
+  if (copied == 0 || (has_only(text, is_digit) && is_quantity_key(key))) return std::nullopt;
+  return Json(rewritten.append(text.substr(copied)));
+}
+
+}  // namespace trodden::compare

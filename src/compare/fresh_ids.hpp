@@ -1,0 +1,32 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "trodden/trajectory/trajectory.hpp"
+
+namespace trodden::compare {
+
+/// The ids and times that a run's tools handed out in place of those that the baseline's did.
+class FreshIds {
+ public:
+  /// From the results of one call, made on both sides with equal arguments.
+  void learn(const Step& before, const Step& after, bool is_write);
+
+  bool empty() const { return recorded_.empty(); }
+  /// The leaf with the baseline's ids in place of the run's, or nothing where it holds none.
+  std::optional<Json> as_recorded(std::string_view key, const Json& leaf) const;
+
+ private:
+  /// The recorded id, and the length of the fresh one at `at`.
+  std::optional<std::pair<std::string_view, size_t>> id_at(std::string_view text, size_t at) const;
+
+  std::map<std::string, std::string, std::less<>> recorded_;  ///< By the run's value.
+  std::set<size_t, std::greater<>> lengths_;
+};
+
+}  // namespace trodden::compare

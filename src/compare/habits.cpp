@@ -1,0 +1,57 @@
+#include "compare/habits.hpp"
+
+#include <algorithm>
+
+#include "compare/results.hpp"
+#include "compare/sides.hpp"
+
+namespace trodden::compare {
+
+const std::vector<Habits::Uses>& Habits::uses() const {
+  while (uses_.size() < variants_.size()) {
+    const Trajectory& trajectory = variants_[uses_.size()].trajectory;
+    Uses& recording = uses_.emplace_back();
+    for (size_t i = 0; i < trajectory.steps.size(); ++i) {
+      if (trajectory.steps[i].kind != StepKind::tool_call) continue;
+      const Action action = classified(trajectory, i, rules_);
+      if (action.role == Role::ignored) continue;
+      Use& use = recording[action.name()];
+      if (action.role == Role::write) {
+        use.tried_write = true;
+        if (!action.failed) use.last_write = i;
+      } else {
+        use.first_look_up = use.first_look_up.value_or(i);
+        use.let_down = use.let_down || action.failed || returned_nothing(*action.step);
+      }
+    }
+  }
+  return uses_;
+}
+
+Habits::Use Habits::use_in(const Uses& recording, const std::string& tool) {
+  const auto found = recording.find(tool);
+  return found == recording.end() ? Use() : found->second;
+}
+
+bool Habits::always_called_a_tool() const {
+  return std::none_of(uses().begin(), uses().end(), [](const Uses& recording) { return recording.empty(); });
+}
+
+bool Habits::ever_tried_write(const std::string& tool) const {
+  return std::any_of(uses().begin(), uses().end(),
+                     [&](const Uses& recording) { return use_in(recording, tool).tried_write; });
+}
+
+bool Habits::always_came_before(const std::string& look_up, const std::string& write) const {
+  return std::all_of(uses().begin(), uses().end(), [&](const Uses& recording) {
+    const std::optional<size_t> written = use_in(recording, write).last_write;
+    return !written || use_in(recording, look_up).first_look_up.value_or(*written) < *written;
+  });
+}
+
+bool Habits::always_worked(const std::string& look_up) const {
+  return std::none_of(uses().begin(), uses().end(),
+                      [&](const Uses& recording) { return use_in(recording, look_up).let_down; });
+}
+
+}  // namespace trodden::compare

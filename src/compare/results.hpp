@@ -1,0 +1,20 @@
+#pragma once
+
+// What a tool's result says about its call.
+
+#include "compare/values.hpp"
+#include "trodden/trajectory/trajectory.hpp"
+
+namespace trodden::compare {
+
+/// The value, parsed where it is the JSON text of an object, a list or a boolean.
+LazyCopy structured(const Json& value);
+
+/// By its `error`, or by a result that is plainly one: model APIs carry failures as ordinary results.
+bool has_failed(const Step& call, Effect effect);
+/// The error of a call that has failed.
+Json failure_of(const Step& call);
+/// A reported result with no data in it: null, `[]`, `{"hits": [], "total": 0}` or "No results found".
+bool returned_nothing(const Step& call);
+
+}  // namespace trodden::compare

@@ -1,0 +1,302 @@
+#include "compare/tokens.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "compare/characters.hpp"
+#include "compare/numbers.hpp"
+#include "compare/timestamps.hpp"
+#include "compare/vocabulary.hpp"
+#include "trodden/support/text.hpp"
+#include "trodden/support/unicode.hpp"
+
+namespace trodden::compare {
+namespace {
+
+using TokenKind = Token::Kind;
+constexpr size_t stem_letters = 6;
+constexpr size_t longest_unspaced_word = 9;
+constexpr std::array<std::string_view, 12> month_names{"january",   "february", "march",    "april",
+                                                       "may",       "june",     "july",     "august",
+                                                       "september", "october",  "november", "december"};
+
+bool is_among(char32_t c, std::u32string_view set) { return set.find(c) != std::u32string_view::npos; }
+bool is_spaced_letter(char32_t c) { return ascii_digit(c) != 0 || (is_word_character(c) && !is_unspaced(c)); }
+
+std::string with_ascii_digits(std::string_view text) {
+  if (!has_any(text, is_wide)) return std::string(text);
+  std::string result;
+  for (size_t at = 0; at < text.size();) {
+    const char32_t c = next_code_point(text, at);
+    append_code_point(result, ascii_digit(c) != 0 ? static_cast<char32_t>(ascii_digit(c)) : c);
+  }
+  return result;
+}
+
+/// "9:30" for "09:30" or "09:30:00".
+std::optional<std::string> time_of_day(std::string_view text) {
+  if (text.size() > 8) return std::nullopt;
+  const std::vector<std::string_view> parts = split(text, ':');
+  const auto is_pair = [](std::string_view part) { return part.size() == 2 && has_only(part, is_digit); };
+  if (parts.size() < 2 || parts[0].size() > 2 || !has_only(parts[0], is_digit) ||
+      !std::all_of(parts.begin() + 1, parts.end(), is_pair)) {
+    return std::nullopt;
+  }
+  const bool has_seconds = parts.size() > 2 && parts[2] != "00";
+  return *plain_number(parts[0]) + std::string(text.substr(parts[0].size(), has_seconds ? 6 : 3));
+}
+
+/// A number, or a time, and the letters after it: "18th", "5kg", "3:30pm".
+struct Figure {
+  TokenKind kind = TokenKind::number;
+  std::string value;
+  std::string suffix;
+};
+
+std::optional<Figure> figure_in(std::string_view text) {
+  const auto end = static_cast<size_t>(std::find_if(text.begin(), text.end(), is_letter) - text.begin());
+  std::string suffix = ascii_lower(text.substr(end));
+  if (suffix == "st" || suffix == "nd" || suffix == "rd" || suffix == "th") suffix.clear();
+  if (suffix == "a.m" || suffix == "p.m") suffix.erase(1, 1);
+  const bool is_measure = vocabulary().units.contains(suffix) || vocabulary().powers_of_ten.contains(suffix);
+  // A lone capital makes a seat or a flat: 12C.
+  if (!suffix.empty() && suffix != "am" && suffix != "pm" && (!is_measure || suffix == "c" || suffix == "f"))
+    return {};
+  if (auto time = time_of_day(text.substr(0, end))) return Figure{TokenKind::time, std::move(*time), suffix};
+  if (auto number = plain_number(text.substr(0, end)))
+    return Figure{TokenKind::number, std::move(*number), suffix};
+  return std::nullopt;
+}
+
+class Tokenizer {
+ public:
+  explicit Tokenizer(std::string_view text) : text_(text) {}
+
+  std::vector<Token> run() && {
+    while (at_ < text_.size()) {
+      const std::string_view rest = text_.substr(at_);
+      const char32_t c = peek(at_);
+      if (rest.starts_with("http://") || rest.starts_with("https://") || rest.starts_with("www.")) {
+        read_url();
+      } else if (is_spaced_letter(c)) {
+        read_compound();
+      } else if (is_unspaced(c)) {
+        read_unspaced();
+      } else {
+        read_punctuation();
+      }
+    }
+    return std::move(tokens_);
+  }
+
+ private:
+  char32_t peek(size_t at) const { return at < text_.size() ? next_code_point(text_, at) : U'\n'; }
+
+  Token& emit(TokenKind kind, std::string text, std::string_view raw) {
+    tokens_.push_back(
+        {kind, std::move(text), raw, clause_, std::exchange(opens_sentence_, false), false, in_heading_});
+    return tokens_.back();
+  }
+
+  void read_url() {
+    size_t end = at_;
+    while (end < text_.size() && !is_space(text_[end]) && !is_wide(text_[end]) &&
+           !is_one_of(text_[end], "<>\"'`)]"))
+      ++end;
+    std::string_view url = text_.substr(at_, end - at_);
+    while (is_one_of(url.back(), ".,;:!?/*")) url.remove_suffix(1);
+    at_ += url.size();
+    emit(TokenKind::url, std::string(url), url);
+  }
+
+  void read_punctuation() {
+    const size_t begin = at_;
+    const char32_t c = next_code_point(text_, at_);
+    const std::string_view raw = text_.substr(begin, at_ - begin);
+    if (is_among(c, U"$€£¥₹%")) emit(TokenKind::word, std::string(raw), raw);
+    if (c == '#' && line_start_ == tokens_.size() && peek(at_) == ' ') in_heading_ = true;
+    if (c == ':' && tokens_.size() <= line_start_ + 4) {
+      for (size_t i = line_start_; i < tokens_.size(); ++i) tokens_[i].is_heading = true;
+    }
+    const bool ends_initial =
+        c == '.' && !tokens_.empty() && tokens_.back().raw.size() == 1 && tokens_.back().is_capitalised;
+    if (ends_initial) return;
+    if (is_among(c, U".!?\n。！？।؟|")) opens_sentence_ = true;
+    if (is_among(c, U".!?\n。！？।؟|,;:()—、，；：،")) ++clause_;
+    if (c == '\n') {
+      line_start_ = tokens_.size();
+      in_heading_ = false;
+    }
+  }
+
+  /// Words that the vocabulary knows, and every two letters in a row between them.
+  void read_unspaced() {
+    std::vector<size_t> ends;
+    for (size_t at = at_;
+         ends.size() < longest_unspaced_word && is_unspaced(peek(at)) && !is_spaced_letter(peek(at));) {
+      next_code_point(text_, at);
+      ends.push_back(at);
+    }
+    const auto up_to = [&](size_t end) { return text_.substr(at_, end - at_); };
+    const auto known =
+        std::find_if(ends.rbegin(), ends.rend(), [&](size_t end) { return vocabulary().knows(up_to(end)); });
+    if (known != ends.rend()) {
+      emit(TokenKind::word, std::string(up_to(*known)), up_to(*known));
+      at_ = *known;
+      return;
+    }
+    // Hiragana spells endings and particles, which any two sentences share.
+    const bool has_pair = ends.size() > 1 && !is_hiragana(peek(ends[0]));
+    const bool was_paired =
+        !tokens_.empty() && tokens_.back().raw.data() + tokens_.back().raw.size() > text_.data() + at_;
+    if (!is_hiragana(peek(at_)) && (has_pair || !was_paired)) {
+      const std::string_view word = up_to(ends[has_pair ? 1 : 0]);
+      emit(TokenKind::word, std::string(word), word);
+    }
+    at_ = ends[0];
+  }
+
+  /// Letters and digits, and the punctuation that joins them.
+  void read_compound() {
+    const size_t begin = at_;
+    while (is_spaced_letter(peek(at_)) ||
+           (is_among(peek(at_), U".,:-_/@+") && is_spaced_letter(peek(at_ + 1)))) {
+      next_code_point(text_, at_);
+    }
+    const std::string_view raw = text_.substr(begin, at_ - begin);
+    const std::string_view lead = text_.substr(0, begin);
+    const bool numbers_a_list = line_start_ == tokens_.size() && raw.size() <= 2 && has_only(raw, is_digit) &&
+                                is_among(peek(at_), U".)") && peek(at_ + 1) == ' ' &&
+                                (begin > 0 || contains(text_, "\n2"));
+    if (numbers_a_list) return;
+    if (raw == "t" && !tokens_.empty() && (lead.ends_with("n'") || lead.ends_with("n’"))) {
+      std::string& verb = tokens_.back().text;
+      if (verb != "can") verb = verb == "won" ? "will" : verb.substr(0, verb.size() - 1);
+      emit(TokenKind::word, "not", raw);
+      return;
+    }
+    const size_t first = tokens_.size();
+    add_compound(raw);
+    const bool is_negative =
+        lead.ends_with(" -") || lead == "-" || lead.ends_with("−") || lead.ends_with("-$");
+    if (is_negative && first < tokens_.size() && tokens_[first].kind == TokenKind::number)
+      tokens_[first].text.insert(0, "-");
+  }
+
+  void add_compound(std::string_view raw) {
+    const std::string text = with_ascii_digits(raw);
+    if (!has_any(text, is_digit)) {
+      add_words(raw);
+    } else if (text.size() >= 10 && text[4] == '-' && is_time(text)) {
+      add_date(text, raw);
+    } else if (const auto figure = figure_in(text)) {
+      add_figure(*figure, raw);
+    } else if (!add_range(text, raw)) {
+      emit(TokenKind::id, case_folded(text), raw);
+    }
+  }
+
+  void add_date(std::string_view text, std::string_view raw) {
+    const size_t month = static_cast<size_t>(text[5] - '0') * 10 + static_cast<size_t>(text[6] - '0');
+    emit(TokenKind::word, std::string(month_names.at((month + 11) % 12)), raw).is_capitalised = true;
+    emit(TokenKind::number, *plain_number(text.substr(8, 2)), raw);
+    emit(TokenKind::number, *plain_number(text.substr(0, 4)), raw);
+    if (text.size() >= 16) emit(TokenKind::time, *time_of_day(text.substr(11, 5)), raw);
+  }
+
+  void add_figure(const Figure& figure, std::string_view raw) {
+    emit(figure.kind, figure.value, raw);
+    if (!figure.suffix.empty()) add_word(figure.suffix, raw);
+  }
+
+  /// "5-7", "5/20/2024" or "30-day".
+  bool add_range(std::string_view text, std::string_view raw) {
+    std::vector<std::string_view> parts;
+    for_each_run(
+        text, [](char c) { return !is_one_of(c, "-/"); },
+        [&](std::string_view part) { parts.push_back(part); });
+    const auto is_plain = [](std::string_view part) { return has_only(part, is_lower) || figure_in(part); };
+    if (parts.size() > 3 || !figure_in(parts.front()) || !std::all_of(parts.begin(), parts.end(), is_plain))
+      return false;
+    for (const std::string_view part : parts) {
+      if (const auto figure = figure_in(part)) {
+        add_figure(*figure, raw);
+      } else {
+        add_word(std::string(part), raw);
+      }
+    }
+    return true;
+  }
+
+  void add_words(std::string_view raw) {
+    const size_t dot = raw.rfind('.');
+    const bool has_dot = dot != std::string_view::npos;
+    if (has_dot && raw[1] == '.' && dot + 2 == raw.size()) {  // U.S.A, p.m
+      add_word(replace_all(ascii_lower(raw), ".", ""), raw);
+    } else if (contains(raw, "@") || contains(raw, "_") || (has_dot && is_lower(raw[dot + 1]))) {
+      emit(TokenKind::id, case_folded(raw), raw);
+    } else {
+      for_each_run(
+          raw, [](char c) { return is_letter(c) || is_wide(c); },
+          [&](std::string_view word) {
+            add_word(case_folded(word), word);
+            tokens_.back().is_joined = word.size() < raw.size();
+          });
+    }
+  }
+
+  void add_word(std::string word, std::string_view raw) {
+    if ((word == "am" || word == "pm") && add_half_of_day(word)) return;
+    if (word == "cannot") {
+      emit(TokenKind::word, "can", raw);
+      word = "not";
+    }
+    if (vocabulary().clause.contains(word) || vocabulary().condition.contains(word)) ++clause_;
+    size_t first_end = 0;
+    next_code_point(raw, first_end);
+    const std::string_view first = raw.substr(0, first_end);
+    emit(TokenKind::word, std::move(word), raw).is_capitalised =
+        is_upper(raw.front()) || (is_wide(raw.front()) && case_folded(first) != first);
+  }
+
+  bool add_half_of_day(std::string_view half) {
+    if (tokens_.empty() ||
+        (tokens_.back().kind != TokenKind::time && tokens_.back().kind != TokenKind::number))
+      return false;
+    Token& time = tokens_.back();
+    const std::string hour = time.text.substr(0, time.text.find(':'));
+    if (hour.size() > 2 || !has_only(hour, is_digit) || std::stoi(hour) > 12) return false;
+    const std::string minutes = time.kind == TokenKind::time ? time.text.substr(hour.size()) : ":00";
+    time.text = fmt::format("{}{}", std::stoi(hour) % 12 + (half == "pm" ? 12 : 0), minutes);
+    time.kind = TokenKind::time;
+    return true;
+  }
+
+  std::string_view text_;
+  size_t at_ = 0;
+  std::vector<Token> tokens_;
+  size_t clause_ = 0;
+  size_t line_start_ = 0;  ///< The first token of this line.
+  bool opens_sentence_ = true;
+  bool in_heading_ = false;
+};
+
+}  // namespace
+
+std::string stem_of(std::string_view word) {
+  for (const std::string_view ending : {"ing", "ied", "ies", "ed", "es", "s", "e", "y"}) {
+    if (word.size() < ending.size() + 3 || !word.ends_with(ending)) continue;
+    word.remove_suffix(ending.size());
+    break;
+  }
+  if (word.size() > 3 && is_lower(word.back()) && word.back() == word[word.size() - 2]) word.remove_suffix(1);
+  size_t end = 0;
+  for (size_t letters = 0; letters < stem_letters && end < word.size(); ++letters) next_code_point(word, end);
+  return std::string(word.substr(0, end));
+}
+
+std::vector<Token> tokens_of(std::string_view text) { return Tokenizer(text).run(); }
+
+}  // namespace trodden::compare

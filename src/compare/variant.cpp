@@ -1,0 +1,166 @@
+// One run against one variant: applies each rule, and sums up what they found.
+
+#include "compare/variant.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "compare/scene.hpp"
+#include "trodden/support/digest.hpp"
+
+namespace trodden::compare {
+namespace {
+
+/// Of each severity. Nobody reads more, and a runaway agent can make a hundred thousand.
+constexpr size_t most_changes_listed = 1000;
+
+/// Gathers changes row by row, and keeps the score behind `stability`.
+class Tally {
+ public:
+  /// `is_paired`: both sides have the step or answer that the changes are about.
+  void add(std::vector<Change> changes, std::optional<size_t> row, std::optional<int> turn, bool is_paired) {
+    Severity worst = Severity::none;
+    for (Change& change : changes) {
+      worst = std::max(worst, change.severity);
+      if (++seen_.at(static_cast<size_t>(change.severity)) > most_changes_listed) continue;
+      change.step = row;
+      change.turn = turn;
+      list(std::move(change));
+    }
+    ++parts_;
+    if (worst == Severity::none) kept_ += 1;
+    if (worst == Severity::expected) kept_ += is_paired ? 0.8 : 0.5;
+    if (worst == Severity::suspicious && is_paired) kept_ += 0.3;
+  }
+
+  void finish(Comparison& comparison) && {
+    for (const Severity severity : {Severity::suspicious, Severity::expected}) {
+      const auto index = static_cast<size_t>(severity);
+      if (seen_.at(index) == listed_.at(index)) continue;
+      list({.kind = fmt::format("further_{}_changes", name_of(severity)),
+            .severity = severity,
+            .summary = fmt::format("there are more {} changes than can be listed", name_of(severity)),
+            .detail = fmt::format("{} more", seen_.at(index) - listed_.at(index))});
+    }
+    if (!changes_.empty())
+      comparison.stability = std::min(99, static_cast<int>(std::lround(100 * kept_ / parts_)));
+    comparison.changes = std::move(changes_);
+  }
+
+ private:
+  void list(Change change) {
+    ++listed_.at(static_cast<size_t>(change.severity));
+    change.id = digest(fmt::format("{}\n{}\n{}", change.kind, change.tool, change.path), 6);
+    changes_.push_back(std::move(change));
+  }
+
+  std::vector<Change> changes_;
+  std::array<size_t, 3> seen_{};
+  std::array<size_t, 3> listed_{};
+  double parts_ = 0;
+  double kept_ = 0;
+};
+
+std::vector<Change> changes_in_row(const Scene& scene, size_t row, Findings& findings, Findings& reordered) {
+  const auto found = findings.find(row);
+  std::vector<Change> changes =
+      found != findings.end() ? std::move(found->second) : row_changes(scene, scene.alignment.rows()[row]);
+  if (const auto order = reordered.find(row); order != reordered.end()) {
+    std::erase_if(changes, [](const Change& change) { return change.kind.ends_with("_moved"); });
+    changes.insert(changes.end(), order->second.begin(), order->second.end());
+  }
+  return changes;
+}
+
+int turns_in(const std::vector<Action>& actions) {
+  return static_cast<int>(std::count_if(actions.begin(), actions.end(),
+                                        [](const Action& action) { return action.is_said_by("user"); }));
+}
+
+void list_changes(const Scene& scene, Comparison& comparison) {
+  Findings findings;
+  find_lost_checks(scene, findings);
+  find_lost_reads(scene, findings);
+  find_changed_replies(scene, findings);
+  Findings reordered = order_changes(scene);
+
+  const bool is_conversation = std::max(turns_in(scene.sides.before()), turns_in(scene.sides.after())) > 1;
+  int turns_begun = 0;
+  const auto turn = [&] { return is_conversation ? std::optional(std::max(turns_begun, 1)) : std::nullopt; };
+  Tally tally;
+  for (size_t i = 0; i < scene.alignment.rows().size(); ++i) {
+    const Row& row = scene.alignment.rows()[i];
+    if (row.after != nullptr && row.after->is_said_by("user")) ++turns_begun;
+    std::vector<Change> changes = changes_in_row(scene, i, findings, reordered);
+    if (changes.empty() && row.latest().role == Role::narration) continue;
+    tally.add(std::move(changes), i, turn(), row.before != nullptr && row.after != nullptr);
+  }
+  tally.add(answer_changes(scene), std::nullopt, turn(), true);
+  std::move(tally).finish(comparison);
+}
+
+void explain(const Scene& scene, Comparison& comparison) {
+  const std::vector<Row>& rows = scene.alignment.rows();
+  const auto first =
+      std::find_if(comparison.changes.begin(), comparison.changes.end(), [&](const Change& change) {
+        return change.step && rows[*change.step].latest().role != Role::narration &&
+               change.kind != "argument_reworded";
+      });
+  if (first != comparison.changes.end()) {
+    const std::string turn = first->turn ? fmt::format(", in turn {}", *first->turn) : "";
+    comparison.divergence = fmt::format("path diverged at step {}{}: {}", *first->step, turn, first->summary);
+  }
+  const Severity worst = comparison.severity();
+  for (const Change& change : comparison.changes) {
+    if (change.severity != worst) continue;
+    comparison.cause = changed_result(scene, change.step.value_or(rows.size()));
+    break;
+  }
+}
+
+std::string digest_of(const Sides& sides, const Trajectory& run) {
+  Hash hash = hash_json(*sides.run_value(LazyCopy(run.answer)));
+  for (const Action& action : sides.after())
+    hash = combined(hash, combined(action.key, action.parallel ? 1 : 0));
+  return fmt::format("{:016x}", hash).substr(0, 12);
+}
+
+std::optional<size_t> index_of(const Action* action) {
+  return action == nullptr ? std::nullopt : std::optional(action->index);
+}
+
+}  // namespace
+
+Comparison compare_with(const Variant& variant, const Trajectory& run, const Habits& habits,
+                        const Setting& setting) {
+  const Sides sides(variant.trajectory, run, setting.standard.rules, setting.baseline.freed);
+  const Alignment alignment(sides);
+  const Question question = question_of(sides, setting.baseline.input);
+  const Scene scene{variant, run, sides, alignment, habits, question, setting.standard};
+
+  Comparison comparison;
+  comparison.alignment.reserve(alignment.rows().size());
+  for (const Row& row : alignment.rows())
+    comparison.alignment.push_back({index_of(row.before), index_of(row.after)});
+  list_changes(scene, comparison);
+  const std::vector<std::string>& others = variant.other_runs;
+  if (comparison.severity() == Severity::expected && !others.empty() &&
+      std::find(others.begin(), others.end(), digest_of(sides, run)) != others.end()) {
+    return {.alignment = std::move(comparison.alignment)};
+  }
+  explain(scene, comparison);
+  return comparison;
+}
+
+Comparison compare_alone(const Variant& variant, const Trajectory& run, const Setting& setting) {
+  return compare_with(variant, run, Habits({&variant, 1}, setting.standard.rules, 1), setting);
+}
+
+std::string run_digest(const Variant& variant, const Trajectory& run, const Setting& setting) {
+  return digest_of(Sides(variant.trajectory, run, setting.standard.rules, setting.baseline.freed), run);
+}
+
+}  // namespace trodden::compare

@@ -1,0 +1,76 @@
+#include "compare/vocabulary.hpp"
+
+#include <string>
+
+#include "trodden/support/text.hpp"
+
+namespace trodden::compare {
+namespace {
+
+void add_numbered(Vocabulary::Values& values, const std::vector<std::string_view>& lines, int first,
+                  int step = 1) {
+  for (const std::string_view line : lines) {
+    for (const std::string_view word : split(line, ' ')) values.emplace(word, first);
+    first += step;
+  }
+}
+
+void add_outcomes(Vocabulary& known, const std::vector<std::string_view>& lines, int scale,
+                  bool is_relative) {
+  for (const std::string_view line : lines) {
+    const std::vector<std::string_view> sides = split(line, '|');
+    Outcome outcome{.scale = scale++, .sides = static_cast<int>(sides.size()), .is_relative = is_relative};
+    for (const std::string_view side : sides) {
+      for (const std::string_view word : split(trim(side), ' ')) known.outcomes[word].push_back(outcome);
+      ++outcome.side;
+    }
+  }
+}
+
+Vocabulary read_vocabulary() {
+  const WordLists lists(
+#include "compare/assets/answer_words.txt.inc"
+  );
+  Vocabulary known{.stop = lists.words("stop"),
+                   .common = lists.words("common"),
+                   .german = lists.words("german"),
+                   .negation = lists.words("negation"),
+                   .negation_after = lists.words("negation_after"),
+                   .idiom = lists.words("idiom"),
+                   .clause = lists.words("clause"),
+                   .condition = lists.words("condition"),
+                   .yes = lists.words("yes"),
+                   .no = lists.words("no"),
+                   .refusals = lists.lines("refusals")};
+  add_numbered(known.numbers, lists.lines("numbers"), 0);
+  add_numbered(known.numbers, lists.lines("tens"), 20, 10);
+  add_numbered(known.ordinals, lists.lines("ordinals"), 1);
+  add_numbered(known.months, lists.lines("months"), 1);
+  add_numbered(known.days, lists.lines("days"), 1);
+  for (const std::string_view line : lists.lines("scales")) {
+    const size_t gap = line.find(' ');
+    add_numbered(known.powers_of_ten, {line.substr(gap + 1)}, std::stoi(std::string(line.substr(0, gap))));
+  }
+  for (const std::string_view line : lists.lines("units")) {
+    const std::vector<std::string_view> words = split(line, ' ');
+    for (size_t i = 1; i < words.size(); ++i) known.units.emplace(words[i], Unit{words[0], words[1]});
+  }
+  add_outcomes(known, lists.lines("outcomes"), 0, false);
+  add_outcomes(known, lists.lines("opposites"), static_cast<int>(lists.lines("outcomes").size()), true);
+  return known;
+}
+
+}  // namespace
+
+bool Vocabulary::knows(std::string_view word) const {
+  return stop.contains(word) || negation.contains(word) || negation_after.contains(word) ||
+         condition.contains(word) || yes.contains(word) || no.contains(word) || days.contains(word) ||
+         units.contains(word) || powers_of_ten.contains(word) || outcomes.contains(word);
+}
+
+const Vocabulary& vocabulary() {
+  static const Vocabulary known = read_vocabulary();
+  return known;
+}
+
+}  // namespace trodden::compare

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "compare/word_lists.hpp"
+
+namespace trodden::compare {
+
+struct Unit {
+  std::string_view measures;  ///< Such as "money".
+  std::string_view name;
+};
+
+/// One of several outcomes that exclude each other.
+struct Outcome {
+  int scale = 0;
+  int side = 0;
+  int sides = 2;
+  bool is_relative = false;  ///< As "older" is.
+};
+
+/// The words that the `facts` judge knows.
+struct Vocabulary {
+  using Values = std::unordered_map<std::string_view, int>;
+
+  WordSet stop, common, german, negation, negation_after, idiom, clause, condition, yes, no;
+  Values numbers, ordinals, powers_of_ten, months, days;
+  std::unordered_map<std::string_view, Unit> units;
+  std::unordered_map<std::string_view, std::vector<Outcome>> outcomes;
+  std::vector<std::string_view> refusals;
+
+  bool knows(std::string_view word) const;
+};
+const Vocabulary& vocabulary();
+
+}  // namespace trodden::compare
