@@ -11,9 +11,6 @@
 
 namespace trodden::query {
 namespace jinja {
-namespace {
-
-constexpr int max_open_blocks = 128;
 
 struct Statement;
 using Block = std::vector<Statement>;
@@ -39,6 +36,10 @@ struct Source {
     return Error(Location{file, line}, cause.what(), cause.hint());
   }
 };
+
+namespace {
+
+constexpr int max_open_blocks = 128;
 
 class Reader {
  public:

@@ -4,12 +4,14 @@
 
 #include "trodden/check/assertions.hpp"
 #include "trodden/compare/compare.hpp"
+#include "trodden/trajectory/redactor.hpp"
 
 namespace trodden::workflow {
 
 /// A project's outside judges, made at first use and kept. Safe to use from several threads.
 class Judges {
  public:
+  Judges(const project::Project& project, const Redactor& redactor);
   explicit Judges(const project::Project& project);
   ~Judges();
 

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+
+#include "trodden/net/client.hpp"
+#include "trodden/project/rules.hpp"
+#include "trodden/trajectory/trajectory.hpp"
+
+namespace trodden::providers {
+
+struct ChatReply {
+  std::string text;
+  std::string model;  ///< As the server named it.
+  Usage usage;
+};
+
+/// One turn with a model of OpenAI, Anthropic, a server compatible with either, or the offline `mock`.
+/// `system` may be empty. Throws Error, which never holds the API key, where there is no answer.
+ChatReply chat(const project::ModelSettings& model, const std::string& system, const std::string& user,
+               const net::FetchOptions& options = {});
+
+/// Where chat() sends its request; empty for an offline provider.
+std::string chat_url(const project::ModelSettings& model);
+
+}  // namespace trodden::providers

@@ -1,0 +1,154 @@
+#include "trodden/providers/chat.hpp"
+
+#include <fmt/format.h>
+
+#include "trodden/support/digest.hpp"
+#include "trodden/support/environment.hpp"
+#include "trodden/support/text.hpp"
+#include "trodden/support/unicode.hpp"
+#include "trodden/trajectory/redactor.hpp"
+
+namespace trodden::providers {
+namespace {
+
+/// Anthropic's API has no default.
+constexpr int default_anthropic_max_tokens = 1024;
+
+struct ChatApi {
+  std::string_view provider;
+  const char* key_variable;
+  const char* url_variable;
+  std::string_view own_url;
+};
+
+constexpr ChatApi openai_chat_api{"openai", "OPENAI_API_KEY", "OPENAI_BASE_URL", "https://api.openai.com/v1"};
+constexpr ChatApi anthropic_chat_api{"anthropic", "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL",
+                                     "https://api.anthropic.com"};
+
+const ChatApi* chat_api_of(const project::ModelSettings& model) {
+  for (const ChatApi* api : {&openai_chat_api, &anthropic_chat_api}) {
+    if (api->provider == model.provider) return api;
+  }
+  return nullptr;
+}
+
+Json chat_message(std::string_view role, const std::string& content) {
+  return {{"role", role}, {"content", content}};
+}
+
+Json openai_chat_body(const project::ModelSettings& model, const std::string& system, bool is_own_server) {
+  Json body = {{"messages", Json::array()}};
+  if (!system.empty()) body["messages"].push_back(chat_message("system", system));
+  // OpenAI's reasoning models refuse the older name, and many compatible servers ignore the newer.
+  if (model.max_tokens) body[is_own_server ? "max_completion_tokens" : "max_tokens"] = *model.max_tokens;
+  return body;
+}
+
+Json anthropic_chat_body(const project::ModelSettings& model, const std::string& system) {
+  Json body = {{"max_tokens", model.max_tokens.value_or(default_anthropic_max_tokens)}};
+  if (!system.empty()) body["system"] = system;
+  return body;
+}
+
+/// A string, or the text parts of a list. Absent where there is no text.
+std::optional<std::string> chat_content_text(const Json& content) {
+  if (content.is_string()) return content.get<std::string>();
+  std::optional<std::string> text;
+  for (const Json& part : content) {
+    if (string_member(part, "type") != "text") continue;
+    if (!text) text.emplace();
+    *text += string_member(part, "text");
+  }
+  return text;
+}
+
+std::optional<std::string> chat_reply_text(const Json& body) {
+  const Json& choices = member(body, "choices");
+  if (!choices.is_array() || choices.empty()) return chat_content_text(member(body, "content"));
+  const Json& message = member(choices[0], "message");
+  return chat_content_text(member(message, member(message, "content").is_null() ? "refusal" : "content"));
+}
+
+Usage chat_usage(const Json& reported) {
+  const auto count = [](const Json& within, std::string_view key) -> std::optional<int64_t> {
+    const Json& value = member(within, key);
+    if (!value.is_number_unsigned() || value.get<uint64_t>() > UINT32_MAX) return std::nullopt;
+    return value.get<int64_t>();
+  };
+  Usage usage;
+  if (const std::optional<int64_t> uncached = count(reported, "input_tokens")) {
+    usage.cached_tokens = count(reported, "cache_read_input_tokens");
+    usage.input_tokens = *uncached + usage.cached_tokens.value_or(0) +
+                         count(reported, "cache_creation_input_tokens").value_or(0);
+    usage.output_tokens = count(reported, "output_tokens");
+  } else {
+    usage.cached_tokens = count(member(reported, "prompt_tokens_details"), "cached_tokens");
+    usage.input_tokens = count(reported, "prompt_tokens");
+    usage.output_tokens = count(reported, "completion_tokens");
+  }
+  return usage;
+}
+
+ChatReply read_chat_response(const net::Response& response, const ChatApi& api, const std::string& key) {
+  const Json body = try_parse_json(response.body).value_or(Json());
+  const bool succeeded = response.status / 100 == 2;
+  if (const std::optional<std::string> text = chat_reply_text(body); text && succeeded) {
+    return {*text, string_member(body, "model"), chat_usage(member(body, "usage"))};
+  }
+  std::string cause = string_member(member(body, "error"), "message");
+  if (cause.empty()) cause = trim(response.body);
+  if (!key.empty()) cause = replace_all(cause, key, redaction_mark);
+  const bool refused_key = response.status == 401 || response.status == 403;
+  throw Error(
+      fmt::format("the {} API answered with {}: {}", api.provider,
+                  succeeded ? "no text" : fmt::format("status {}", response.status), abbreviated(cause, 300)),
+      refused_key ? fmt::format("Check {}.", api.key_variable) : "");
+}
+
+/// What BehaviorCI's mock answers, so that a bundle comes to the same result with either.
+ChatReply mock_chat_reply(const std::string& prompt) {
+  return {fmt::format(
+              R"({{"id": "mock-{0}", "result": "Mock response for prompt hash {0}", "confidence": 0.95}})",
+              digest(prompt, 8)),
+          "mock"};
+}
+
+}  // namespace
+
+std::string chat_url(const project::ModelSettings& model) {
+  const ChatApi* api = chat_api_of(model);
+  if (api == nullptr) return "";
+  std::string url = model.base_url;
+  if (url.empty()) url = environment_variable(api->url_variable).value_or(std::string(api->own_url));
+  while (url.ends_with('/')) url.pop_back();
+  if (api == &anthropic_chat_api) return url + (url.ends_with("/v1") ? "/messages" : "/v1/messages");
+  return url + "/chat/completions";
+}
+
+ChatReply chat(const project::ModelSettings& model, const std::string& system, const std::string& user,
+               const net::FetchOptions& options) {
+  const ChatApi* api = chat_api_of(model);
+  if (api == nullptr) return mock_chat_reply(user);
+  const bool is_openai = api == &openai_chat_api;
+  net::Request request{"POST", chat_url(model), {{"Content-Type", "application/json"}}};
+  const bool is_own_server = request.url.starts_with(std::string(api->own_url) + "/");
+
+  const std::string key(trim(environment_variable(api->key_variable).value_or("")));
+  if (key.empty() && is_own_server) {
+    throw Error(fmt::format("{} is not set", api->key_variable),
+                "Set it, or name a local server with base_url.");
+  }
+  if (!key.empty())
+    request.headers.emplace_back(is_openai ? "Authorization" : "x-api-key",
+                                 (is_openai ? "Bearer " : "") + key);
+  if (!is_openai) request.headers.emplace_back("anthropic-version", "2023-06-01");
+
+  Json body = is_openai ? openai_chat_body(model, system, is_own_server) : anthropic_chat_body(model, system);
+  body["model"] = model.model;
+  body["messages"].push_back(chat_message("user", user));
+  if (model.temperature) body["temperature"] = *model.temperature;
+  request.body = to_text(body);
+  return read_chat_response(net::fetch(request, options), *api, key);
+}
+
+}  // namespace trodden::providers
