@@ -8,7 +8,7 @@
 // Format 1. A baseline is
 //
 //   {"format": 1, "suite", "case", "input", "freed"?: {TOOL: {"ignore"?, "text"?}},
-//    "variants": [{"count", "steps", "answer", "other_answers"?, "usage"?, "results"?: NAME}],
+//    "variants": [{"count", "steps", "answer", "other_answers"?, "other_runs"?, "usage"?, "results"?: NAME}],
 //    "recording"?: NAME}
 //
 // and each file beside it is {"format": 1, NAME: part, ...}. A NAME is a digest of its part, so a file can

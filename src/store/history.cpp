@@ -42,8 +42,8 @@ struct History::State {
       database = open_run_store(path, schema_migrations());
   }
 
-  bool insert(const RunRow& row, const std::string& row_origin) {
-    const std::optional<int64_t> seq = insert_run(*database, row, row_origin);
+  bool insert(const RunRow& row) {
+    const std::optional<int64_t> seq = insert_run(*database, row);
     if (seq) first_own_seq = std::min(first_own_seq, *seq);
     return seq.has_value();
   }
@@ -54,7 +54,7 @@ struct History::State {
     pending_bytes = 0;
     open(true);
     database->transaction(sqlite::Database::Access::write, [&] {
-      for (const RunRow& row : rows) insert(row, origin);
+      for (const RunRow& row : rows) insert(row);
       more();
       prune_runs(*database, max_bytes, first_own_seq);
     });
@@ -89,9 +89,11 @@ History::~History() {
   }
 }
 
-std::string History::add(const check::CaseResult& result, const std::string& command, bool has_verdict) {
+std::string History::add(const check::CaseResult& result, const std::string& command, bool has_verdict,
+                         const Json& origin) {
   std::string id = random_token(run_id_digits);
   RunRow row = row_of(result, id, command, has_verdict);
+  row.origin = origin.is_null() ? state_->origin : to_text(origin);
   const std::scoped_lock lock(state_->mutex);
   state_->pending_bytes += row.body.size();
   state_->pending.push_back(std::move(row));
@@ -111,7 +113,9 @@ size_t History::import_runs(const std::vector<StoredRun>& runs) {
   state_->write([&] {
     for (const StoredRun& run : runs) {
       const std::string& id = run.result.run_id;
-      if (!state_->insert(row_of(run.result, id, "import", false), to_text(run.origin))) continue;
+      RunRow row = row_of(run.result, id, "import", false);
+      row.origin = to_text(run.origin);
+      if (!state_->insert(row)) continue;
       for (const Annotation& annotation : run.annotations)
         insert_annotation(*state_->database, id, annotation);
       ++added;

@@ -150,7 +150,7 @@ RunRow row_of(const check::CaseResult& result, std::string id, const std::string
   return row;
 }
 
-std::optional<int64_t> insert_run(sqlite::Database& database, const RunRow& row, const std::string& origin) {
+std::optional<int64_t> insert_run(sqlite::Database& database, const RunRow& row) {
   const RunSummary& run = row.summary;
   const int64_t inserted = database.execute(
       "INSERT OR IGNORE INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
@@ -160,7 +160,7 @@ std::optional<int64_t> insert_run(sqlite::Database& database, const RunRow& row,
        run.usage.total_tokens, run.usage.cost_usd, run.usage.latency_ms});
   if (inserted == 0) return std::nullopt;
   const int64_t seq = database.last_inserted_row();
-  database.execute("INSERT INTO bodies VALUES (?, ?, ?)", {seq, origin, row.body});
+  database.execute("INSERT INTO bodies VALUES (?, ?, ?)", {seq, row.origin, row.body});
   for (const std::string& label : row.labels) {
     database.execute("INSERT OR IGNORE INTO labels VALUES (?, ?, ?)", {label, run.time_ms, seq});
   }

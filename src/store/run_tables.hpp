@@ -16,11 +16,12 @@ struct RunRow {
   RunSummary summary;
   std::vector<std::string> labels;
   std::string body;
+  std::string origin;
 };
 
 RunRow row_of(const check::CaseResult& result, std::string id, const std::string& command, bool has_verdict);
 /// Returns its sequence number, or nothing where its id is already there.
-std::optional<int64_t> insert_run(sqlite::Database& database, const RunRow& row, const std::string& origin);
+std::optional<int64_t> insert_run(sqlite::Database& database, const RunRow& row);
 /// Returns whether the run is there.
 bool insert_annotation(sqlite::Database& database, const std::string& run_id, const Annotation& annotation);
 /// Removes the oldest runs below `spared_from`, but for annotated ones and those of the last run.

@@ -23,7 +23,9 @@ class History {
 
   /// Keeps one run of one case, with its trajectory, and returns its id. Runs of `record` and `trace`
   /// have no verdict. Writes are batched: see flush().
-  std::string add(const check::CaseResult& result, const std::string& command, bool has_verdict = true);
+  /// An `origin` that is not null is kept in place of the store's.
+  std::string add(const check::CaseResult& result, const std::string& command, bool has_verdict = true,
+                  const Json& origin = Json());
   /// Writes what was added, and prunes the store to its size.
   void flush();
   /// Keeps all of these or none, under their `run_id`s. Returns how many were not already there.

@@ -53,7 +53,7 @@ struct RunFilter {
   std::vector<std::string> models;
   std::vector<check::Verdict> verdicts;
   int64_t since_ms = 0;
-  int64_t limit = 20;
+  int64_t limit = 50;
 };
 
 /// Sums over some runs.
