@@ -1,0 +1,52 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "trodden/project/rules.hpp"
+#include "trodden/providers/wire_format.hpp"
+
+namespace trodden::providers {
+
+/// Turns the model calls of one case into protocol events, though each request repeats the last.
+class Transcript {
+ public:
+  /// The rules must outlive it.
+  explicit Transcript(const project::Rules& rules) : rules_(rules) {}
+
+  /// Takes what is new in a request: the user's last words, and the results of earlier calls.
+  /// `continues` names the reply that it follows, where the provider keeps the conversation.
+  void add_request(const Parts& conversation, const std::string& continues = "");
+  void add_turn(const ModelTurn& turn);
+  void add_failed_turn(const std::string& model, const std::string& error);
+  /// Parts that are all new, such as one message of a log.
+  void add_parts(const Parts& parts);
+
+  std::vector<Json> take_events();
+
+ private:
+  struct OpenCall {
+    Part call;
+    std::string event_id;
+  };
+
+  void add_call(const Part& call, int batch);
+  void add_result(const Part& result, const Part* call);
+  void add_results(const Parts& conversation);
+  void add_user_messages(const Parts& conversation, const std::string& continues);
+  std::string handoff_target(const Part& call) const;
+
+  const project::Rules& rules_;
+  std::vector<Json> events_;
+  std::multimap<std::string, OpenCall> open_calls_;
+  std::set<std::string> heard_;
+  int batches_ = 0;
+  int unnamed_calls_ = 0;
+};
+
+/// JSON, or Python's repr of a dict or list, as the value that it spells; anything else as it is.
+Json structured(const Json& value);
+
+}  // namespace trodden::providers

@@ -1,0 +1,72 @@
+#include "trodden/providers/messages.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "providers/wire_parts.hpp"
+#include "trodden/providers/transcript.hpp"
+#include "trodden/support/unicode.hpp"
+
+namespace trodden::providers {
+namespace {
+
+const WireFormat& format_of_logged(const Json& message) {
+  if (!message.is_object()) throw Error("it is not an object");
+  const std::string role = string_member(message, "role");
+  if (role.empty()) {
+    const std::string type = string_member(message, "type");
+    if (type.ends_with("_call") || type.ends_with("_call_output") || type == "reasoning" ||
+        type.starts_with("mcp_")) {
+      return openai_responses_format;
+    }
+    throw Error("it has no 'role'");
+  }
+  if (role == "tool" || role == "function") return openai_chat_format;
+  if (role != "user" && kind_of_role(role) == Part::Kind::user) {
+    throw Error(fmt::format("'{}' is not a role", abbreviated(role, 40)));
+  }
+  const auto is_anthropic = [](const Json& block) {
+    const std::string type = string_member(block, "type");
+    return type.ends_with("tool_use") || type.ends_with("tool_result") || type == "thinking";
+  };
+  const Json::array_t& blocks = items_of(message, "content");
+  return std::any_of(blocks.begin(), blocks.end(), is_anthropic) ? anthropic_format : openai_chat_format;
+}
+
+Parts parts_of_logged(const Json& message) {
+  Parts parts;
+  format_of_logged(message).read_message(message, parts);
+  const Json& calls = member(message, "tool_calls");
+  if (!calls.is_null() && !calls.is_array()) throw wrong_member_type("tool_calls", calls);
+  for (Part& part : parts) {
+    if (part.kind == Part::Kind::tool_call && part.name.empty()) throw Error("a tool call has no name");
+    // Before calls had ids, a result named its function.
+    if (part.id.empty()) part.id = part.name;
+  }
+  return parts;
+}
+
+}  // namespace
+
+std::vector<Json> events_from_messages(const Json& messages, const project::Rules& rules) {
+  if (!messages.is_array()) throw Error("the messages are not a list");
+  Transcript transcript(rules);
+  Parts together;
+  for (size_t i = 0; i < messages.size(); ++i) {
+    // In the Responses API, the calls of one batch are an item each.
+    const bool extends_batch = !together.empty() && together.back().kind == Part::Kind::tool_call &&
+                               string_member(messages[i], "type").ends_with("_call");
+    if (!extends_batch) transcript.add_parts(std::exchange(together, {}));
+    try {
+      for (Part& part : parts_of_logged(messages[i])) together.push_back(std::move(part));
+    } catch (const Error& error) {
+      throw Error(fmt::format("cannot read message {}: {}", i + 1, error.what()),
+                  "Messages must be as OpenAI's or Anthropic's API takes them.");
+    }
+  }
+  transcript.add_parts(together);
+  return transcript.take_events();
+}
+
+}  // namespace trodden::providers

@@ -1,0 +1,202 @@
+#include "trodden/providers/transcript.hpp"
+
+#include <algorithm>
+#include <deque>
+#include <utility>
+
+#include "trodden/support/digest.hpp"
+#include "trodden/support/text.hpp"
+
+namespace trodden::providers {
+namespace {
+
+constexpr std::string_view handoff_prefix = "transfer_to_";
+
+bool is_from_model(const Part& part) {
+  return part.kind == Part::Kind::assistant || part.kind == Part::Kind::tool_call;
+}
+
+Json call_arguments(const Part& call) {
+  const bool blank = !call.value.is_structured() && trim(as_text(call.value)).empty();
+  if (blank) return Json::object();
+  if (!call.value.is_string()) return call.value;
+  std::optional<Json> parsed = try_parse_json(as_text(call.value));
+  return parsed && parsed->is_object() ? std::move(*parsed) : call.value;
+}
+
+/// What ties a result to a call that has no id.
+std::string key_by_content(const Part& call) { return call.name + "\n" + to_text(call_arguments(call)); }
+
+/// Most APIs have no place for a failure but the result's text, so frameworks put it there.
+std::optional<std::string> failure_in(const Part& part, const Json& result) {
+  if (part.failed) return as_text(part.value);
+  if (const Json& error = member(result, "error"); result.size() == 1 && !error.is_null() && error != false) {
+    return error_message(result);
+  }
+  if (!result.is_string()) return std::nullopt;
+  const std::string_view text = result.get_ref<const std::string&>();
+  for (const std::string_view opening : {"Error:", "Error executing tool", "Error invoking tool",
+                                         "An error occurred while running the tool"}) {
+    if (text.starts_with(opening)) return std::string(text);
+  }
+  return std::nullopt;
+}
+
+/// For each result, the call that it answers; null for any other part, and where the call is not there.
+std::vector<const Part*> calls_answered(const Parts& conversation) {
+  std::vector<const Part*> answered(conversation.size());
+  std::map<std::string_view, std::deque<const Part*>> waiting;
+  bool in_calls = false;
+  for (size_t i = 0; i < conversation.size(); ++i) {
+    const Part& part = conversation[i];
+    const std::string& key = part.id.empty() ? part.name : part.id;
+    if (part.kind == Part::Kind::tool_call) {
+      if (!std::exchange(in_calls, true)) waiting.erase(key);
+      waiting[key].push_back(&part);
+    } else if (part.kind == Part::Kind::tool_result) {
+      in_calls = false;
+      std::deque<const Part*>& calls = waiting[waiting.contains(key) ? key : part.name];
+      if (calls.empty()) continue;
+      answered[i] = calls.front();
+      calls.pop_front();
+    }
+  }
+  return answered;
+}
+
+Json message_event(const Part& part) {
+  return {{"type", "message"},
+          {"role", part.kind == Part::Kind::user ? "user" : "assistant"},
+          {"text", part.value}};
+}
+
+Json handoff_event(const std::string& target) { return {{"type", "handoff"}, {"to", target}}; }
+
+}  // namespace
+
+/// A call that carries arguments, or that a rule names, is a tool like any other: its arguments matter.
+std::string Transcript::handoff_target(const Part& call) const {
+  if (!call.name.starts_with(handoff_prefix)) return "";
+  for (const project::ToolRule& rule : rules_.tools) {
+    if (rule.name != "*" && glob_matches(rule.name, call.name)) return "";
+  }
+  const Json arguments = call_arguments(call);
+  if (call.name == "transfer_to_agent" && arguments.size() == 1)
+    return string_member(arguments, "agent_name");
+  return arguments.empty() ? call.name.substr(handoff_prefix.size()) : "";
+}
+
+void Transcript::add_call(const Part& call, int batch) {
+  if (const std::string target = handoff_target(call); !target.empty()) {
+    events_.push_back(handoff_event(target));
+    return;
+  }
+  const std::string id = call.id.empty() ? "unnamed-" + std::to_string(++unnamed_calls_) : call.id;
+  Json event = {{"type", "tool_call"}, {"name", call.name}, {"args", call_arguments(call)}, {"id", id}};
+  if (batch != 0) event["batch"] = batch;
+  events_.push_back(std::move(event));
+  open_calls_.emplace(call.id.empty() ? key_by_content(call) : call.id, OpenCall{call, id});
+}
+
+void Transcript::add_result(const Part& result, const Part* call) {
+  const auto first_open = [&](const std::string& key) {
+    const auto found = open_calls_.lower_bound(key);
+    return found != open_calls_.end() && found->first == key ? found : open_calls_.end();
+  };
+  auto open = first_open(result.id);
+  if (open == open_calls_.end() && call != nullptr) open = first_open(key_by_content(*call));
+  if (open == open_calls_.end()) return;
+
+  Json value = structured(result.value);
+  // How the OpenAI Agents SDK confirms a handoff, whatever its tool's name and arguments.
+  const bool handed_off = value.size() == 1 && member(value, "assistant").is_string();
+  const std::string target = handed_off ? string_member(value, "assistant") : "";
+  Json event = {{"type", "tool_result"}, {"id", open->second.event_id}};
+  if (std::optional<std::string> failure = failure_in(result, value)) {
+    event["error"] = failure->empty() ? "the tool failed" : std::move(*failure);
+  } else {
+    event["result"] = std::move(value);
+  }
+  events_.push_back(std::move(event));
+  if (handed_off && open->second.call.name.starts_with(handoff_prefix))
+    events_.push_back(handoff_event(target));
+  open_calls_.erase(open);
+}
+
+/// Ids and equal calls recur within a conversation, so it is the newest results that are taken.
+void Transcript::add_results(const Parts& conversation) {
+  if (open_calls_.empty()) return;
+  const std::vector<const Part*> answered = calls_answered(conversation);
+  std::map<std::string, size_t> wanted;
+  for (const auto& [key, open] : open_calls_) ++wanted[key];
+  std::vector<size_t> newest;
+  for (size_t i = conversation.size(); i-- > 0 && newest.size() < open_calls_.size();) {
+    if (conversation[i].kind != Part::Kind::tool_result) continue;
+    auto found = wanted.find(conversation[i].id);
+    if (found == wanted.end() && answered[i] != nullptr) found = wanted.find(key_by_content(*answered[i]));
+    if (found == wanted.end() || found->second == 0) continue;
+    --found->second;
+    newest.push_back(i);
+  }
+  std::for_each(newest.rbegin(), newest.rend(), [&](size_t i) { add_result(conversation[i], answered[i]); });
+}
+
+/// A message is known by its text, what it replies to, and how often that pair came before it. So "yes" can
+/// be said twice, and a history that is trimmed or handed on repeats nothing.
+void Transcript::add_user_messages(const Parts& conversation, const std::string& continues) {
+  auto end = conversation.end();
+  // A last assistant message is the start of the answer, put in the model's mouth.
+  if (!conversation.empty() && conversation.back().kind == Part::Kind::assistant) --end;
+  const auto fresh = std::find_if(std::make_reverse_iterator(end), conversation.rend(), is_from_model).base();
+  if (std::none_of(fresh, end, [](const Part& part) { return part.kind == Part::Kind::user; })) return;
+
+  std::map<std::string, int> times_said;
+  const Part* prompt = nullptr;
+  for (auto part = conversation.begin(); part != end; ++part) {
+    if (is_from_model(*part)) prompt = &*part;
+    if (part->kind != Part::Kind::user) continue;
+    const std::string pair =
+        (prompt != nullptr ? as_text(prompt->value) : continues) + '\0' + as_text(part->value);
+    const int times = ++times_said[pair];
+    if (part >= fresh && heard_.insert(digest(pair) + std::to_string(times)).second) {
+      events_.push_back(message_event(*part));
+    }
+  }
+}
+
+void Transcript::add_request(const Parts& conversation, const std::string& continues) {
+  add_results(conversation);
+  add_user_messages(conversation, continues);
+}
+
+void Transcript::add_turn(const ModelTurn& turn) {
+  Json event = to_json(turn.usage);
+  event["type"] = "llm_call";
+  if (!turn.model.empty()) event["model"] = turn.model;
+  events_.push_back(std::move(event));
+  add_parts(turn.parts);
+}
+
+void Transcript::add_failed_turn(const std::string& model, const std::string& error) {
+  add_turn({model});
+  events_.back()["error"] = error;
+}
+
+void Transcript::add_parts(const Parts& parts) {
+  const auto is_call = [](const Part& part) { return part.kind == Part::Kind::tool_call; };
+  const int batch = std::count_if(parts.begin(), parts.end(), is_call) > 1 ? ++batches_ : 0;
+  for (const Part& part : parts) {
+    switch (part.kind) {
+      case Part::Kind::system: break;
+      case Part::Kind::user:
+      case Part::Kind::assistant: events_.push_back(message_event(part)); break;
+      case Part::Kind::reasoning: events_.push_back({{"type", "reasoning"}, {"text", part.value}}); break;
+      case Part::Kind::tool_call: add_call(part, batch); break;
+      case Part::Kind::tool_result: add_result(part, nullptr); break;
+    }
+  }
+}
+
+std::vector<Json> Transcript::take_events() { return std::exchange(events_, {}); }
+
+}  // namespace trodden::providers

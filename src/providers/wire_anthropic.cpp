@@ -1,0 +1,133 @@
+// Anthropic Messages.
+#include <map>
+
+#include "providers/wire_parts.hpp"
+
+namespace trodden::providers {
+namespace {
+namespace anthropic_messages {
+
+void read_message(const Json& message, Parts& parts) {
+  const Part::Kind speaker = kind_of_role(string_member(message, "role"));
+  std::string text = string_member(message, "content");
+  for (const Json& block : items_of(message, "content")) {
+    const std::string type = string_member(block, "type");
+    if (type == "text") {
+      // Citations cut one sentence into several blocks.
+      text += (text.empty() || speaker == Part::Kind::assistant ? "" : "\n") + string_member(block, "text");
+      continue;
+    }
+    add_text(parts, speaker, std::exchange(text, {}));
+    if (type.ends_with("tool_use")) {
+      parts.push_back({Part::Kind::tool_call, member(block, "input"), string_member(block, "id"),
+                       string_member(block, "name")});
+    } else if (type.ends_with("tool_result")) {
+      const Json& content = member(block, "content");
+      parts.push_back({Part::Kind::tool_result,
+                       content.is_object() ? content : Json(text_of_content(content)),
+                       string_member(block, "tool_use_id"), "", member(block, "is_error") == true});
+    } else if (type == "thinking") {
+      add_text(parts, Part::Kind::reasoning, string_member(block, "thinking"));
+    }
+  }
+  add_text(parts, speaker, std::move(text));
+}
+
+ModelTurn read_reply(const Json& response) {
+  ModelTurn turn{string_member(response, "model")};
+  read_message({{"role", "assistant"}, {"content", member(response, "content")}}, turn.parts);
+  const Json& usage = member(response, "usage");
+  turn.usage.input_tokens =
+      token_sum(usage, {"input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"});
+  turn.usage.output_tokens = token_sum(usage, {"output_tokens"});
+  turn.usage.cached_tokens = token_sum(usage, {"cache_read_input_tokens"});
+  return turn;
+}
+
+bool is_last(const Json& chunk) { return string_member(chunk, "type") == "message_stop"; }
+
+void add_delta(Json& block, const Json& delta) {
+  for (const char* key : {"text", "thinking", "signature", "partial_json", "content"}) {
+    if (const Json& piece = member(delta, key); piece.is_string()) append_text(block[key], piece);
+  }
+  if (const Json& citation = member(delta, "citation"); citation.is_object()) {
+    block["citations"].push_back(citation);
+  }
+}
+
+Assembly assemble(const std::vector<Json>& chunks) {
+  Assembly assembly;
+  std::map<int, Json> blocks;
+  for (const Json& chunk : chunks) {
+    note_stream_error(assembly, chunk);
+    const std::string type = string_member(chunk, "type");
+    const int index = member_or<int>(chunk, "index");
+    if (type == "message_start") copy_members(assembly.response, member(chunk, "message"));
+    if (type == "content_block_start") blocks[index] = member(chunk, "content_block");
+    if (type == "content_block_delta") add_delta(blocks[index], member(chunk, "delta"));
+    if (type == "message_delta") {
+      copy_members(assembly.response, member(chunk, "delta"));
+      copy_members(assembly.response["usage"], member(chunk, "usage"));
+    }
+    assembly.complete = assembly.complete || is_last(chunk);
+  }
+  Json& content = assembly.response["content"] = Json::array();
+  for (auto& [index, block] : blocks) {
+    if (block.contains("partial_json")) {
+      block["input"] = streamed_arguments(block["partial_json"]);
+      block.erase("partial_json");
+    }
+    content.push_back(std::move(block));
+  }
+  return assembly;
+}
+
+void add_block_chunks(Json block, size_t index, std::vector<Json>& chunks) {
+  std::vector<Json> deltas;
+  for (const std::string key : {"text", "thinking", "signature"}) {
+    if (!member(block, key).is_string()) continue;
+    deltas.push_back({{"type", key + "_delta"}, {key, std::exchange(block[key], "")}});
+  }
+  if (block.contains("input")) {
+    const Json input = std::exchange(block["input"], Json::object());
+    deltas.push_back({{"type", "input_json_delta"}, {"partial_json", as_text(input)}});
+  }
+  chunks.push_back({{"type", "content_block_start"}, {"index", index}, {"content_block", block}});
+  for (const Json& delta : deltas) {
+    chunks.push_back({{"type", "content_block_delta"}, {"index", index}, {"delta", delta}});
+  }
+  chunks.push_back({{"type", "content_block_stop"}, {"index", index}});
+}
+
+std::vector<Json> chunks_of(const Json& response) {
+  Json opened = response;
+  opened["content"] = Json::array();
+  Json ending;
+  for (const char* key : {"stop_reason", "stop_sequence"}) ending[key] = std::exchange(opened[key], nullptr);
+  if (opened["usage"].is_object()) opened["usage"]["output_tokens"] = 0;
+
+  std::vector<Json> chunks;
+  chunks.push_back({{"type", "message_start"}, {"message", opened}});
+  size_t index = 0;
+  for (const Json& block : items_of(response, "content")) add_block_chunks(block, index++, chunks);
+  chunks.push_back({{"type", "message_delta"}, {"delta", ending}, {"usage", member(response, "usage")}});
+  chunks.push_back(Json::object({{"type", "message_stop"}}));
+  return chunks;
+}
+
+}  // namespace anthropic_messages
+}  // namespace
+
+const WireFormat anthropic_format{
+    .name = "anthropic",
+    .conversation_key = "messages",
+    .reply_key = "content",
+    .framing = Framing::named_events,
+    .read_message = anthropic_messages::read_message,
+    .read_reply = anthropic_messages::read_reply,
+    .assemble = anthropic_messages::assemble,
+    .chunks_of = anthropic_messages::chunks_of,
+    .is_last = anthropic_messages::is_last,
+};
+
+}  // namespace trodden::providers
