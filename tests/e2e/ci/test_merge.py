@@ -1,0 +1,119 @@
+import json
+
+import pytest
+from harness import call, event_lines
+
+IDS = [f"case{n}" for n in range(9, -1, -1)]
+
+
+def run_shards(project, count, *arguments, folder="shards"):
+    paths = [f"{folder}/{index}.json" for index in range(1, count + 1)]
+    for index, path in enumerate(paths, 1):
+        project.trodden(
+            "ci", "--shard", f"{index}/{count}", "--json", "--output", path, *arguments, code=None
+        )
+    return paths
+
+
+def test_merged_shards_equal_one_run(project, shop):
+    shop.every_verdict()
+    whole = project.trodden("run", "--json", code=3)
+    merged = project.trodden("merge", *reversed(run_shards(project, 3)), "--json", code=3)
+    assert list(merged.verdicts.items()) == list(whole.verdicts.items())
+    assert merged.verdicts["gone"] == "MISSING"
+    assert merged.json["summary"] == whole.json["summary"]
+    assert merged.json["groups"] == whole.json["groups"]
+    assert merged.json["shard"] is None
+
+
+def test_the_merged_run_can_be_shown_and_approved(project, shop):
+    shop.record(IDS)
+    shop.behave("case1", amount=490)
+    shop.behave("case8", amount=490)
+    run_shards(project, 3)
+    assert "2 cases: issue_refund" in project.trodden("merge", "shards", code=1).out
+    assert project.trodden("diff", code=1).out.count("amount: 49 → 490") == 2
+    project.trodden("approve")
+    project.trodden("run")
+
+
+def test_more_shards_than_cases(project, shop):
+    shop.record(["a"])
+    assert project.trodden("merge", *run_shards(project, 3), "--json").verdicts == {"a": "PASS"}
+
+
+def test_the_cases_of_a_script_are_missing_only_if_no_shard_ran_them(project):
+    def announce(ids):
+        events = [event for name in ids for event in ({"type": "start", "case": name}, call("save"))]
+        project.write("all", event_lines(events))
+
+    project.configure(agent={"command": "cat all"})
+    announce(IDS)
+    project.trodden("record")
+    announce(IDS[1:])
+    verdicts = project.trodden("merge", *run_shards(project, 3), "--json", code=1).verdicts
+    assert verdicts == dict.fromkeys(IDS, "PASS") | {IDS[0]: "MISSING"}
+
+
+def test_a_lost_repeated_or_foreign_shard_exits_2(project, shop):
+    shop.record(IDS)
+    one, two, three = run_shards(project, 3)
+    assert "shard 2 of 3 is missing" in project.trodden("merge", one, three, code=2).err
+    assert "shard 1 of 3 is repeated" in project.trodden("merge", one, two, three, one, code=2).err
+
+    project.trodden("run", "--json", "--output", "whole.json")
+    halves = run_shards(project, 2, folder="halves")
+    shop.record([*IDS, "added"])
+    later = run_shards(project, 3, folder="later")
+    for foreign in ("whole.json", halves[1], later[2]):
+        assert "not from the same split" in project.trodden("merge", one, two, foreign, code=2).err
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda text: text[:200], "2.json"),
+        (lambda text: "{}", "not a trodden report"),
+        (lambda text: json.dumps(json.loads(text) | {"format": 2}), "format 2"),
+        (lambda text: json.dumps(json.loads(text) | {"interrupted_by": 15}), "interrupted"),
+    ],
+)
+def test_a_report_that_is_not_whole_exits_2(project, shop, damage, message):
+    shop.record(IDS)
+    paths = run_shards(project, 2)
+    project.write(paths[1], damage(project.read(paths[1])))
+    assert message in project.trodden("merge", *paths, code=2).err
+
+
+def test_nothing_to_merge_exits_2(project):
+    (project.root / "shards").mkdir()
+    assert "no JSON report" in project.trodden("merge", "shards", code=2).err
+    project.trodden("merge", "absent.json", code=2)
+    project.trodden("merge", code=2)
+
+
+def test_reports_of_different_selections_merge_and_those_of_one_case_do_not(project, shop):
+    shop.record(["a", "b"])
+    for name in "ab":
+        project.trodden("run", "--case", name, "--json", "--output", f"{name}.json")
+    assert project.trodden("merge", "a.json", "b.json", "--json").verdicts == {"a": "PASS", "b": "PASS"}
+    assert "support/a is also in" in project.trodden("merge", "a.json", "a.json", code=2).err
+
+
+def test_strict_shards_merge_strictly(project, shop):
+    shop.record(IDS)
+    shop.drift("case3")
+    project.trodden("merge", *run_shards(project, 2))
+    project.trodden("merge", *run_shards(project, 2, "--strict"), code=1)
+
+
+def test_the_statistical_gate_sees_what_no_shard_can(project, shop):
+    ids = [f"case{n}" for n in range(5)]
+    shop.record(ids, "--runs", "3", gate="statistical")
+    for case_id in ids:
+        shop.behave(case_id, amount=490, run=0)
+    paths = run_shards(project, 5)
+    assert [json.loads(project.read(path))["exit_code"] for path in paths] == [0] * 5
+    assert project.trodden("merge", *paths, "--json", code=1).json["gate"]["suite_is_worse"]
+    junit = project.trodden("merge", *paths, "--format", "junit", code=1).out
+    assert 'name="statistical gate" time="0.000">\n      <failure' in junit
