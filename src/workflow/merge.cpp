@@ -7,7 +7,6 @@
 
 #include "trodden/check/bundle.hpp"
 #include "trodden/check/gate.hpp"
-#include "trodden/check/result_json.hpp"
 #include "workflow/ci_outputs.hpp"
 #include "workflow/testing.hpp"
 
@@ -20,15 +19,7 @@ struct MergePart {
 };
 using MergeParts = std::vector<MergePart>;
 
-MergePart read_part(const fs::path& path) {
-  const Location file{display_path(path)};
-  const std::string text = read_text_file(path);
-  try {
-    return {file, check::run_from_json(parse_json(text, max_stored_json_depth))};
-  } catch (const Error& error) {
-    throw Error(file, error.what(), error.hint());
-  }
-}
+MergePart read_part(const fs::path& path) { return {{display_path(path)}, read_report(path)}; }
 
 MergeParts read_parts(const std::vector<fs::path>& paths) {
   MergeParts parts;

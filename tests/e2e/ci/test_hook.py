@@ -77,12 +77,9 @@ def test_a_project_in_a_folder_of_a_linked_worktree_with_its_own_hooks_path(proj
     assert "REGRESSED" in linked.git("commit", "-qam", "Break", code=1).err
 
 
-def test_an_agent_that_runs_git_leaves_the_commit_alone(repository):
-    command = 'events=$PWD/events; cd "$(mktemp -d)"; git init -q; touch stray; git add stray; rm -rf "$PWD"'
-    config = repository.read("trodden.yaml").replace(
-        'f=\\"events/', command.replace('"', '\\"') + '; f=\\"$events/'
-    )
-    repository.write("trodden.yaml", config)
+def test_an_agent_that_runs_git_leaves_the_commit_alone(repository, shop):
+    command = 'cat "events/$TRODDEN_CASE"; cd "$(mktemp -d -p "$HOME")" && git init -q && touch a && git add a'
+    shop.declare(["refund", "lookup"], agent={"command": command})
     repository.trodden("hook", "install")
     repository.git("commit", "-qam", "Use git")
     assert repository.git("show", "--format=", "--name-only").out == "trodden.yaml\n"
