@@ -74,9 +74,9 @@ Lines argument_changes(const Row& row, Detail detail) {
   // Where the changes name their paths, any other argument that differs was freed by a rule.
   Lines lines;
   for (const compare::Change* change : row.changes) {
-    if (change->path.empty()) continue;
+    if (!change->kind.starts_with("argument_")) continue;
     append(lines, value_changes(change->path, change->kind == "argument_added" ? nullptr : &change->before,
-                                change->kind == "argument_removed" ? nullptr : &change->after, detail));
+                                change->kind == "argument_dropped" ? nullptr : &change->after, detail));
   }
   return lines.empty() ? value_changes("", &row.before->args, &row.after->args, detail) : lines;
 }

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <set>
+
 #include "trodden/check/verdict.hpp"
 #include "trodden/integrations/git.hpp"
 #include "trodden/report/wording.hpp"
@@ -25,6 +27,16 @@ std::string hook_script(const std::string& command) {
   const fs::path binary = fs::read_symlink("/proc/self/exe", unknown);
   if (!unknown) script += fmt::format("PATH=\"$PATH\":{}\n", shell_quote(binary.parent_path().string()));
   return script + command + " || exit\n";
+}
+
+void warn_of_unstaged_edits(const fs::path& root, Console& console) {
+  const std::vector<fs::path> staged = integrations::git::files_staged(root);
+  const std::set<fs::path> in_commit(staged.begin(), staged.end());
+  for (const fs::path& file : integrations::git::files_unstaged(root)) {
+    if (!in_commit.contains(file)) continue;
+    console.warn(display_path(file) + " has edits that are not staged, and the agent ran with them");
+    return;
+  }
 }
 
 }  // namespace
@@ -58,6 +70,7 @@ int run_hook(RunOptions options, Console& console) {
   options.replay_where_recorded = options.mode == capture::Mode::live;
   Session session(options.project);
   const check::RunResult result = test_agent(session, options, "run", console);
+  if (!result.cases.empty()) warn_of_unstaged_edits(session.project().root, console);
   const OutputOptions& output = options.output;
   const bool wants_more =
       output.verbose || output.format != report::Format::table || output.file || !output.reports.empty();

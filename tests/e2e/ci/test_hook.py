@@ -78,7 +78,9 @@ def test_a_project_in_a_folder_of_a_linked_worktree_with_its_own_hooks_path(proj
 
 
 def test_an_agent_that_runs_git_leaves_the_commit_alone(repository, shop):
-    command = 'cat "events/$TRODDEN_CASE"; cd "$(mktemp -d -p "$HOME")" && git init -q && touch a && git add a'
+    command = (
+        'cat "events/$TRODDEN_CASE"; cd "$(mktemp -d -p "$HOME")" && git init -q && touch a && git add a'
+    )
     shop.declare(["refund", "lookup"], agent={"command": command})
     repository.trodden("hook", "install")
     repository.git("commit", "-qam", "Use git")
