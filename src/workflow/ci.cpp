@@ -47,7 +47,7 @@ int publish_in_ci(const Session& session, const check::RunResult& result, Output
   warn_on_failure(console, "no step summary", [&] { github::write_step_summary(result); });
 
   // A part of a run must not replace the comment or the gauges of a whole one.
-  const bool is_whole = result.interrupted_by == 0 && (!result.shard || result.shard->count == 1);
+  const bool is_whole = result.interrupted_by == 0 && result.is_whole();
   if (!is_whole) {
     if (comment.wanted && result.shard)
       console.inform("A shard posts no comment: `trodden merge --comment` does.");
