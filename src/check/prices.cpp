@@ -14,7 +14,8 @@ struct ListedPrice {
 };
 
 // List prices as of 2026-12, in US dollars for a million tokens: input, output, cached input. They are
-// those of the standard tier and of short prompts. A dot in a model's name is written as a dash.
+// those of the standard tier and of short prompts, without introductory discounts. A dot in a model's
+// name is written as a dash.
 constexpr ListedPrice listed_prices[] = {
     {"gpt-4o-2024-05-13", {5, 15}},
     {"gpt-4o", {2.5, 10, 1.25}},
@@ -80,9 +81,9 @@ constexpr ListedPrice listed_prices[] = {
     {"gemini-3-1-flash-lite", {0.25, 1.5, 0.025}},
     {"gemini-3-5-flash", {1.5, 9, 0.15}},
     {"gemini-3-5-flash-lite", {0.3, 2.5, 0.03}},
-    {"gemini-3-6-flash", {0.75, 3.75, 0.075}},
-    {"gemini-3-7-flash", {0.75, 3.75, 0.075}},
-    {"gemini-3-8-flash", {0.75, 3.75, 0.075}},
+    {"gemini-3-6-flash", {1.5, 7.5, 0.15}},
+    {"gemini-3-7-flash", {1.5, 7.5, 0.15}},
+    {"gemini-3-8-flash", {1.5, 7.5, 0.15}},
 };
 
 /// "gpt-4o" for "gpt-4o-2024-08-06", but not for "gpt-4o-mini", which is another model.

@@ -20,6 +20,24 @@ std::string kind_of_value(const Json& value) {
   return printable(abbreviated(to_text(value), 60));
 }
 
+size_t members_parsed(const Json& value) {
+  if (!value.is_structured()) return 0;
+  size_t count = value.is_object() ? value.size() : 0;
+  for (const Json& child : value) count += members_parsed(child);
+  return count;
+}
+
+size_t members_written(std::string_view json) {
+  size_t count = 0;
+  bool in_string = false;
+  for (size_t i = 0; i < json.size(); ++i) {
+    if (json[i] == '"') in_string = !in_string;
+    if (json[i] == ':' && !in_string) ++count;
+    if (json[i] == '\\') ++i;
+  }
+  return count;
+}
+
 }  // namespace
 
 std::string suggestion(std::string_view typed, const Setting::KeyNames& valid) {
@@ -164,6 +182,9 @@ void read_json_lines(const fs::path& path, const std::function<void(const Settin
     } catch (const Error& cause) {
       throw row->error_at(number, cause.what(),
                           cause.hint().empty() ? "Write one whole JSON object on each line." : cause.hint());
+    }
+    if (members_written(text) != members_parsed(row->value)) {
+      throw row->error_at(number, "a key is written twice on this line", "Keep one of them.");
     }
     on_row(Setting(row, &row->value, &row->marks, ""));
   }

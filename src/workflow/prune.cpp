@@ -5,6 +5,7 @@
 #include "trodden/check/verdict.hpp"
 #include "trodden/support/text.hpp"
 #include "trodden/workflow/project.hpp"
+#include "workflow/scope.hpp"
 #include "workflow/session.hpp"
 #include "workflow/testing.hpp"
 
@@ -23,15 +24,7 @@ check::RunResult run_of_script(Session& session, Console& console) {
 }
 
 std::vector<CaseKey> baselines_without_case(Session& session, Console& console) {
-  const project::Project& project = session.project();
-  if (!project.cases.empty()) {
-    std::vector<CaseKey> keys = session.baselines().keys();
-    std::erase_if(keys, [&](const CaseKey& key) {
-      return project.case_index.contains(key) ||
-             (project.partial && !project.suite_defaults.contains(key.suite));
-    });
-    return keys;
-  }
+  if (!session.project().cases.empty()) return Scope(session, RunOptions{}).unclaimed({});
 
   const check::RunResult run = run_of_script(session, console);
   if (run.interrupted_by != 0 || check::summarize(run).errors > 0) {

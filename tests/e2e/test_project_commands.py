@@ -1,0 +1,103 @@
+"""init, validate, list, tools, baseline list and baseline prune."""
+
+from harness import call, output
+
+
+def recorded(project, *case_ids, **settings):
+    for case_id in case_ids:
+        project.script(case_id, call("get_order", result=1), call("send_email", {"body": "hi"}), output("ok"))
+    project.configure(cases=[{"id": case_id, "input": "hi"} for case_id in case_ids], **settings)
+    project.trodden("record")
+
+
+def test_the_starter_project_catches_a_regression(project):
+    project.trodden("init")
+    project.trodden("validate")
+    project.trodden("record")
+    project.trodden("run")
+    project.write("example_agent.py", project.read("example_agent.py").replace("amount = 49", "amount = 490"))
+    assert project.trodden("run", "--json", code=1).verdicts == {"refund": "REGRESSED", "status": "PASS"}
+
+
+def test_init_never_overwrites(project):
+    project.write("example_agent.py", "mine")
+    project.trodden("init")
+    assert project.read("example_agent.py") == "mine"
+    project.write("trodden.yaml", "jobs: 1")
+    assert "already exists" in project.trodden("init").out
+    assert project.read("trodden.yaml") == "jobs: 1"
+
+
+def test_validate_needs_a_project_and_reads_its_baselines(project):
+    assert "trodden init" in project.trodden("validate", code=2).err
+    recorded(project, "a")
+    assert "1 case in 1 suite; 1 baseline" in project.trodden("validate").out
+    project.write("baselines/default/a.json", "<<<<<<< HEAD\n")
+    assert "a.json" in project.trodden("validate", code=2).err
+
+
+def test_validate_warns_of_a_case_that_nothing_judges(project):
+    project.configure(
+        snapshot=False, cases=[{"id": "idle"}, {"id": "b", "assert": {"output": {"equals": 1}}}]
+    )
+    warnings = project.trodden("validate").err
+    assert "default/idle" in warnings and "default/b" not in warnings
+
+
+def test_list_keeps_secrets_and_escapes_out(project):
+    recorded(project, "a")
+    project.configure(cases=[{"id": "a", "input": "\x1b[31m 123-45"}, {"id": "b"}], redact=[r"\d{3}-\d\d"])
+    table = project.trodden("list").out
+    assert "\x1b" not in table and "123-45" not in table
+    assert [line.split()[:3] for line in table.splitlines()[1:]] == [
+        ["default", "a", "yes"],
+        ["default", "b", "no"],
+    ]
+
+
+def test_tools_shows_effects_rules_and_use(project):
+    recorded(project, "a", "b", tools={"send_*": {"text": "body"}, "get_ordr": {"effect": "check"}})
+    tools = {tool.pop("tool"): tool for tool in project.trodden("tools", "--json").json["tools"]}
+    assert tools["get_order"] == {"effect": "read", "source": "name", "baselines": 2, "rules": []}
+    assert tools["send_email"]["effect"] == "write" and "body" in tools["send_email"]["rules"][0]
+    assert tools["get_ordr"] == {"effect": "check", "source": "configuration", "baselines": 0, "rules": []}
+
+
+def test_prune_removes_only_baselines_with_no_case(project):
+    recorded(project, "kept", "gone")
+    project.configure(cases=[{"id": "kept", "input": "hi"}])
+    listed = project.trodden("baseline", "list", "--json").json["baselines"]
+    assert {row["id"]: row["case"] for row in listed} == {"gone": "missing", "kept": "declared"}
+    before = project.files()
+    assert "would remove default/gone" in project.trodden("baseline", "prune", "--dry-run").out
+    assert project.files() == before
+    project.trodden("baseline", "prune")
+    assert project.files() == {name: content for name, content in before.items() if "gone" not in name}
+    project.trodden("run")
+
+
+def test_prune_of_one_suite_file_leaves_the_others(project):
+    recorded(project, "a")
+    project.write("other.yaml", "suite: other\ncases: [{id: b}]")
+    project.trodden("baseline", "prune", "other.yaml")
+    assert "baselines/default/a.json" in project.files()
+
+
+def test_prune_of_a_script_rests_on_a_clean_run(project):
+    def announce(*case_ids):
+        project.script(
+            "all", *[event for name in case_ids for event in ({"type": "start", "case": name}, output(1))]
+        )
+
+    announce("a", "b", "c")
+    project.trodden("record", "--", "cat", "events/all")
+    assert [case["id"] for case in project.trodden("list", "--json").json["cases"]] == ["a", "b", "c"]
+    project.trodden("baseline", "prune", code=2)
+    announce("a", "b")
+    project.trodden("baseline", "prune", "--", "sh", "-c", "cat events/all; exit 1", code=2)
+    assert len(project.files()) == 3
+
+    project.trodden("run", "--", "cat", "events/all", code=1)
+    assert project.trodden("baseline", "prune").out == "removed default/c\n"
+    announce("a")
+    assert project.trodden("baseline", "prune", "--", "cat", "events/all").out == "removed default/b\n"
