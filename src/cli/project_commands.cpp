@@ -24,6 +24,9 @@ int listing_action(const Arguments& arguments, workflow::Console& console) {
 }
 
 int init_action(const Arguments& arguments, workflow::Console& console) {
+  if (const auto bundle = arguments.value("--bundle")) {
+    return workflow::init_bundle(fs::path(arguments.value("FOLDER").value_or(".")) / *bundle, console);
+  }
   return workflow::init_project(arguments.value("FOLDER").value_or("."), console);
 }
 
@@ -39,12 +42,14 @@ int prune_action(const Arguments& arguments, workflow::Console& console) {
 
 Commands project_commands() {
   using enum Parameter::Kind;
-  const Parameters init_flags = {{"FOLDER", value, "Where to create it; by default here"}};
+  const Parameters init_flags = {{"FOLDER", value, "Where to create it; by default here"},
+                                 {"--bundle", value, "Create a prompt bundle in this folder instead", "DIR"}};
   const Parameters prune_flags = {
       {"TARGET", value, "A YAML file; or a script, which is run to learn its cases"},
       {"--dry-run", toggle, "Only say what would be removed"}};
   return {
-      {"init", "Create a starter project that runs with no key", "trodden init", init_flags, init_action},
+      {"init", "Create a starter project that runs with no key",
+       "trodden init\ntrodden init --bundle bundles/triage", init_flags, init_action},
       {"validate", "Check the configuration, suites and baselines; runs nothing",
        "trodden validate\ntrodden validate bundle.yaml", described_project_flags(), validate_action},
       {"list", "List the cases", "trodden list --tag smoke", listing_flags(),

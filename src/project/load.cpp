@@ -4,6 +4,7 @@
 
 #include "project/locate.hpp"
 #include "project/settings.hpp"
+#include "trodden/project/bundle.hpp"
 #include "trodden/project/project.hpp"
 #include "trodden/support/text.hpp"
 #include "trodden/support/unicode.hpp"
@@ -56,10 +57,11 @@ std::optional<YamlFile> open_config_above(const fs::path& folder) {
 
 ProjectFiles files_for_target(const YamlFile& target) {
   const Setting& document = target.document;
-  if (has_config_name(target.path) || has_project_keys(document)) return {target};
+  const bool bundle = is_bundle(document);
+  if (!bundle && (has_config_name(target.path) || has_project_keys(document))) return {target};
   std::optional<YamlFile> config = open_config_above(target.path.parent_path());
   if (!config) config = open_config_above(fs::current_path());
-  const bool has_agent = document["agent"]["command"] || document["agent"]["entrypoint"];
+  const bool has_agent = !bundle && (document["agent"]["command"] || document["agent"]["entrypoint"]);
   if (has_agent && !(config && lists_suite(*config, target.path))) return {target};
   return {config, target};
 }
@@ -71,6 +73,7 @@ ProjectFiles find_files(const Source& source) {
                        : ProjectFiles{open_config_above(fs::current_path())};
   }
   ProjectFiles files{open_yaml(*source.config)};
+  if (!yaml_target && is_bundle(files.config->document)) return files_for_target(*files.config);
   if (yaml_target && fs::absolute(*source.target).lexically_normal() != files.config->path) {
     files.only = open_yaml(*source.target);
   }
@@ -110,6 +113,12 @@ class Loader {
       }
     }
     add_stored_cases();
+    check_something_to_run(files);
+    return std::move(project_);
+  }
+
+ private:
+  void check_something_to_run(const ProjectFiles& files) const {
     if (empty_list_ && project_.cases.empty()) {
       throw empty_list_->error(
           "this list has no cases",
@@ -119,10 +128,13 @@ class Loader {
       throw Error(Location{display_path(files.only->path)}, "this file has no cases",
                   "Add 'cases' or 'dataset'.");
     }
-    return std::move(project_);
+    const auto has_bundle = [](const auto& suite) { return suite->bundle != nullptr; };
+    if (source_.provider && std::none_of(project_.suites.begin(), project_.suites.end(), has_bundle)) {
+      throw Error("--provider is for prompt bundles, and there is none here",
+                  "To observe an agent's model calls, use --capture.");
+    }
   }
 
- private:
   fs::path folder_or(const Setting& path, const fs::path& fallback) const {
     return path ? path_in(project_.root, path) : project_.root / fallback;
   }
@@ -169,6 +181,7 @@ class Loader {
   void add_suite_file(const YamlFile& file) {
     Suite suite = *project_.defaults.suite;
     suite.file = file.path;
+    if (is_bundle(file.document)) return add_bundle(file, std::move(suite));
     if (!file.document)
       throw Error(Location{display_path(file.path)}, "this suite file is empty", "Add 'cases'.");
     refuse_project_keys(file.document);
@@ -187,6 +200,20 @@ class Loader {
       if (!setting.written()) continue;
       throw setting.error(fmt::format("'{}' holds for the whole project, not for one suite", setting.name()),
                           "Move it to trodden.yaml.");
+    }
+  }
+
+  void add_bundle(const YamlFile& file, Suite suite) {
+    Case defaults = project_.defaults;
+    defaults.workspace.clear();
+    std::vector<Case> cases = load_bundle(file.document, source_.provider, defaults, suite);
+    defaults.key.suite = suite.name;
+    defaults.suite = std::make_shared<const Suite>(std::move(suite));
+    add_suite(defaults);
+    for (Case& tested : cases) {
+      tested.key.suite = defaults.key.suite;
+      tested.suite = defaults.suite;
+      add_case(std::move(tested));
     }
   }
 

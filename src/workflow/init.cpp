@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "trodden/project/bundle.hpp"
 #include "trodden/support/text.hpp"
 #include "trodden/workflow/project.hpp"
 
@@ -46,6 +47,16 @@ int init_project(const fs::path& folder, Console& console) {
   if (folder != ".") console.say("  go:       cd " + shell_quote(folder.string()));
   console.say("  record:   trodden record");
   console.say("  compare:  trodden run");
+  return exit_code::success;
+}
+
+int init_bundle(const fs::path& folder, Console& console) {
+  const fs::path absolute = fs::absolute(folder / "").lexically_normal().parent_path();
+  const StarterFiles files = project::bundle_starter_files(absolute.filename().string());
+  if (!write_starter(absolute, files, console)) return exit_code::success;
+  console.say("");
+  console.say(fmt::format("  run:  trodden run {} --provider mock",
+                          shell_quote(display_path(absolute / files.front().first))));
   return exit_code::success;
 }
 

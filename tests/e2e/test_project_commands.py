@@ -28,6 +28,14 @@ def test_init_never_overwrites(project):
     assert project.read("trodden.yaml") == "jobs: 1"
 
 
+def test_a_starter_bundle_runs_alone_and_as_a_suite(project):
+    project.trodden("init", "--bundle", "bundles/triage/")
+    project.trodden("validate", "bundles/triage/bundle.yaml")
+    alone = project.trodden("run", "bundles/triage/bundle.yaml", "--provider", "mock", "--json").verdicts
+    project.write("trodden.yaml", "suites: [bundles/*/bundle.yaml]")
+    assert alone and project.trodden("run", "--provider", "mock", "--json").verdicts == alone
+
+
 def test_validate_needs_a_project_and_reads_its_baselines(project):
     assert "trodden init" in project.trodden("validate", code=2).err
     recorded(project, "a")

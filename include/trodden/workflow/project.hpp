@@ -7,6 +7,7 @@
 namespace trodden::workflow {
 
 int init_project(const fs::path& folder, Console& console);
+int init_bundle(const fs::path& folder, Console& console);
 int validate(const ProjectOptions& options, Console& console);
 
 struct ListOptions {
