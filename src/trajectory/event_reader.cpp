@@ -142,7 +142,7 @@ void EventReader::shed_long_line() {
       return;
     }
     shed = line.size() - kept_of_long_log;
-    shed_json_ = shed_json_ || !follows_log_;
+    shed_json_ = true;
     const size_t opening = find_event_opening(line);
     if (opening != line.npos && !closes_first_object(line.substr(opening))) shed = opening;
   }
