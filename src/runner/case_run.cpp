@@ -210,12 +210,18 @@ FinishedRun CaseRun::finish() && {
   trajectory.started_ms = started_ms_;
   trajectory.ended_ms = ended_ms_;
   trajectory.usage.latency_ms = latency_ms_;
+  // A case cannot be shorter than what it reports for one of its steps.
+  for (const Step& step : trajectory.steps) {
+    if (latency_ms_)
+      trajectory.usage.latency_ms = std::max(trajectory.usage.latency_ms, step.usage.latency_ms);
+  }
   if (causes.empty() && trajectory.steps.empty() && !has_output && as_text(trajectory.answer).empty()) {
     causes.push_back(emptiness());
   }
 
   if (!causes.empty())
     outcome_.error = valid_utf8(redactor_->redact(fmt::to_string(fmt::join(causes, "\n"))));
+  outcome_.damaged = damage_.has_value();
   outcome_.log = log_.text(*redactor_);
   redactor_->redact_within(outcome_.input);
   outcome_.framework = redactor_->redact(outcome_.framework);

@@ -21,6 +21,7 @@ struct Outcome {
   std::string framework;
   Trajectory trajectory;             ///< As far as it got.
   std::optional<std::string> error;  ///< The cause, and the next step.
+  bool damaged = false;              ///< The error is in the events themselves.
   std::string log;                   ///< The tail of its stderr and other logs.
   capture::TrafficSummary traffic;
   std::vector<check::CommandOutcome> commands;

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "catch.hpp"
+#include "unit/catch.hpp"
 
 using namespace trodden;
 

@@ -1,7 +1,7 @@
 #include <vector>
 
-#include "catch.hpp"
 #include "trodden/trajectory/events.hpp"
+#include "unit/catch.hpp"
 
 using namespace trodden;
 

@@ -1,6 +1,6 @@
 #include "trodden/trajectory/redactor.hpp"
 
-#include "catch.hpp"
+#include "unit/catch.hpp"
 
 using namespace trodden;
 
