@@ -157,12 +157,13 @@ def test_a_certificate_for_another_name_is_refused(project, tmp_path):
 
 
 def test_the_judge_is_reached_through_a_proxy(project, tmp_path):
-    certificate = self_signed(tmp_path, "IP:127.0.0.1")
+    certificate = self_signed(tmp_path, "DNS:judge.localhost")
     with ChatServer(certificate) as server, Proxy(server) as proxy:
+        address = f"judge.localhost:{server.server_port}"
         server.answer(SAME)
-        change_answer(project, llm(server.url))
+        change_answer(project, llm(f"https://{address}"))
         assert run(project, HTTPS_PROXY=proxy.url, SSL_CERT_FILE=str(certificate))["verdict"] == "DRIFTED"
-        assert proxy.requests == [f"127.0.0.1:{server.server_port}"]
+        assert proxy.requests == [address]
 
 
 def test_a_missing_key_is_named_before_any_request(project, server):
