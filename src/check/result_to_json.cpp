@@ -14,14 +14,6 @@ Json array_of(const std::vector<Item>& items, Convert convert) {
 
 Json null_if_empty(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
-Json reported_usage(const Usage& usage) {
-  Json reported = to_json(usage);
-  for (const char* figure : {"input_tokens", "output_tokens", "total_tokens", "cost_usd", "latency_ms"}) {
-    reported.emplace(figure, nullptr);
-  }
-  return reported;
-}
-
 Json change_json(const compare::Change& change) {
   return {{"id", change.id},
           {"kind", change.kind},
@@ -138,6 +130,14 @@ Json gate_json(const GateResult& gate) {
 }
 
 }  // namespace
+
+Json reported_usage(const Usage& usage) {
+  Json reported = to_json(usage);
+  for (const char* figure : {"input_tokens", "output_tokens", "total_tokens", "cost_usd", "latency_ms"}) {
+    reported.emplace(figure, nullptr);
+  }
+  return reported;
+}
 
 Json to_json(const CaseResult& result, WithTrajectories with) {
   Json stored;

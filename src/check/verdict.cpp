@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "trodden/support/names.hpp"
+#include "trodden/support/text.hpp"
 
 namespace trodden::check {
 namespace {
@@ -76,6 +77,15 @@ int exit_code_of(const RunResult& run) {
   }
   if (crashed) return exit_code::agent_error;
   return regressed ? exit_code::regression : exit_code::success;
+}
+
+void forgive_usage_drift(CaseResult& result) {
+  // Of several runs, another may have failed for another reason.
+  if (result.verdict != Verdict::failed || result.runs > 1) return;
+  std::erase_if(result.failures, [](const Failure& failure) {
+    return failure.kind == "budget" && contains(failure.rule, "_increase");
+  });
+  result.verdict = verdict_of(result, result.baseline_digest.empty());
 }
 
 bool is_approvable(const CaseResult& result) {

@@ -29,12 +29,6 @@ Parameters judging_flags() {
           {"--update-baseline", toggle, "Store the runs whose assertions hold"}};
 }
 
-void refuse_together(const Arguments& arguments, const std::string& first, const std::string& second) {
-  if (arguments.has(first) && arguments.has(second)) {
-    throw Error(fmt::format("{} and {} cannot be used together", first, second), "Leave one out.");
-  }
-}
-
 check::Shard parse_shard(const std::string& text) {
   const std::vector<std::string_view> parts = split(text, '/');
   if (parts.size() != 2) throw Error(fmt::format("--shard takes I/N, such as 1/3, not '{}'", text));
@@ -49,6 +43,12 @@ report::Format format_of(const std::string& name) {
 }
 
 }  // namespace
+
+void refuse_together(const Arguments& arguments, const std::string& first, const std::string& second) {
+  if (arguments.has(first) && arguments.has(second)) {
+    throw Error(fmt::format("{} and {} cannot be used together", first, second), "Leave one out.");
+  }
+}
 
 Parameters project_flags() {
   using enum Parameter::Kind;

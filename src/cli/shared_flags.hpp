@@ -6,6 +6,9 @@
 // Flags that several commands take, each beside the function that reads them.
 namespace trodden::cli {
 
+/// Throws Error where both flags were given.
+void refuse_together(const Arguments& arguments, const std::string& first, const std::string& second);
+
 Parameters project_flags();
 workflow::ProjectOptions project_options(const Arguments& arguments);
 

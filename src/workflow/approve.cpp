@@ -161,6 +161,9 @@ check::RunResult read_report(const fs::path& file) {
 int approve(const ApproveOptions& options, Console& console) {
   ShownRun shown = options.from_report ? open_report(options.project, *options.from_report)
                                        : open_last_run(options.project);
+  if (options.with_usage) {
+    for (check::CaseResult& result : shown.result.cases) check::forgive_usage_drift(result);
+  }
   return Approval(options, std::move(shown), console).run();
 }
 

@@ -12,22 +12,6 @@ bool same_requests(const Json& recorded, const Json& live, const project::Rules&
 namespace trodden::workflow {
 namespace {
 
-check::CaseResult describe_run(const project::Case& tested, runner::Outcome& outcome) {
-  check::CaseResult result;
-  result.key = tested.key;
-  result.location = tested.location;
-  result.input = std::move(outcome.input);
-  result.tags = std::move(outcome.tags);
-  result.framework = std::move(outcome.framework);
-  result.blocking = tested.blocking;
-  result.snapshot = tested.snapshot;
-  result.log = std::move(outcome.log);
-  result.usage = outcome.trajectory.usage;
-  result.run = std::make_shared<const Trajectory>(std::move(outcome.trajectory));
-  if (outcome.traffic.live_calls > 0) result.recording = std::move(outcome.traffic.recording);
-  return result;
-}
-
 check::CaseResult without_judgement(check::CaseResult result, check::Verdict verdict, std::string cause) {
   result.verdict = verdict;
   result.error = std::move(cause);
@@ -119,6 +103,22 @@ void judge_run(Session& session, const CaseRun& run, std::optional<store::Stored
 }
 
 }  // namespace
+
+check::CaseResult describe_run(const project::Case& tested, runner::Outcome& outcome) {
+  check::CaseResult result;
+  result.key = tested.key;
+  result.location = tested.location;
+  result.input = std::move(outcome.input);
+  result.tags = std::move(outcome.tags);
+  result.framework = std::move(outcome.framework);
+  result.blocking = tested.blocking;
+  result.snapshot = tested.snapshot;
+  result.log = std::move(outcome.log);
+  result.usage = outcome.trajectory.usage;
+  result.run = std::make_shared<const Trajectory>(std::move(outcome.trajectory));
+  if (outcome.traffic.live_calls > 0) result.recording = std::move(outcome.traffic.recording);
+  return result;
+}
 
 check::CaseResult assess(Session& session, CaseRun run, const Yardstick& yardstick) {
   check::CaseResult result = describe_run(run.tested, run.outcome);

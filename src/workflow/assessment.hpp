@@ -18,6 +18,9 @@ struct Yardstick {
   bool is_first_sample = true;
 };
 
+/// What a run did, not yet judged. It takes the outcome's contents.
+check::CaseResult describe_run(const project::Case& tested, runner::Outcome& outcome);
+
 /// The verdict on one run.
 check::CaseResult assess(Session& session, CaseRun run, const Yardstick& yardstick);
 

@@ -82,6 +82,7 @@ void Execution::run_declared(const Round& round, runner::Runner& runner, const O
     if (runs == 0) continue;
     require_agent(*tested.suite);
     runner::Request request{.model = round.model};
+    request.may_skip_model = may_skip_model(tested);
     offer_mocks(request, tested, session_.baselines());
     Batch& batch = tested.suite->bundle ? bundles : agents;
     for (int i = 0; i < runs; ++i) {
@@ -106,6 +107,18 @@ void Execution::run_declared(const Round& round, runner::Runner& runner, const O
     runner::Outcome outcome = run_bundle_case(bundles.jobs[index], session_.redactor());
     if (interrupt::signal_number() == 0) finish(bundles, index, std::move(outcome));
   });
+}
+
+/// A few cases run alone may all be ones that need no model, which says nothing against capture.
+bool Execution::may_skip_model(const project::Case& tested) const {
+  if (tested.suite->agent.capture.empty()) return false;
+  if (runs_started_.contains(tested.key)) return true;
+  if (scope_.declared().size() == session_.project().cases.size()) return false;
+  const std::optional<store::StoredBaseline> stored = session_.baselines().load(tested.key);
+  if (!stored) return false;
+  const std::vector<Step>& steps = stored->baseline.variants.front().trajectory.steps;
+  return std::none_of(steps.begin(), steps.end(),
+                      [](const Step& step) { return step.kind == StepKind::llm_call; });
 }
 
 void Execution::run_script(const Round& round, runner::Runner& runner, const OnRun& on_run) {

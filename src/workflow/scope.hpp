@@ -19,6 +19,10 @@ class Scope {
   /// Throws Error where the flags match no declared case.
   Scope(const Session& session, const RunOptions& options, Origin origin = Origin::project);
 
+  /// One case, which need not be declared. It must outlive the scope.
+  Scope(const Session& session, const project::Case& only)
+      : session_(session), is_declared_(true), declared_{&only} {}
+
   /// False for a script, whose cases are unknown until it runs.
   bool is_declared() const { return is_declared_; }
   const std::vector<const project::Case*>& declared() const { return declared_; }

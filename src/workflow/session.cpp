@@ -18,7 +18,7 @@ Session::Session(ProjectOptions options)
       project_(project::load(options_.source)),
       redactor_(redactor_for(project_)),
       baselines_(project_.baselines),
-      judges_(std::make_unique<Judges>(project_)) {}
+      judges_(std::make_unique<Judges>(project_, redactor_)) {}
 
 Session::~Session() = default;
 

@@ -18,6 +18,9 @@ int exit_code_of(const RunResult& run);
 /// Whether `approve` may take this case's run.
 bool is_approvable(const CaseResult& result);
 
+/// For `approve --usage`: drops the failures that only say that usage grew against the baseline.
+void forgive_usage_drift(CaseResult& result);
+
 struct Summary {
   size_t total = 0;
   size_t passed = 0;
