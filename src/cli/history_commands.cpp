@@ -1,7 +1,237 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <limits>
+
 #include "cli/command.hpp"
+#include "cli/shared_flags.hpp"
+#include "trodden/workflow/history.hpp"
 
 namespace trodden::cli {
+namespace {
 
-Commands history_commands() { return {}; }
+constexpr int most_days = 36500;
+constexpr int largest_count = std::numeric_limits<int>::max();
+
+Parameters stored_run_flags() {
+  return Parameters{{.name = "ID",
+                     .kind = Parameter::Kind::value,
+                     .help = "A stored run, by any unique start of its id",
+                     .required = true}} +
+         project_flags();
+}
+
+std::string run_id(const Arguments& arguments) { return arguments.value("ID").value_or(""); }
+
+Parameters listing_flags() {
+  using enum Parameter::Kind;
+  return {{"--format", value, "How to print the result", "FORMAT", {"table", "json"}},
+          {"--json", toggle, "The same as --format json"},
+          {"--output", value, "Write the result here in place of stdout", "FILE", {}, "-o"}};
+}
+
+Parameters flags_named(Parameters flags, const std::vector<std::string>& names) {
+  std::erase_if(
+      flags, [&](const Parameter& flag) { return std::count(names.begin(), names.end(), flag.name) == 0; });
+  return flags;
+}
+
+Parameters adoption_flags() {
+  using enum Parameter::Kind;
+  return {{"--suite", value, "Put it in this suite", "NAME"},
+          {"--tag", list, "Add this tag; may be repeated", "TAG"},
+          {"--update", toggle, "Replace a baseline that exists"},
+          {"--add", toggle, "Add to a baseline that exists"},
+          {"--declare", toggle, "List new cases in cases.jsonl, so that the agent gets each on stdin"},
+          {"--no-declare", toggle, "Write only baselines, for a script that opens the cases itself"}};
+}
+
+workflow::AdoptionOptions adoption_options(const Arguments& arguments) {
+  using Existing = workflow::AdoptionOptions::Existing;
+  refuse_together(arguments, "--update", "--add");
+  refuse_together(arguments, "--declare", "--no-declare");
+  workflow::AdoptionOptions options{.suite = arguments.value("--suite"), .tags = arguments.list("--tag")};
+  if (arguments.has("--update")) options.existing = Existing::replace;
+  if (arguments.has("--add")) options.existing = Existing::add;
+  if (arguments.has("--declare") || arguments.has("--no-declare"))
+    options.declare = arguments.has("--declare");
+  return options;
+}
+
+check::Verdict typed_verdict(std::string name) {
+  for (char& c : name) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
+  if (const std::optional<check::Verdict> verdict = check::verdict_named(name)) return *verdict;
+  throw Error(fmt::format("'{}' is not a verdict", name),
+              "Use PASS, DRIFTED, REGRESSED, FAILED, FLAKY, NEW, STALE or ERROR.");
+}
+
+Command trace_command() {
+  using enum Parameter::Kind;
+  return {"trace",
+          "Run the agent and store what it did, with no baseline or verdict",
+          "trodden trace --name refund -- python agent.py",
+          flags_named(agent_flags(), {"TARGET", "--config", "--db", "--model", "--capture", "--max-cost"}) +
+              Parameters{{"--name", value, "The id of the case", "NAME"},
+                         {"--tag", list, "Tag the run; may be repeated", "TAG"},
+                         {"--input", value, "Give the agent this input, as for a declared case", "TEXT"},
+                         {"--json", toggle, "Print the stored runs as `log --json` does"}},
+          [](const Arguments& arguments, workflow::Console& console) {
+            workflow::RunOptions options = run_options(arguments);
+            options.selection = {};
+            return workflow::trace(
+                options, {arguments.value("--name"), arguments.value("--input"), arguments.list("--tag")},
+                console);
+          },
+          true};
+}
+
+Command log_command() {
+  using enum Parameter::Kind;
+  return {"log", "List stored runs, the newest first", "trodden log --verdict regressed --days 7",
+          project_flags() + selection_flags() +
+              Parameters{{"--framework", list, "Only runs of this framework; may be repeated", "NAME"},
+                         {"--model", list, "Only runs that called this model; may be repeated", "MODEL"},
+                         {"--verdict", list, "Only runs with this verdict; may be repeated", "VERDICT"},
+                         {"--days", value, "Only runs of the last N days", "N"},
+                         {"--limit", value, "At most N runs; by default 50", "N", {}, "-n"}} +
+              listing_flags(),
+          [](const Arguments& arguments, workflow::Console& console) {
+            const project::Selection cases = selection(arguments);
+            store::RunFilter filter{cases.suites, cases.cases, cases.tags, arguments.list("--framework"),
+                                    arguments.list("--model")};
+            for (const std::string& name : arguments.list("--verdict"))
+              filter.verdicts.push_back(typed_verdict(name));
+            if (const auto days = arguments.integer("--days", 1, most_days))
+              filter.since_ms = workflow::days_ago_ms(*days);
+            filter.limit = arguments.integer("--limit", 1, largest_count).value_or(filter.limit);
+            return workflow::log_runs(project_options(arguments), filter, output_options(arguments), console);
+          }};
+}
+
+Command show_command() {
+  return {"show", "Show a stored run, with its annotations", "trodden show 3f9a --steps",
+          stored_run_flags() +
+              Parameters{
+                  {"--steps", Parameter::Kind::toggle, "Every step with its result, and the agent's log"}} +
+              listing_flags(),
+          [](const Arguments& arguments, workflow::Console& console) {
+            workflow::OutputOptions output = output_options(arguments);
+            output.verbose = arguments.has("--steps");
+            return workflow::show_run(project_options(arguments), run_id(arguments), output, console);
+          }};
+}
+
+Command annotate_command() {
+  using enum Parameter::Kind;
+  return {"annotate", "Add a note or a verdict to a stored run, which also keeps it from being pruned",
+          "trodden annotate 3f9a --step 2 --verdict fail --note 'wrong amount'",
+          stored_run_flags() +
+              Parameters{{"--step", value, "The step, as `show --steps` numbers it", "N"},
+                         {"--note", value, "What to remember", "TEXT"},
+                         {"--verdict", value, "Whether it was right", "VERDICT", {"pass", "fail"}}},
+          [](const Arguments& arguments, workflow::Console& console) {
+            store::Annotation annotation{.step = arguments.integer("--step", 0, largest_count),
+                                         .note = arguments.value("--note").value_or("")};
+            if (const auto verdict = arguments.value("--verdict")) annotation.passed = verdict == "pass";
+            if (annotation.note.empty() && !annotation.passed)
+              throw Error("there is nothing to add", "Give --note or --verdict.");
+            return workflow::annotate(project_options(arguments), run_id(arguments), annotation, console);
+          }};
+}
+
+Command stats_command() {
+  return {"stats", "Sum up stored runs by model, framework and suite, with the flakiest and dearest cases",
+          "trodden stats --days 7",
+          project_flags() +
+              Parameters{{"--days", Parameter::Kind::value, "The last N days; by default 30", "N"}} +
+              listing_flags(),
+          [](const Arguments& arguments, workflow::Console& console) {
+            return workflow::show_statistics(project_options(arguments),
+                                             arguments.integer("--days", 1, most_days).value_or(30),
+                                             output_options(arguments), console);
+          }};
+}
+
+Command export_command() {
+  return {
+      "export", "Write a stored run as JSON, as events or as a page",
+      "trodden export 3f9a --format html --output run.html",
+      stored_run_flags() +
+          Parameters{
+              {"--format", Parameter::Kind::value, "By default json", "FORMAT", {"json", "jsonl", "html"}}} +
+          flags_named(listing_flags(), {"--output"}),
+      [](const Arguments& arguments, workflow::Console& console) {
+        const std::optional<std::string> format = arguments.value("--format");
+        const workflow::OutputOptions output{
+            .format = format == "html" ? report::Format::html : report::Format::json,
+            .file = arguments.value("--output")};
+        const auto write = format == "jsonl" ? workflow::export_events : workflow::show_run;
+        return write(project_options(arguments), run_id(arguments), output, console);
+      }};
+}
+
+Command rerun_command() {
+  return {"rerun",
+          "Run a stored run's input again, and show what differs",
+          "trodden rerun 3f9a --model gpt-5",
+          stored_run_flags() + flags_named(agent_flags(), {"--model", "--capture", "--max-cost"}) +
+              Parameters{{"--dry-run", Parameter::Kind::toggle, "Only say what would be run"}} +
+              flags_named(output_flags(), {"--format", "--json", "--output", "--verbose"}),
+          [](const Arguments& arguments, workflow::Console& console) {
+            return workflow::rerun(run_options(arguments), run_id(arguments), arguments.has("--dry-run"),
+                                   console);
+          },
+          true};
+}
+
+Command promote_command() {
+  using enum Parameter::Kind;
+  return {"promote", "Make a stored run a case, with the run as its baseline",
+          "trodden promote 3f9a --case refund",
+          stored_run_flags() +
+              Parameters{{"--case", value, "The id of the case; by default the run's", "ID"},
+                         {"--input", value, "The input of the case; by default the run's", "TEXT"}} +
+              adoption_flags(),
+          [](const Arguments& arguments, workflow::Console& console) {
+            return workflow::promote(
+                project_options(arguments), run_id(arguments),
+                {adoption_options(arguments), arguments.value("--case"), arguments.value("--input")},
+                console);
+          }};
+}
+
+Command import_command() {
+  using enum Parameter::Kind;
+  return {
+      "import", "Read runs from logs, traces or agent-replay, or convert a brooder or AgentGuard project",
+      "trodden import chats.jsonl --messages '$.request.messages' --id ticket --baseline",
+      Parameters{{.name = "FILE", .kind = value, .help = "The file, or a project's folder", .required = true},
+                 {"--format",
+                  value,
+                  "What it is; by default as its content shows",
+                  "FORMAT",
+                  {"messages", "otlp", "events", "agent-replay", "brooder", "agentguard"}},
+                 {"--messages", list,
+                  "Where a record has its messages, as a name or JSONPath; several are joined", "PATH"},
+                 {"--id", list, "Where a record has the id of its case; several are joined", "PATH"},
+                 {"--baseline", toggle, "Make cases with baselines, in place of stored runs"}} +
+          adoption_flags() + project_flags(),
+      [](const Arguments& arguments, workflow::Console& console) {
+        const integrations::ImportSource source{
+            arguments.value("FILE").value_or(""),
+            integrations::import_format_named(arguments.value("--format").value_or("")),
+            {arguments.list("--messages"), arguments.list("--id")}};
+        return workflow::import_file(project_options(arguments), source, arguments.has("--baseline"),
+                                     adoption_options(arguments), console);
+      }};
+}
+
+}  // namespace
+
+Commands history_commands() {
+  return {trace_command(),  log_command(),   show_command(),    annotate_command(), stats_command(),
+          export_command(), rerun_command(), promote_command(), import_command()};
+}
 
 }  // namespace trodden::cli

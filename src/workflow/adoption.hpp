@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "trodden/workflow/history.hpp"
+#include "workflow/session.hpp"
+
+// Runs that already happened become cases with baselines, and no file that a user wrote is rewritten.
+namespace trodden::workflow {
+
+struct CaseToAdopt {
+  CaseKey key;
+  Json input;
+  std::vector<std::string> tags;
+  std::vector<Trajectory> runs;
+  Json recording;
+};
+
+struct Adoption {
+  std::vector<CaseKey> written;
+  std::vector<CaseKey> kept;  ///< These had a baseline, and still have that one.
+  size_t declared = 0;        ///< Rows added to cases.jsonl.
+  size_t undeclared = 0;      ///< Written, and left for a script to announce.
+};
+
+/// All or nothing. `announced` says that a script named these cases itself.
+Adoption adopt_cases(Session& session, const std::vector<CaseToAdopt>& cases, bool announced,
+                     const AdoptionOptions& options, Console& console);
+
+/// Says how the agent will meet the cases.
+void explain_adoption(const Session& session, const Adoption& adoption, bool announced, Console& console);
+
+}  // namespace trodden::workflow

@@ -1,0 +1,91 @@
+#include <fmt/format.h>
+
+#include "trodden/project/yaml.hpp"
+#include "trodden/support/text.hpp"
+#include "trodden/workflow/history.hpp"
+#include "workflow/acceptance.hpp"
+#include "workflow/adoption.hpp"
+#include "workflow/stored_runs.hpp"
+
+namespace trodden::workflow {
+namespace {
+
+void refuse_unfit_run(const store::StoredRun& run) {
+  const std::string& id = run.summary.id;
+  if (const store::Annotation* failing = run.failing_annotation()) {
+    throw Error(
+        fmt::format("run {} is annotated fail{}", id, failing->note.empty() ? "" : ": " + failing->note),
+        fmt::format("If it is right after all: trodden annotate {}{} --verdict pass", id,
+                    failing->step ? fmt::format(" --step {}", *failing->step) : ""));
+  }
+  if (const std::optional<std::string> obstacle = obstacle_to(run.result)) {
+    throw Error(fmt::format("run {} cannot be promoted, since {}", id, *obstacle));
+  }
+}
+
+/// The agent that was named on the command line for this run, as it is called from the project's root.
+/// Empty where there was none, or where it would mean something else there.
+std::vector<std::string> typed_agent(const project::Project& project, const store::StoredRun& run) {
+  project::Source source = source_from_origin(run.origin);
+  if (string_member(run.origin, "folder") != project.root.string()) return {};
+  if (!source.target) return source.command;
+  const fs::path script = *source.target;
+  if (!fs::exists(script) || script.extension() == ".yaml" || script.extension() == ".yml") return {};
+  std::vector<std::string> command = project::load({.target = source.target}).defaults.suite->agent.command;
+  command.back() = "./" + script.lexically_relative(project.root).string();
+  return command;
+}
+
+/// So that a bare `trodden run` tests the case with the agent that made it.
+void connect_agent(const project::Project& project, const store::StoredRun& run, const CaseKey& key,
+                   Console& console) {
+  const std::vector<std::string> typed = typed_agent(project, run);
+  const std::vector<std::string> configured = project.case_for(key).suite->agent.command;
+  if (typed.empty() || typed == configured) return;
+  if (!project.file.empty() || contains(command_line(typed), redaction_mark)) {
+    return console.warn(
+        fmt::format("this run's agent is not the configured one. To use it: trodden run --case {} -- {}",
+                    shell_quote(key.text()), command_line(typed)));
+  }
+  Json settings;
+  settings["agent"]["command"] = typed;
+  if (const Json& capture = member(run.origin, "capture"); !capture.empty()) settings["capture"] = capture;
+  write_file_atomically(project.root / "trodden.yaml", project::to_yaml(settings));
+  console.say("Wrote trodden.yaml, with the agent: " + command_line(typed));
+}
+
+}  // namespace
+
+int promote(const ProjectOptions& project, const std::string& id, const PromoteOptions& options,
+            Console& console) {
+  Session session(project);
+  const store::StoredRun run = session.history().find(id);
+  refuse_unfit_run(run);
+
+  const Redactor& redactor = session.redactor();
+  CaseToAdopt adopted{.key = {redactor.redact(options.adoption.suite.value_or(run.result.key.suite)),
+                              redactor.redact(options.case_id.value_or(run.result.key.id))},
+                      .input = options.input ? Json(redactor.redact(*options.input)) : run.result.input,
+                      .tags = run.result.tags,
+                      .runs = {*run.result.run},
+                      .recording = run.result.recording};
+  add_tags(adopted.tags, options.adoption.tags, redactor);
+  const bool announced = !options.input && announced_key(run) == adopted.key;
+
+  const Adoption adoption = adopt_cases(session, {adopted}, announced, options.adoption, console);
+  if (adoption.written.empty() && adoption.declared == 0) {
+    throw Error(
+        fmt::format("{} already has a baseline", adopted.key.text()),
+        "Replace it with --update, add this run to it with --add, or make another case with --case ID.");
+  }
+  if (!adoption.written.empty()) {
+    console.say(fmt::format("Promoted run {} to {}: {}", run.summary.id, adopted.key.text(),
+                            display_path(session.baselines().path_of(adopted.key))));
+  }
+  const bool opens_it_already = announced && run.summary.command != "import";
+  if (adoption.declared > 0 || !opens_it_already) explain_adoption(session, adoption, announced, console);
+  connect_agent(session.project(), run, adopted.key, console);
+  return exit_code::success;
+}
+
+}  // namespace trodden::workflow

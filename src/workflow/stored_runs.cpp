@@ -1,0 +1,59 @@
+#include "workflow/stored_runs.hpp"
+
+#include <algorithm>
+
+#include "trodden/support/text.hpp"
+#include "workflow/assessment.hpp"
+
+namespace trodden::workflow {
+
+check::CaseResult unjudged_run(const project::Case& tested, runner::Outcome outcome) {
+  check::CaseResult result = describe_run(tested, outcome);
+  result.error = outcome.error ? outcome.error : outcome.traffic.error;
+  if (result.error) result.verdict = check::Verdict::error;
+  return result;
+}
+
+Json with_announced_key(Json origin, const std::optional<CaseKey>& announced) {
+  origin["announced"] = announced ? Json{{"suite", announced->suite}, {"case", announced->id}} : Json();
+  return origin;
+}
+
+std::optional<CaseKey> announced_key(const store::StoredRun& run) {
+  if (!run.origin.contains("announced")) {
+    const bool was_declared = !run.result.location.file.empty();
+    return was_declared ? std::nullopt : std::optional(run.result.key);
+  }
+  const Json& key = run.origin["announced"];
+  if (key.is_null()) return std::nullopt;
+  return CaseKey{string_member(key, "suite"), string_member(key, "case")};
+}
+
+bool takes_input(const project::Project& project) {
+  const project::Agent& agent = project.defaults.suite->agent;
+  return !project.cases.empty() || agent.worker || agent.bare_input;
+}
+
+Json turns_of(const Trajectory& run) {
+  Json turns;
+  for (const Step& step : run.steps) {
+    if (step.kind == StepKind::message && step.name == "user") turns.push_back(step.args);
+  }
+  return turns.size() > 1 ? turns : Json();
+}
+
+void add_tags(std::vector<std::string>& tags, const std::vector<std::string>& more,
+              const Redactor& redactor) {
+  for (const std::string& typed : more) {
+    std::string tag = redactor.redact(typed);
+    if (std::find(tags.begin(), tags.end(), tag) == tags.end()) tags.push_back(std::move(tag));
+  }
+}
+
+std::string command_line(const std::vector<std::string>& command) {
+  std::string line;
+  for (const std::string& word : command) line += (line.empty() ? "" : " ") + shell_quote(word);
+  return line;
+}
+
+}  // namespace trodden::workflow
