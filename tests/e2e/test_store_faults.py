@@ -1,0 +1,205 @@
+"""No baseline is lost or torn, and no failure exits 0."""
+
+import json
+import os
+import random
+import resource
+import shutil
+import signal
+import sqlite3
+import subprocess
+import tempfile
+import time
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from harness import BINARY, Project, call, event_lines
+
+CASES = [f"c{number}" for number in range(12)]
+NOBODY = 65534
+
+
+def behave(project, generation, padding=0):
+    """Every case shows the generation in its baseline, its tool result and its model traffic."""
+    events = []
+    for case_id in CASES:
+        exchange = {
+            "type": "llm_exchange",
+            "provider": "openai",
+            "request": {"model": "m", "messages": [{"role": "user", "content": f"ask-{generation}-"}]},
+            "response": {"choices": [{"message": {"role": "assistant", "content": "Done."}}]},
+        }
+        write = call("charge", {"amount": generation, "pad": "x" * padding}, result=f"receipt-{generation}-")
+        events += [{"type": "start", "case": case_id}, exchange, write, {"type": "end"}]
+    project.write("events.jsonl", event_lines(events).encode())
+
+
+def recorded(project):
+    project.configure(agent={"command": ["cat", "events.jsonl"]})
+    behave(project, 0)
+    project.trodden("record")
+    return project
+
+
+def generations(project):
+    """The generation of each baseline, having checked that the parts that it names are of the same one."""
+    found = []
+    for case_id in CASES:
+        baseline, results, recording = (
+            json.loads(project.read(f"baselines/default/{case_id}{kind}.json"))
+            for kind in ("", ".results", ".recording")
+        )
+        (variant,) = baseline["variants"]
+        (generation,) = [step["args"]["amount"] for step in variant["steps"] if step["type"] == "tool_call"]
+        assert f"receipt-{generation}-" in json.dumps(results[variant["results"]])
+        assert f"ask-{generation}-" in json.dumps(recording[baseline["recording"]])
+        found.append(generation)
+    return found
+
+
+def assert_store_is_sound(project):
+    with closing(sqlite3.connect(project.root / ".trodden/runs.db")) as database:
+        assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+
+
+def wait_for_first_write(project, process, before):
+    folder = project.root / "baselines/default"
+    while process.poll() is None and folder.stat().st_mtime_ns == before:
+        time.sleep(0.0001)
+
+
+@pytest.mark.parametrize("command", [["record", "--update"], ["approve"]], ids=lambda command: command[0])
+def test_a_hundred_kills_leave_each_baseline_wholly_old_or_wholly_new(project, command):
+    recorded(project)
+    folder = project.root / "baselines/default"
+    chance = random.Random(1)
+    kills = half_done = generation = 0
+    # The wait adapts, so that kills fall among the writes on a machine of any speed.
+    longest_wait = 0.01
+    while kills < 100:
+        generation += 1
+        assert generation < 1000, "the command always finished before it could be killed"
+        before = generations(project)
+        behave(project, generation)
+        if command == ["approve"]:
+            assert set(project.trodden("run", "--json", code=1).verdicts.values()) == {"REGRESSED"}
+        unwritten = folder.stat().st_mtime_ns
+        with project.start(*command, env={"TMPDIR": str(project.root.parent)}) as process:
+            if generation % 4:
+                wait_for_first_write(project, process, unwritten)
+            time.sleep(chance.uniform(0, longest_wait))
+            process.kill()
+        assert process.returncode in (0, -signal.SIGKILL)
+        after = generations(project)
+        assert all(now in (then, generation) for then, now in zip(before, after, strict=True))
+        kills += process.returncode != 0
+        half_done += 0 < after.count(generation) < len(CASES)
+        longest_wait *= 0.6 if after.count(generation) == len(CASES) else 1.05
+    assert half_done >= 10
+
+    behave(project, generation + 1)
+    project.trodden("record", "--update")
+    project.trodden("run")
+    assert len(project.files()) == 3 * len(CASES)
+    assert all(len(json.loads(text)) == 2 for name, text in project.files().items() if ".re" in name)
+    assert_store_is_sound(project)
+
+
+def test_several_processes_at_once_tear_nothing_and_lose_no_run(project):
+    project.configure()
+    for generation in range(6):
+        behave(project, generation)
+        (project.root / "events.jsonl").rename(project.root / f"{generation}.jsonl")
+    rounds = [[["record", "--update"]] * 6, [["record", "--update"], ["run"]] * 3]
+    for commands in rounds:
+        started = [project.start(*command, "--", "cat", f"{n}.jsonl") for n, command in enumerate(commands)]
+        for process, command in zip(started, commands, strict=True):
+            said = process.communicate()
+            assert process.returncode in ((0, 1) if command == ["run"] else (0,)), said
+        generations(project)
+    assert len(project.trodden("log", "--json", "--limit", "999").json["runs"]) == 12 * len(CASES)
+    assert len(project.trodden("diff", "--json", code=None).verdicts) == len(CASES)
+    assert_store_is_sound(project)
+
+
+def with_room_for(project, size, *arguments):
+    """Writes past `size` fail half way, as on a full disk. Mounting a small one would take privileges."""
+
+    def limit():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+
+    with project.start(*arguments, preexec_fn=limit) as process:
+        said = "".join(process.communicate())
+    return process.returncode, said
+
+
+@pytest.mark.parametrize("size", [0, 100, 40_000])
+@pytest.mark.parametrize("command", [["record", "--update"], ["approve"]], ids=lambda command: command[0])
+def test_a_full_disk_fails_the_command_and_keeps_the_old_baselines(project, command, size):
+    recorded(project)
+    behave(project, 1, padding=50_000)
+    project.trodden("run", code=1)
+    code, said = with_room_for(project, size, *command)
+    assert code == 2 and "cannot" in said, said
+    assert generations(project) == [0] * len(CASES)
+    assert len(project.files()) == 3 * len(CASES)
+    assert_store_is_sound(project)
+    project.trodden(*command)
+    project.trodden("run")
+
+
+def test_an_import_that_meets_a_full_disk_is_undone(project):
+    chats = [
+        {"id": name, "messages": [{"role": "user", "content": "x" * size}]}
+        for name, size in [("a", 1), ("b", 9000)]
+    ]
+    project.write("chats.json", chats)
+    code, said = with_room_for(project, 4000, "import", "chats.json", "--baseline")
+    assert code == 2 and "b.json" in said, said
+    assert project.files() == {}
+
+
+@pytest.fixture
+def unprivileged():
+    """A project and a way to run trodden in it as a user whom permissions bind, which root is not."""
+    with tempfile.TemporaryDirectory() as folder:
+        project = Project(Path(folder) / "project")
+        binary = shutil.copy(BINARY, folder)
+        user = {"user": NOBODY, "group": NOBODY, "extra_groups": []} if os.geteuid() == 0 else {}
+
+        def run_with_read_only(name, *arguments):
+            for path in [Path(folder), *Path(folder).rglob("*")]:
+                path.chmod(0o777)
+            (project.root / name).chmod(0o555)
+            env = project.env | {"TMPDIR": folder}
+            return subprocess.run(
+                [binary, *arguments], cwd=project.root, env=env, capture_output=True, text=True, **user
+            )
+
+        yield project, run_with_read_only
+
+
+@pytest.mark.parametrize("command", [["record", "--update"], ["approve"]], ids=lambda command: command[0])
+def test_a_read_only_folder_fails_the_command_by_name(unprivileged, command):
+    project, run_with_read_only = unprivileged
+    recorded(project)
+    before = project.files()
+    behave(project, 1)
+    assert run_with_read_only("baselines/default", "run").returncode == 1
+    done = run_with_read_only("baselines/default", *command)
+    assert done.returncode == 2
+    assert (
+        "baselines/default/c0" in done.stderr + done.stdout
+        and "Permission denied" in done.stderr + done.stdout
+    )
+    assert project.files() == before
+
+
+def test_a_read_only_run_store_is_named(unprivileged):
+    project, run_with_read_only = unprivileged
+    recorded(project)
+    done = run_with_read_only(".trodden", "run")
+    assert done.returncode == 2 and "runs.db" in done.stderr and "writable" in done.stderr
+    assert run_with_read_only(".trodden", "run", "--db", "other.db").returncode == 0
