@@ -1,10 +1,11 @@
 """How `log` and `show` slow down as the run store grows. Exits 1 where one takes over 3 times as long.
 
-python3 tests/benchmarks/history.py [--runs 100000] [--binary build/trodden]
+python3 tests/benchmarks/history.py [--runs 100000]
 """
 
 import argparse
 import json
+import os
 import statistics
 import subprocess
 import sys
@@ -12,6 +13,7 @@ import tempfile
 import time
 from pathlib import Path
 
+BINARY = Path(os.environ.get("TRODDEN_BINARY", Path(__file__).parents[2] / "build" / "trodden")).resolve()
 SMALL = 100
 BATCH = 10_000
 MOST_SLOWDOWN = 3
@@ -34,7 +36,7 @@ def events_of(number: int, now_ms: int) -> list[dict[str, object]]:
     return [start, model, *calls, {"type": "output", "value": "Refunded."}, {"type": "end"}]
 
 
-def fill(binary: Path, folder: Path, runs: int) -> str:
+def fill(folder: Path, runs: int) -> str:
     """Returns the id of the oldest run."""
     folder.mkdir()
     now_ms = int(time.time() * 1000) - runs
@@ -42,11 +44,11 @@ def fill(binary: Path, folder: Path, runs: int) -> str:
         numbers = range(first, min(first + BATCH, runs))
         lines = (json.dumps(event) + "\n" for number in numbers for event in events_of(number, now_ms))
         (folder / "events.jsonl").write_text("".join(lines))
-        subprocess.run([binary, "import", "events.jsonl"], cwd=folder, check=True, capture_output=True)
-    stored = json.loads(subprocess.check_output([binary, "stats", "--json"], cwd=folder))["total"]["runs"]
+        subprocess.run([BINARY, "import", "events.jsonl"], cwd=folder, check=True, capture_output=True)
+    stored = json.loads(subprocess.check_output([BINARY, "stats", "--json"], cwd=folder))["total"]["runs"]
     if stored != runs:
         sys.exit(f"the store holds {stored} runs, not {runs}")
-    oldest = json.loads(subprocess.check_output([binary, "log", "--json", "--tag", "first"], cwd=folder))
+    oldest = json.loads(subprocess.check_output([BINARY, "log", "--json", "--tag", "first"], cwd=folder))
     return str(oldest["runs"][0]["id"])
 
 
@@ -60,9 +62,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=100_000)
     parser.add_argument("--repeats", type=int, default=31)
-    parser.add_argument("--binary", type=Path, default=Path(__file__).parents[2] / "build" / "trodden")
     options = parser.parse_args()
-    binary = options.binary.resolve()
     commands = [
         "log",
         "log --case case-1 --model m",
@@ -75,14 +75,14 @@ def main() -> int:
     worst = 0.0
     with tempfile.TemporaryDirectory() as scratch:
         stores = {Path(scratch) / "small": SMALL, Path(scratch) / "large": options.runs}
-        oldest = {folder: fill(binary, folder, runs) for folder, runs in stores.items()}
+        oldest = {folder: fill(folder, runs) for folder, runs in stores.items()}
         print(f"| Command | {SMALL} runs | {options.runs:,} runs | Ratio |\n|---|---|---|---|")
         for command in commands:
             times: dict[Path, list[float]] = {folder: [] for folder in stores}
             for _ in range(options.repeats):
                 for folder in stores:
                     words = command.replace("ID", oldest[folder][:9]).split()
-                    times[folder].append(milliseconds([str(binary), *words], folder))
+                    times[folder].append(milliseconds([str(BINARY), *words], folder))
             small, large = (statistics.median(taken) for taken in times.values())
             worst = max(worst, large / small)
             print(f"| `{command}` | {small:.1f} ms | {large:.1f} ms | {large / small:.2f} |")
