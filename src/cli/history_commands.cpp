@@ -24,7 +24,7 @@ Parameters stored_run_flags() {
 
 std::string run_id(const Arguments& arguments) { return arguments.value("ID").value_or(""); }
 
-Parameters listing_flags() {
+Parameters table_or_json_flags() {
   using enum Parameter::Kind;
   return {{"--format", value, "How to print the result", "FORMAT", {"table", "json"}},
           {"--json", toggle, "The same as --format json"},
@@ -95,7 +95,7 @@ Command log_command() {
                          {"--verdict", list, "Only runs with this verdict; may be repeated", "VERDICT"},
                          {"--days", value, "Only runs of the last N days", "N"},
                          {"--limit", value, "At most N runs; by default 50", "N", {}, "-n"}} +
-              listing_flags(),
+              table_or_json_flags(),
           [](const Arguments& arguments, workflow::Console& console) {
             const project::Selection cases = selection(arguments);
             store::RunFilter filter{cases.suites, cases.cases, cases.tags, arguments.list("--framework"),
@@ -114,7 +114,7 @@ Command show_command() {
           stored_run_flags() +
               Parameters{
                   {"--steps", Parameter::Kind::toggle, "Every step with its result, and the agent's log"}} +
-              listing_flags(),
+              table_or_json_flags(),
           [](const Arguments& arguments, workflow::Console& console) {
             workflow::OutputOptions output = output_options(arguments);
             output.verbose = arguments.has("--steps");
@@ -145,7 +145,7 @@ Command stats_command() {
           "trodden stats --days 7",
           project_flags() +
               Parameters{{"--days", Parameter::Kind::value, "The last N days; by default 30", "N"}} +
-              listing_flags(),
+              table_or_json_flags(),
           [](const Arguments& arguments, workflow::Console& console) {
             return workflow::show_statistics(project_options(arguments),
                                              arguments.integer("--days", 1, most_days).value_or(30),
@@ -160,7 +160,7 @@ Command export_command() {
       stored_run_flags() +
           Parameters{
               {"--format", Parameter::Kind::value, "By default json", "FORMAT", {"json", "jsonl", "html"}}} +
-          flags_named(listing_flags(), {"--output"}),
+          flags_named(table_or_json_flags(), {"--output"}),
       [](const Arguments& arguments, workflow::Console& console) {
         const std::optional<std::string> format = arguments.value("--format");
         const workflow::OutputOptions output{

@@ -19,7 +19,7 @@ namespace trodden::report {
 namespace {
 
 constexpr size_t widest_history_cell = 48;
-constexpr size_t brief_value_characters = 400;
+constexpr size_t brief_fact_characters = 400;
 
 std::string history_json_text(const Json& value) {
   return log_text(to_pretty_text(value, {"format", "id", "suite", "case", "type", "name"}));
@@ -85,7 +85,7 @@ Lines stored_run_lines(const store::StoredRun& run, const Style& style) {
   const auto add_fact = [&](const std::string& name, const std::string& text) {
     if (text.empty()) return;
     lines.push_back({{"  " + padded(name, 11), Tone::quiet},
-                     {with_steps ? text : abbreviated(text, brief_value_characters)}});
+                     {with_steps ? text : abbreviated(text, brief_fact_characters)}});
   };
   for (const auto& [name, text] : facts_of_run(run.summary)) add_fact(name, text);
   add_fact("usage", usage_text(run.summary.usage));
