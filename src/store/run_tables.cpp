@@ -247,8 +247,11 @@ std::optional<StoredRun> select_run(sqlite::Database& database, const std::strin
       "SELECT step, note, passed, annotations.time_ms FROM runs JOIN annotations USING (seq) WHERE id = ? "
       "ORDER BY annotations.rowid",
       {id}, [&](const sqlite::Row& row) {
-        run->annotations.push_back({std::optional<size_t>(row.integer(0)), row.text(1),
-                                    std::optional<bool>(row.integer(2)), row.integer(3).value_or(0)});
+        Annotation& annotation = run->annotations.emplace_back();
+        annotation.step = row.integer(0);
+        annotation.note = row.text(1);
+        if (row.integer(2)) annotation.passed = row.integer(2) == 1;
+        annotation.time_ms = row.integer(3).value_or(0);
       });
   return run;
 }

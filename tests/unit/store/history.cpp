@@ -75,7 +75,8 @@ TEST_CASE_METHOD(EmptyStore, "a later verdict on the same step takes back an ear
   history.annotate(id, {.step = 0, .passed = false});
   history.annotate(id, {.passed = true});
   history.annotate(id, {.step = 0, .note = "no verdict"});
-  CHECK(history.find(id).failing_annotation() != nullptr);
+  const StoredRun failed = history.find(id);
+  CHECK(failed.failing_annotation() == failed.annotations.data());
   history.annotate(id, {.step = 0, .passed = true});
   CHECK(history.find(id).failing_annotation() == nullptr);
 }
