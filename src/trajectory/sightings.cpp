@@ -51,6 +51,8 @@ void complete_from(Step& step, Step& twin) {
     step.error = std::move(twin.error);
   }
   fill_in(step.effect, twin.effect);
+  // Except for tokens, where the provider's own count is the complete one.
+  if (twin.usage.total_tokens) std::swap(step.usage, twin.usage);
   fill_in(step.usage.input_tokens, twin.usage.input_tokens);
   fill_in(step.usage.output_tokens, twin.usage.output_tokens);
   fill_in(step.usage.total_tokens, twin.usage.total_tokens);
