@@ -4,7 +4,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <ctime>
+#include <set>
 
 #include "integrations/importers.hpp"
 #include "trodden/store/sqlite.hpp"
@@ -78,12 +80,13 @@ class ReplaySession {
     } else {
       event = {{"type", "reasoning"}, {"text", text_of(input, output)}};
     }
-    if (type != "tool_result") ++steps_;
+    if (event["type"] != "tool_result") ++steps_;
     events_.push_back(std::move(event));
-    annotate(row.text(9), row.text(10));
+    annotate(steps_ - 1, row.text(9), row.text(10));
   }
 
-  ImportedRun finish(const std::string& status) && {
+  ImportedRun finish(const std::string& status, const Json& metadata) && {
+    annotate(std::nullopt, string_member(metadata, "annotation"), string_member(metadata, "verdict"));
     if (!answer_.empty()) events_.push_back({{"type", "output"}, {"value", answer_}});
     if (status != "completed") {
       events_.push_back(
@@ -119,13 +122,14 @@ class ReplaySession {
   }
 
   void describe_tool(Json& event, const Json& input, const Json& output) {
-    const std::string name = as_text(first_present(input, {"tool", "name", "task"}));
-    if (event["type"] == "tool_call") {
-      last_tool_ = name.empty() ? "tool" : name;
-      event["args"] = tool_arguments_within(input);
-    }
-    event["name"] = name.empty() ? last_tool_ : name;
-    const Json& result = output.empty() && event["type"] == "tool_result" ? input : output;
+    const bool is_call = event["type"] == "tool_call";
+    std::string name = as_text(first_present(input, {"tool", "name", "task"}));
+    if (name.empty()) name = is_call ? "tool" : last_tool_;
+    if (is_call) event["args"] = tool_arguments_within(input);
+    // A result may have been logged without its call.
+    if (called_.insert(name).second) event["type"] = "tool_call";
+    event["name"] = last_tool_ = name;
+    const Json& result = output.empty() && !is_call ? input : output;
     if (!result.empty())
       event["result"] = result.size() == 1 && result.contains("result") ? result["result"] : result;
   }
@@ -138,10 +142,10 @@ class ReplaySession {
     if (role == "assistant") answer_ = text_of(input, output);
   }
 
-  void annotate(const std::string& note, const std::string& verdict) {
+  void annotate(std::optional<size_t> step, const std::string& note, const std::string& verdict) {
     if (note.empty() && verdict.empty()) return;
     store::Annotation& annotation = annotations_.emplace_back();
-    if (steps_ > 0) annotation.step = steps_ - 1;
+    annotation.step = step;
     annotation.note = redactor_.redact(note);
     if (!verdict.empty()) annotation.passed = verdict == "pass";
   }
@@ -151,7 +155,8 @@ class ReplaySession {
   std::vector<Json> events_;
   std::vector<store::Annotation> annotations_;
   size_t steps_ = 0;
-  std::string last_tool_;
+  std::set<std::string> called_;
+  std::string last_tool_ = "tool";
   std::string question_;
   std::string answer_;
 };
@@ -163,7 +168,7 @@ ImportedRun read_replay_session(store::sqlite::Database& database, const Row& ro
       "annotation, verdict FROM steps WHERE session_id = ? ORDER BY sequence",
       {row.text(0)},
       [&](const Row& step) { at_place({"step " + step.text(0)}, [&] { session.add_step(step); }); });
-  ImportedRun run = std::move(session).finish(row.text(6));
+  ImportedRun run = std::move(session).finish(row.text(6), parse_json(row.text(8)));
   run.outcome.framework = redactor.redact(row.text(2));
   for (const Json& tag : parse_json(row.text(7))) run.outcome.tags.push_back(redactor.redact(as_text(tag)));
   Trajectory& trajectory = run.outcome.trajectory;
@@ -189,7 +194,8 @@ std::vector<ImportedRun> read_agent_replay(const fs::path& path, const std::stri
   }
   std::vector<ImportedRun> runs;
   database.query(
-      "SELECT id, name, framework, model, started_at, ended_at, status, tags FROM sessions ORDER BY "
+      "SELECT id, name, framework, model, started_at, ended_at, status, tags, metadata FROM sessions ORDER "
+      "BY "
       "started_at, id",
       {}, [&](const Row& row) {
         ImportedRun run = at_place({fmt::format("{}: session {}", file.file, row.text(0))},

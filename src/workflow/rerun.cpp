@@ -98,7 +98,8 @@ void describe_rerun(const Session& session, const project::Case& tested, bool is
   }
   console.say(fmt::format("Would run {} again{}:", tested.key.text(),
                           is_script ? ", with the rest of its script" : ""));
-  console.say("  command  " + command_line(plan["command"].get<std::vector<std::string>>()));
+  const std::string command = command_line(plan["command"].get<std::vector<std::string>>());
+  console.say("  command  " + (command.empty() ? "(none is configured)" : command));
   console.say("  folder   " + agent.folder.string());
   if (!tested.input.is_null()) console.say("  input    " + as_text(plan["input"]));
   if (options.model) console.say("  model    " + *options.model);

@@ -130,6 +130,7 @@ REPLAY_AGENT = """
             run.step("tool_call", input={"tool": "issue_refund", "args": {"order": order}}).finish()
             run.step("tool_result").finish(output={"result": "sent with sk-" + "a1B2" * 10})
             if order == 3:
+                run.step("tool_result", input={"tool": "never_called"}).finish(error="lost")
                 raise KeyError
             run.step("llm_call", input=asked).finish(output={"content": "Refunded."})
         print(run.session.id)
