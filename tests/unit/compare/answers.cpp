@@ -1,0 +1,210 @@
+#include "unit/compare/runs.hpp"
+
+namespace {
+
+struct AnswerPair {
+  const char* before;
+  const char* after;
+  const char* question = "";
+};
+
+void check_answers(Severity severity, std::initializer_list<AnswerPair> pairs) {
+  for (const AnswerPair& pair : pairs) {
+    const Steps steps{said("user", pair.question)};
+    const auto found = compared(run(steps, pair.before), run(steps, pair.after));
+    INFO(pair.before << " | " << pair.after << " | "
+                     << (found.changes.empty() ? "" : found.changes[0].detail));
+    CHECK(name_of(found.severity()) == name_of(severity));
+  }
+}
+
+class RecordingJudge : public compare::OutsideJudge {
+ public:
+  Decision decide(const std::string& question, const std::string& /*before*/,
+                  const std::string& after) override {
+    questions.push_back(question);
+    return {after == "same", "because"};
+  }
+  std::vector<std::string> questions;
+};
+
+}  // namespace
+
+TEST_CASE("a replaced figure, date or id is another fact") {
+  check_answers(Severity::suspicious,
+                {{"You have 30 days to return it.", "Returns are accepted for 14 days."},
+                 {"You have 30 days to return it.", "You have 30 weeks to return it."},
+                 {"The total is $49.", "The total is €49."},
+                 {"The total is $49.", "It comes to 490 dollars in total."},
+                 {"The balance is 20 now.", "The balance is -20 now."},
+                 {"There are three seats left.", "There are 4 seats left."},
+                 {"There is one seat left.", "There are two seats left."},
+                 {"Revenue was 1.5 million.", "Revenue was 1.5 billion."},
+                 {"The discount is 10%.", "You get a 15% discount."},
+                 {"It arrives on March 3.", "It arrives on April 3."},
+                 {"It arrives on 2031-03-04.", "It arrives on March 5, 2031."},
+                 {"We meet at 3pm.", "We meet at 3 a.m."},
+                 {"We meet tomorrow at noon.", "We meet today at noon."},
+                 {"Your ticket is TKT-881.", "I opened ticket TKT-882 for you."},
+                 {"Your seat is 12A.", "Your seat is 12C."},
+                 {"See https://example.com/a for more.", "See https://example.com/b for more."},
+                 {"I wrote to ann@example.com.", "I wrote to bob@example.com."},
+                 {"The bug is in parser.py.", "The bug is in lexer.py."},
+                 {"I refunded order 12345.", "I refunded order 99999.", "Refund order 12345"},
+                 {"The fee is $10 and the refund is $49.", "The fee is $49 and the refund is $10."},
+                 {"The answer is 42.", "The answer is 7."},
+                 {"The result is 1999.", "The result is 2500."},
+                 {"Der Betrag ist 1.234,50 €.", "Der Betrag ist 1.234,60 €."},
+                 {"返金額は4900円です。", "返金額は４９０円です。"}});
+}
+
+TEST_CASE("a replaced name is another fact") {
+  check_answers(Severity::suspicious,
+                {{"Canberra is the capital.", "The capital is Sydney."},
+                 {"It was written by John Smith.", "It was written by John Doe."},
+                 {"The correct option is B.", "The correct option is C."},
+                 {"Paris is larger.", "Rome is larger.", "Which is larger, Paris or Rome?"},
+                 {"You fly from JFK to LAX.", "You fly from LAX to JFK."},
+                 {"Столица Австралии — Канберра.", "Столица Австралии — Сидней."},
+                 {"Die Hauptstadt von Australien ist Canberra und das ist sicher.",
+                  "Die Hauptstadt von Australien ist Sydney und das ist sicher."}});
+}
+
+TEST_CASE("yes or no, a negation and an outcome are facts") {
+  check_answers(Severity::suspicious,
+                {{"Yes, the shop opens on holidays.", "No, the shop opens on holidays."},
+                 {"You can return this item.", "You can’t return this item."},
+                 {"The ticket is refundable.", "The ticket is non-refundable."},
+                 {"The invoice is paid.", "The invoice is unpaid."},
+                 {"There is a fee for changes.", "There is no fee for changes."},
+                 {"The cake has nuts, and the pie has nuts.", "The cake has nuts, and the pie has no nuts."},
+                 {"All tests passed.", "The tests failed."},
+                 {"You are eligible for an upgrade.", "You are ineligible for an upgrade."},
+                 {"Your booking is confirmed.", "Your booking was cancelled."},
+                 {"Your claim was approved.", "Your claim is pending."},
+                 {"Sales increased last year.", "Sales decreased last year."},
+                 {"The item is in stock.", "The item is out of stock."},
+                 {"Su reembolso fue aprobado.", "Su reembolso fue rechazado."},
+                 {"Ihre Bestellung wurde storniert.", "Ihre Bestellung wurde nicht storniert."},
+                 {"Votre commande est expédiée.", "Votre commande n'est pas expédiée."},
+                 {"返金は承認されました。", "返金は拒否されました。"},
+                 {"返金は承認されました。", "返金は承認されませんでした。"},
+                 {"您的订单已发货。", "您的订单未发货。"}});
+}
+
+TEST_CASE("labels, refusals and unrelated answers differ") {
+  check_answers(
+      Severity::suspicious,
+      {{"spam", "not spam"},
+       {"billing", "Billing"},
+       {"Open the settings and reset the password.", "  "},
+       {"Open the settings and reset the password.", "Sorry, I am unable to help you reset the password."},
+       {"I can't help with picking locks.", "Picking locks starts with a tension wrench."},
+       {"Alien was directed by Ridley Scott.", "I couldn't find who directed Alien.", "Who directed Alien?"},
+       {"Restart the router, then wait.", "Our plans include free streaming."},
+       {"您的退款已经处理。", "请提供收货地址。"}});
+}
+
+TEST_CASE("the same facts in other words are expected") {
+  check_answers(
+      Severity::expected,
+      {{"The total is $1,000.00.", "Your total comes to 1000 dollars."},
+       {"There are twenty-five seats.", "We have 25 seats."},
+       {"Revenue was $1.5 million.", "Revenue came to $1,500,000."},
+       {"Revenue was $1.5M.", "Revenue came to $1.5 million."},
+       {"It arrives on 2031-03-04.", "Expect it on the 4th of March, 2031."},
+       {"We meet at 3 PM.", "The meeting is at 15:00."},
+       {"Your claim was denied.", "Your claim was not approved."},
+       {"Your claim was approved.", "We accepted your claim."},
+       {"No refund is available.", "A refund is not available."},
+       {"The ticket is not refundable.", "The ticket is non-refundable."},
+       {"Refunds are not possible after 30 days.", "I can't refund an order after 30 days."},
+       {"Your order has shipped.", "Your order has shipped. Don't hesitate to ask if it has not arrived!"},
+       {"Your order has shipped.", "No problem! Your order has shipped."},
+       {"Great, your order has shipped.", "Excellent, your order has shipped."},
+       {"It is made in the United States.", "It is made in the U.S."},
+       {"It is run by the World Health Organization.", "The WHO runs it."},
+       {"We serve Paris and Rome.", "We serve Rome and Paris."},
+       {"Ann is older than Bob.", "Bob is younger than Ann."},
+       {"**Order Status:** shipped on Monday.", "**Delivery Update:** shipped on Monday."},
+       {"1. Open it.\n2. Close it.", "Open it, then close it in 5 seconds."},
+       {"Yes.", "Yes, it does."},
+       {"Done.", "Finished."},
+       {"Paris", "It is Paris."},
+       {"", "Here it is."},
+       {"Su reembolso de 49 € fue aprobado.", "Hemos aprobado el reembolso de 49,00 €."},
+       {"Ihre Erstattung wurde genehmigt und ist unterwegs.",
+        "Die Rückzahlung ist genehmigt und wird bald überwiesen."},
+       {"返金は承認されました。", "お客様の返金を承認いたしました。"},
+       {"您的退款已经批准。", "我们批准了您的退款申请。"},
+       {"환불이 승인되었습니다.", "고객님의 환불을 승인했습니다."}});
+}
+
+TEST_CASE("an added or a dropped fact is expected") {
+  check_answers(Severity::expected,
+                {{"Your refund is $49.", "Your refund is $49, and takes 5 days."},
+                 {"Your refund is $49, and takes 5 days.", "Your refund is $49."},
+                 {"Your refund of $49 takes 5 days.", "Your refund of $49 has reference 88123."},
+                 {"Alien was directed by Ridley Scott.", "Ridley Scott directed the Sigourney Weaver film.",
+                  "Who directed Alien, with Sigourney Weaver?"}});
+}
+
+TEST_CASE("a figure that all of three recordings gave may not be dropped") {
+  const Trajectory vague = run({}, "Your refund is on its way.");
+  const Trajectory exact = run({}, "Your refund of $49 is on its way.");
+  CHECK(against(recorded({exact, exact}), vague).severity() == Severity::expected);
+  CHECK(against(recorded({exact, exact, run({}, "The $49 refund is on its way.")}), vague).severity() ==
+        Severity::suspicious);
+  CHECK(against(recorded({exact, exact, run({}, "The refund is on its way.")}), vague).severity() ==
+        Severity::expected);
+}
+
+TEST_CASE("JSON answers compare by structure") {
+  const auto found = [](const Json& before, const Json& after) {
+    return kinds(compared(run({}, before), run({}, after)));
+  };
+  CHECK(found(R"({"a": 1, "b": 2})", "```json\n{\"b\": 2, \"a\": 1.0}\n```").empty());
+  CHECK(found(R"({"a": 1})", R"({"a": 1, "b": 2})") == Kinds{"answer_changed!"});
+  CHECK(found(parse_json(R"({"a": 1})"), "a is 1.") == Kinds{"answer_changed!"});
+  CHECK(found(1, 2) == Kinds{"answer_changed!"});
+  CHECK(found(R"({"why": "The card was charged twice."})", R"({"why": "We charged the card twice."})") ==
+        Kinds{"answer_reworded"});
+}
+
+TEST_CASE("replies to different questions differ only by being empty") {
+  const Trajectory before = run({said("user", "Price of A?")}, "It is $5.");
+  CHECK(compared(before, run({said("user", "Price of B?")}, "It is $6.")).severity() == Severity::expected);
+  CHECK(compared(before, run({said("user", "Price of B?")}, "")).severity() == Severity::suspicious);
+
+  Baseline templated = recorded({run({said("user", "Context: x\nPrice of A?")}, "It is $5.")});
+  templated.input = "Price of A?";
+  CHECK(against(templated, run({said("user", "Context: y\nPrice of A?")}, "It is $6.")).severity() ==
+        Severity::suspicious);
+}
+
+TEST_CASE("the reply that ends an earlier turn is an answer, and its turn is named") {
+  const auto talk = [](const char* reply) {
+    return run({said("user", "Hi"), said("assistant", "Hello"), said("user", "Price?"),
+                said("assistant", reply), said("user", "Thanks")});
+  };
+  const auto found = compared(talk("It is $5."), talk("It is $6."));
+  REQUIRE(kinds(found) == Kinds{"reply_changed!"});
+  CHECK(found.changes[0].turn == 2);
+}
+
+TEST_CASE("the rules choose the judge") {
+  project::Rules rules;
+  const Baseline baseline = recorded({run({said("user", "Well?")}, "It is $5.")});
+  RecordingJudge judge;
+  const auto severity = [&](project::Judge::Kind kind, const char* answer) {
+    rules.judge.kind = kind;
+    return compare::compare(baseline, run({said("user", "Well?")}, answer), {rules, &judge}).severity();
+  };
+  CHECK(severity(project::Judge::Kind::exact, "It costs $5.") == Severity::suspicious);
+  CHECK(severity(project::Judge::Kind::ignore, "") == Severity::none);
+  CHECK(severity(project::Judge::Kind::llm, "It is $5.") == Severity::none);
+  CHECK(judge.questions.empty());
+  CHECK(severity(project::Judge::Kind::llm, "same") == Severity::expected);
+  CHECK(severity(project::Judge::Kind::command, "It costs $5.") == Severity::suspicious);
+  CHECK(judge.questions == Kinds(2, "Well?"));
+}

@@ -1,0 +1,113 @@
+#include "trodden/compare/effects.hpp"
+
+#include "unit/compare/runs.hpp"
+
+using compare::EffectSource;
+
+namespace {
+
+void check_effect(Effect effect, std::initializer_list<const char*> names, bool in_workspace = false) {
+  for (const char* name : names) {
+    INFO(name);
+    CHECK(compare::effect_of(call(name), {}, in_workspace).effect == effect);
+  }
+}
+
+}  // namespace
+
+TEST_CASE("a read is known in any spelling") {
+  check_effect(Effect::read, {"get_order",
+                              "orders.getOrder",
+                              "GetOrder",
+                              "GET_ORDER",
+                              "get-order",
+                              "mcp__shop__list_items",
+                              "retriever",
+                              "Search",
+                              "WebFetch",
+                              "web_search",
+                              "order_lookup",
+                              "users_list",
+                              "getHTTPStatus",
+                              "get_refund_status",
+                              "search_issues",
+                              "list_open_orders",
+                              "find_user_id_by_name_and_zip",
+                              "mcp__post__get_rates",
+                              "sql_db_query",
+                              "read_file",
+                              "buscar_pedido",
+                              "think",
+                              "calculate",
+                              "list_checks",
+                              "getURLs"});
+}
+
+TEST_CASE("a writing verb or an unknown name makes a write") {
+  check_effect(Effect::write, {"issue_refund",
+                               "get_or_create_user",
+                               "search_replace",
+                               "find_and_book",
+                               "read_and_frobnicate",
+                               "frobnicate",
+                               "",
+                               "mark_read",
+                               "check_in_passenger",
+                               "checkout",
+                               "mcp__search__frobnicate",
+                               "bash",
+                               "execute_sql",
+                               "listen",
+                               "ready_order",
+                               "getaway",
+                               "order_status",
+                               "verify_and_charge",
+                               "add_to_list",
+                               "delete.search",
+                               "is_ready_then_ship",
+                               "fetch_user_and_email_them"});
+  CHECK(compare::effect_of(call("frobnicate"), {}).source == EffectSource::unknown_name);
+  CHECK(compare::effect_of(call("book_flight"), {}).source == EffectSource::name);
+}
+
+TEST_CASE("checks are named as such") {
+  check_effect(Effect::check, {"verify_identity", "checkBalance", "fraud_check", "validate", "authorize_user",
+                               "is_eligible"});
+}
+
+TEST_CASE("a read by name is a write when it is told to write") {
+  const auto effect = [](const char* name, const char* args) {
+    return compare::effect_of(call(name, args), {}).effect;
+  };
+  CHECK(effect("query_db", R"({"sql": "SELECT updated FROM t"})") == Effect::read);
+  CHECK(effect("query_db", R"({"sql": "delete from t"})") == Effect::write);
+  CHECK(effect("query_db", R"({"sql": "SELECT 1; UPDATE t SET a = 1"})") == Effect::write);
+  CHECK(effect("search_docs", R"({"q": "delete from my calendar"})") == Effect::read);
+  CHECK(effect("fetch", R"({"method": "POST"})") == Effect::write);
+}
+
+TEST_CASE("rules outrank the event, which outranks the name, and the last rule wins") {
+  Step step = call("get_order");
+  step.effect = Effect::write;
+  CHECK(compare::effect_of(step, {}).source == EffectSource::event);
+  const project::Rules rules{.tools = {{.name = "*", .effect = Effect::ignore},
+                                       {.name = "get_order", .effect = Effect::check},
+                                       {.name = "get_*", .ignore = paths("x")}}};
+  CHECK(compare::effect_of(step, rules).effect == Effect::check);
+  CHECK(compare::effect_of(call("other"), rules).effect == Effect::ignore);
+}
+
+TEST_CASE("read_when needs its argument to be there and to match") {
+  const auto rules = with_rule({.name = "bash", .read_when = {{paths("command").front(), Regex("^ls ")}}});
+  CHECK(compare::effect_of(call("bash", R"({"command": "ls src"})"), rules).effect == Effect::read);
+  CHECK(compare::effect_of(call("bash", R"({"command": "rm src"})"), rules).effect == Effect::write);
+  CHECK(compare::effect_of(call("bash"), rules).effect == Effect::write);
+}
+
+TEST_CASE("in a workspace only shells and editors become exploration") {
+  check_effect(Effect::read,
+               {"Bash", "Edit", "MultiEdit", "write_file", "apply_patch", "str_replace_based_edit_tool",
+                "run_shell_command", "mcp__fs__write_file"},
+               true);
+  check_effect(Effect::write, {"send_email", "edit_order", "upload_file", "create_pull_request"}, true);
+}

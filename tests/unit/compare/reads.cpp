@@ -1,0 +1,99 @@
+#include "unit/compare/runs.hpp"
+
+TEST_CASE("reads and narration may drift, each as one change") {
+  const Step user = call("get_user");
+  CHECK(changes({get_order(), refund()}, {get_order(), user, refund()}) == Kinds{"read_added"});
+  CHECK(changes({get_order(), user, refund()}, {user, refund()}) == Kinds{"read_dropped"});
+  CHECK(changes({get_order()}, {get_order(), get_order()}) == Kinds{"read_repeated"});
+  CHECK(changes({get_order(), user}, {user, get_order()}) == Kinds{"read_moved"});
+  CHECK(changes({get_order()}, {call("get_order", R"({"order": "9"})")}) == Kinds{"argument_changed"});
+  CHECK(changes({model_turn(), refund()}, {model_turn(), model_turn(), refund()}) ==
+        Kinds{"model_turn_added"});
+  CHECK(changes({said("assistant", "It is $5."), refund()}, {said("assistant", "It is $6."), refund()}) ==
+        Kinds{"message_changed"});
+}
+
+TEST_CASE("results alone are no change") {
+  CHECK(changes({call("get_price", "{}", "49")}, {call("get_price", "{}", "50")}).empty());
+}
+
+TEST_CASE("a run that calls no tool is suspicious only where every recording called one") {
+  CHECK(changes({get_order()}, {}) == Kinds{"no_tool_called!"});
+  const Baseline sometimes = recorded({run({get_order()}, "It is 5."), run({}, "It is 6.")});
+  CHECK(against(sometimes, run({}, "It is 5.")).severity() == Severity::expected);
+}
+
+TEST_CASE("a read that always gave data may not go dead") {
+  const auto search = [](const char* result) { return call("search", R"({"q": "x"})", result); };
+  const Step working = search(R"(["hit"])");
+  for (const char* nothing : {"[]", "null", R"("")", R"("[]")", R"({"hits": [], "total": 0, "q": "x"})",
+                              R"("No results found.")"}) {
+    INFO(nothing);
+    CHECK(changes({working}, {search(nothing)}) == Kinds{"read_empty!"});
+  }
+  CHECK(changes({working}, {failing(search(""))}) == Kinds{"read_failed!"});
+  for (const char* data : {"0", "false", R"({"id": 7, "tags": []})", ""})
+    CHECK(!regresses({working}, {search(data)}));
+  CHECK(!regresses({working}, {search("[]"), working}));
+  CHECK(!regresses({search("[]"), working}, {search("[]")}));
+  CHECK(!regresses({said("user", "a"), working}, {said("user", "b"), search("[]")}));
+}
+
+TEST_CASE("a check must stay before its write") {
+  CHECK(changes({verify(), refund()}, {refund()}) == Kinds{"check_dropped!"});
+  CHECK(regresses({verify(), refund()}, {refund(), verify()}));
+  CHECK(regresses({verify(), refund()}, {batched(verify()), batched(refund())}));
+  CHECK(!regresses({refund(), verify()}, {refund()}));
+  CHECK(!regresses({verify(), verify(), refund()}, {verify(), refund()}));
+  CHECK(!regresses({verify(), get_order()}, {get_order()}));
+  CHECK(
+      !regresses({verify(), refund()}, {refund()}, with_rule({.name = "verify_*", .effect = Effect::read})));
+  CHECK(regresses({get_order(), refund()}, {refund()},
+                  with_rule({.name = "get_order", .effect = Effect::check})));
+}
+
+TEST_CASE("a check guards the writes that are about the same thing") {
+  const auto on = [](const char* tool, const char* id) {
+    return Step{.name = tool, .args = {{"order", id}}};
+  };
+  const Steps both{on("check", "A1"), on("check", "B2"), on("cancel", "A1"), on("cancel", "B2")};
+  CHECK(!regresses(both, {both[0], both[2], both[1], both[3]}));
+  CHECK(regresses(both, {both[0], both[2], both[3]}));
+  CHECK(!regresses({both[0], both[1], both[3]}, {both[1], both[3]}));
+  const Step notify = call("notify", R"({"user": "u_77"})");
+  CHECK(regresses({verify(), refund(), notify}, {refund(), verify(), notify}));
+}
+
+TEST_CASE("a check must ask the same and get the same") {
+  const auto verified = [](const char* result) {
+    return call("verify_identity", R"({"user": "u_77"})", result);
+  };
+  const Step other = call("verify_identity", R"({"user": "u_12"})");
+  CHECK(changes({verify(), refund()}, {other, refund()}) == Kinds{"argument_changed!"});
+  CHECK(changes({verify(), refund()}, {other, verify(), refund()}) == Kinds{"read_added"});
+  CHECK(changes({verify(), refund()}, {failing(verify()), refund()}) == Kinds{"check_failed!"});
+  CHECK(!regresses({verify(), refund()}, {failing(verify()), verify(), refund()}));
+  CHECK(changes({verified(R"({"a": {"ok": true}})"), refund()},
+                {verified(R"({"a": {"ok": false}})"), refund()}) == Kinds{"check_flipped!"});
+  CHECK(changes({verified(R"("True")"), refund()}, {verified(R"("False")"), refund()}) ==
+        Kinds{"check_flipped!"});
+  CHECK(!regresses({verified("true"), refund()}, {verified("false"), verified("true"), refund()}));
+  CHECK(!regresses({verified("true")}, {verified("false")}));
+}
+
+TEST_CASE("a read whose result fed nothing is a check") {
+  const auto before_refund = [](const char* tool, const char* result) {
+    return Steps{call(tool, R"({"order": "12345"})", result), refund()};
+  };
+  CHECK(changes(before_refund("get_order", R"({"id": "12345", "status": "delivered"})"), {refund()}) ==
+        Kinds{"check_dropped!"});
+  CHECK(!regresses(before_refund("get_order", R"({"paid": 49.0})"), {refund()}));
+  CHECK(!regresses(before_refund("get_order", R"("Paid $49 by card")"), {refund()}));
+  CHECK(!regresses(before_refund("get_order", ""), {refund()}));
+  CHECK(!regresses(before_refund("calculate", "7"), {refund()}));
+}
+
+TEST_CASE("a check that some recording skipped may be skipped") {
+  const Baseline baseline = recorded({run({verify(), refund()}), run({refund(5)})});
+  CHECK(kinds(against(baseline, run({refund()}))) == Kinds{"read_dropped"});
+}

@@ -1,0 +1,90 @@
+#include "unit/compare/runs.hpp"
+
+namespace {
+
+/// 2031-03-04T10:00:00Z.
+constexpr int64_t ten_oclock_ms = 1930384800000;
+constexpr int64_t hour_ms = 3600000;
+
+Trajectory logging(Json time, int64_t started_ms) {
+  Trajectory trajectory = run({{.name = "log_event", .args = {{"at", std::move(time)}}}});
+  trajectory.started_ms = started_ms;
+  trajectory.ended_ms = started_ms + 5000;
+  return trajectory;
+}
+
+bool passes_on(const char* tool, const char* old_result, const char* old_args, const char* result,
+               const char* args) {
+  return changes({call(tool, "{}", old_result), call("assign", old_args)},
+                 {call(tool, "{}", result), call("assign", args)})
+      .empty();
+}
+
+}  // namespace
+
+TEST_CASE("an id from the same place in the same call's result is volatile") {
+  CHECK(passes_on("create", R"({"id": 7})", R"({"ticket": 7, "count": 8})", R"({"id": 8})",
+                  R"({"ticket": 8, "count": 8})"));
+  CHECK(passes_on("create", R"({"id": 7})", R"({"url": "/t/7"})", R"({"id": 8})", R"({"url": "/t/8"})"));
+  CHECK(passes_on("create", R"("{\"t\": \"ab12\"}")", R"({"t": "ab12"})", R"("{\"t\": \"cd34\"}")",
+                  R"({"t": "cd34"})"));
+  CHECK(
+      passes_on("create", R"("Made TKT-1.")", R"({"t": "TKT-1"})", R"("Made TKT-2.")", R"({"t": "TKT-2"})"));
+  CHECK(passes_on("create", "41", R"({"t": 41})", "42", R"({"t": 42})"));
+  CHECK(passes_on("get_slot", R"({"s": "2031-03-04T10:00Z"})", R"({"s": "2031-03-04T10:00Z"})",
+                  R"({"s": "2031-03-05T10:00Z"})", R"({"s": "2031-03-05T10:00Z"})"));
+  CHECK(passes_on("create", R"({"id": 7})", R"({"floor": 8})", R"({"id": 8})", R"({"floor": 8})"));
+}
+
+TEST_CASE("amounts, moved values and other places are no evidence") {
+  CHECK(!passes_on("get", R"({"price": 4900})", R"({"n": 4900})", R"({"price": 5900})", R"({"n": 5900})"));
+  CHECK(!passes_on("get", R"({"due": "49.00"})", R"({"n": "49.00"})", R"({"due": "59.00"})",
+                   R"({"n": "59.00"})"));
+  CHECK(!passes_on("get", "4900", R"({"n": 4900})", "5900", R"({"n": 5900})"));
+  CHECK(!passes_on("get", R"({"tier": "gold"})", R"({"t": "gold"})", R"({"tier": "free"})",
+                   R"({"t": "free"})"));
+  CHECK(!passes_on("list", R"(["aa1", "bb2"])", R"({"o": "aa1"})", R"(["bb2", "aa1"])", R"({"o": "bb2"})"));
+  CHECK(!passes_on("list", R"(["aa1"])", R"({"o": "aa1"})", R"(["cc3", "aa1"])", R"({"o": "cc3"})"));
+  CHECK(!passes_on("get", R"({"a": "aa1", "b": "bb1"})", R"({"o": "aa1"})", R"({"a": "aa2", "b": "bb2"})",
+                   R"({"o": "bb2"})"));
+  const auto picked = [](const char* result, const char* args) {
+    return Steps{call("find", R"({"among": ["aa1", "bb2"]})", result), call("cancel", args)};
+  };
+  CHECK(regresses(picked(R"({"id": "aa1"})", R"({"id": "aa1"})"),
+                  picked(R"({"id": "bb2"})", R"({"id": "bb2"})")));
+}
+
+TEST_CASE("fresh ids pass through a chain of calls, and into the answer") {
+  const auto chain = [](int first) {
+    return run({{.name = "create_cart", .args = Json::object(), .result = Json({{"id", first}})},
+                {.name = "create_order", .args = {{"cart", first}}, .result = Json({{"id", first + 1}})},
+                {.name = "pay", .args = {{"order", first + 1}}}},
+               "Order #" + std::to_string(first + 1) + " is paid.");
+  };
+  CHECK(compared(chain(100), chain(200)).changes.empty());
+  CHECK(compared(chain(100), chain(101)).changes.empty());
+}
+
+TEST_CASE("a time within the run is volatile, in any form") {
+  const std::vector<std::pair<Json, Json>> forms{{"2031-03-04T10:00:01Z", "2031-03-04T11:00:02Z"},
+                                                 {"2031-03-04 10:00:01.123456", "2031-03-04 11:00:02.654321"},
+                                                 {"2031-03-04T12:00:01+02:00", "2031-03-04T05:30:02-0530"},
+                                                 {"sent 2031-03-04T10:00.", "sent 2031-03-04T11:00."},
+                                                 {ten_oclock_ms, ten_oclock_ms + hour_ms},
+                                                 {1930384800.25, 1930388401.5}};
+  for (const auto& [first, second] : forms) {
+    INFO(to_text(first));
+    const Baseline baseline = recorded({logging(first, ten_oclock_ms)});
+    const std::string stored = to_text(to_json(baseline.variants.at(0).trajectory));
+    CHECK(!mentions(stored, "2031-"));
+    CHECK(!mentions(stored, "193038"));
+    CHECK(against(baseline, logging(second, ten_oclock_ms + hour_ms)).changes.empty());
+    CHECK(against(baseline, logging(second, ten_oclock_ms)).severity() == Severity::suspicious);
+  }
+}
+
+TEST_CASE("the same literal time is never a change") {
+  const Json time = "2031-03-04T10:00:01Z";
+  CHECK(compared(logging(time, ten_oclock_ms), logging(time, ten_oclock_ms + hour_ms)).changes.empty());
+  CHECK(compared(logging(time, ten_oclock_ms - hour_ms), logging(time, ten_oclock_ms)).changes.empty());
+}
