@@ -60,6 +60,7 @@ Findings order_changes(const Scene& scene) {
       if (last == last_on.end() || !runs_earlier(row, last->second)) continue;
       findings[scene.alignment.row_of_run(*row->after)].push_back(
           overtook(*row->after, *last->second->after));
+      findings.try_emplace(scene.alignment.row_of_run(*last->second->after));
       break;
     }
   }

@@ -182,7 +182,7 @@ class FactReader {
     } else if (const int* place = entry_for(known_.ordinals, word)) {
       add(i, FactKind::comparison, "ordinal", std::to_string(*place));
     } else if (is_name(i)) {
-      add(i, nouns_have_capitals_ ? FactKind::comparison : FactKind::name, "name", word);
+      add(i, FactKind::name, "name", word);
     }
   }
 
@@ -192,6 +192,7 @@ class FactReader {
     const bool is_letter_name = token.raw.size() == 1 && token.raw != "I" && !token.opens_sentence;
     if (is_letter_name || token.raw == "US") return true;
     if (known_.knows(token.text) || known_.common.contains(token.text)) return false;
+    if (nouns_have_capitals_) return known_.before_german_name.contains(word_near(i, -1));
     if (!token.opens_sentence || (token.raw.size() > 1 && is_upper(token.raw[1]))) return true;
     // Any word has a capital here. A name is followed as a singular subject is.
     const std::string_view next = word_near(i, 1);
@@ -225,7 +226,9 @@ class FactReader {
         reading_.negated.insert(stem_of(*word));
         reading_.in_negative.insert(stem_of(*word));
       }
-      if (!is_negation(tokens_[i]) || known_.idiom.contains(word_near(i, 1))) continue;
+      const bool is_out_of =
+          tokens_[i].text == "out" && word_near(i, 1) == "of" && !has_any(word_near(i, -1), is_digit);
+      if (!(is_negation(tokens_[i]) || is_out_of) || known_.idiom.contains(word_near(i, 1))) continue;
       const std::optional<size_t> head = head_of(i, begin, end);
       if (!head) continue;
       has_negation = true;
@@ -254,7 +257,7 @@ class FactReader {
     if (outcomes == nullptr) return false;
     bool is_negative = false;
     for (const Outcome& outcome : *outcomes) {
-      if (is_negated && outcome.sides > 2) continue;
+      if (is_negated && (outcome.sides > 2 || outcome.is_relative)) continue;
       const int side = is_negated ? 1 - outcome.side : outcome.side;
       const std::string sort = fmt::format("outcome {}", outcome.scale);
       const Fact& fact = add(i, outcome.is_relative ? FactKind::comparison : FactKind::outcome, sort,

@@ -32,7 +32,8 @@ void find_lost_reads(const Scene& scene, Findings& findings);
 /// The replies that end the earlier turns of a conversation, judged as answers.
 void find_changed_replies(const Scene& scene, Findings& findings);
 
-/// By row: writes to one thing, and handoffs, that now come before one that they followed.
+/// By row: writes to one thing, and handoffs, that now come before one that they followed. The row
+/// that was overtaken has an empty entry.
 Findings order_changes(const Scene& scene);
 /// What one row shows by itself.
 std::vector<Change> row_changes(const Scene& scene, const Row& row);

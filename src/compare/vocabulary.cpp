@@ -34,6 +34,7 @@ Vocabulary read_vocabulary() {
   Vocabulary known{.stop = lists.words("stop"),
                    .common = lists.words("common"),
                    .german = lists.words("german"),
+                   .before_german_name = lists.words("before_german_name"),
                    .negation = lists.words("negation"),
                    .negation_after = lists.words("negation_after"),
                    .idiom = lists.words("idiom"),

@@ -8,6 +8,7 @@ as its user could with code of their own.
 
 import asyncio
 import json
+import logging
 import os
 from datetime import datetime
 from functools import cache
@@ -159,6 +160,7 @@ def best(scores):
 
 
 def main():
+    logging.disable(logging.WARNING)
     peers = {"brooder": brooder_settings, "EvalView": evalview_settings, "agentevals": agentevals_settings}
     for dataset, (peer, settings) in product(datasets(), peers.items()):
         has_writes = any(calls_of(run, "writes only") for run in dataset.runs)
