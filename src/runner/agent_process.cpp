@@ -75,7 +75,9 @@ bool AgentProcess::advance() {
 }
 
 void AgentProcess::catch_up() {
-  exclusively([this] { return deliver(whole_file); });
+  const std::lock_guard lock(mutex_);
+  deliver(whole_file);
+  file_reader_.finish();
 }
 
 void AgentProcess::stop() {

@@ -43,7 +43,7 @@ class AgentProcess : private capture::Listener {
 
   /// Waits a moment, and delivers what came. Once the agent has finished, it stops it and returns false.
   bool advance();
-  /// Delivers all that has been written.
+  /// Delivers all that has been written, at a point where no event may be half written.
   void catch_up();
   /// Kills what is left of it, and delivers the rest. The recipient is called no more.
   void stop();

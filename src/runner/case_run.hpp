@@ -39,7 +39,8 @@ class CaseRun {
   void started_at(int64_t time_ms) { started_ms_ = time_ms; }
   void stop_clock(std::optional<int64_t> time_ms = {}, std::optional<int64_t> latency_ms = {});
   void forget_latency() { latency_ms_.reset(); }
-  bool was_running_at(int64_t time_ms) const { return started_ms_ <= time_ms && time_ms <= ended_ms_; }
+  int64_t started_ms() const { return started_ms_; }
+  int64_t ended_ms() const { return ended_ms_; }
 
   /// Any event but `start` and `end`. `where` goes before the message if it is damaged.
   void add_event(Json event, size_t bytes, const Location& where = {});

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "runner/launch.hpp"
 #include "trodden/support/unicode.hpp"
@@ -223,40 +224,32 @@ bool ScriptCases::is_overdue() {
   return true;
 }
 
-/// Spans arrive late, so only their times can tie them to a case that the script announced.
-void ScriptCases::attach_trace(std::vector<capture::Span> trace) {
-  const capture::Span& first = trace.front();
-  const auto middle_ms = static_cast<int64_t>((first.start_ns / 2 + first.end_ns / 2) / 1'000'000);
-  const auto was_running = [middle_ms](const auto& run) { return run->was_running_at(middle_ms); };
-  if (std::count_if(closed_.begin(), closed_.end(), was_running) == 1) {
-    return (*std::find_if(closed_.begin(), closed_.end(), was_running))->add_spans(std::move(trace), 0);
-  }
-  const std::string cause = fmt::format(
-      "the span '{}' does not lie within exactly one case\nRun the cases one at a time with `time_ms` on "
-      "`start` "
-      "and `end`, or send no `start`, so that each root span is a case.",
-      abbreviated(context_.redactor.redact(first.name), 60));
-  fail_script(cause);
-  for (const auto& run : closed_) {
-    if (was_running(run)) run->abandon(cause);
+void ScriptCases::open_traces(std::vector<Trace> traces) {
+  std::set<std::string> without_input;
+  for (Trace& trace : traces) {
+    const Json start = capture::start_of_trace(trace);
+    const Json end = capture::end_of_trace(trace);
+    open(start, EventReader::Source::events_file);
+    CaseRun& run = *open_.begin()->second.run;
+    if (!start.contains("input") && !without_input.insert(run.key().text()).second) {
+      run.abandon(
+          "several root spans have this name, and no input to tell them apart\n"
+          "Turn on your instrumentation's content capture, or give each a `trodden.case` attribute.");
+    }
+    run.add_spans(std::move(trace), 0);
+    close(open_.begin(), end);
   }
 }
 
 void ScriptCases::finish_traces() {
-  std::vector<std::vector<capture::Span>> traces = capture::agent_traces(std::exchange(spans_, {}));
-  const bool has_cases = starts_ > 0;
-  const bool is_one_case = !has_cases && (main_->has_events() || has_workspace_);
-  for (std::vector<capture::Span>& trace : traces) {
-    if (has_cases) {
-      attach_trace(std::move(trace));
-    } else if (is_one_case) {
-      main_->add_spans(std::move(trace), 0);
-    } else {
-      open(capture::start_of_trace(trace), EventReader::Source::events_file);
-      const Json end = capture::end_of_trace(trace);
-      open_.begin()->second.run->add_spans(std::move(trace), 0);
-      close(open_.begin(), end);
-    }
+  std::vector<Trace> traces = capture::agent_traces(std::exchange(spans_, {}));
+  if (starts_ > 0) {
+    if (const std::optional<std::string> cause = attach_by_time(std::move(traces), closed_))
+      fail_script(*cause);
+  } else if (main_->has_events() || has_workspace_) {
+    for (Trace& trace : traces) main_->add_spans(std::move(trace), 0);
+  } else {
+    open_traces(std::move(traces));
   }
 }
 

@@ -8,6 +8,7 @@
 
 #include "runner/agent_process.hpp"
 #include "runner/case_run.hpp"
+#include "runner/late_traces.hpp"
 
 namespace trodden::runner {
 
@@ -53,7 +54,7 @@ class ScriptCases : public Recipient {
   void fail_script(const std::string& cause);
   std::string unattributable(std::string_view what, const std::string& scope);
   void finish_traces();
-  void attach_trace(std::vector<capture::Span> trace);
+  void open_traces(std::vector<Trace> traces);
   Clock::time_point next_deadline() const;
 
   const RunContext& context_;

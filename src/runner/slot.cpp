@@ -22,8 +22,11 @@ std::string bare_input_of(const project::Case& tested) {
 }  // namespace
 
 void Slot::on_event(Json event, size_t bytes, EventReader::Source source) {
-  if (current_ == nullptr) return;
   const std::optional<EventType> type = event_type_of(event);
+  if (current_ == nullptr) {
+    came_late_ = came_late_ || (type != EventType::start && type != EventType::end);
+    return;
+  }
   const bool on_stdout = source == EventReader::Source::standard_output;
   if (type == EventType::start) return current_->describe(event);
   if (type == EventType::end) {
@@ -53,10 +56,9 @@ void Slot::on_spans(std::vector<capture::Span> spans, size_t bytes) {
 }
 
 std::shared_ptr<capture::Traffic> Slot::traffic_for(std::string_view /*scope*/) {
-  constexpr const char* late = "the worker called a model after the `end` of its case";
-  if (current_ == nullptr) throw Error(late);
-  if (has_ended_) current_->abandon(late);
-  return current_->traffic_for_request();
+  if (current_ != nullptr && !has_ended_) return current_->traffic_for_request();
+  came_late_ = true;
+  throw Error("the worker called a model after the `end` of its case");
 }
 
 void Slot::start_agent(const Job& job, Program program, const Workspace* workspace) {
@@ -77,6 +79,7 @@ void Slot::start_agent(const Job& job, Program program, const Workspace* workspa
         request_file_.emplace(context_.scratch_path("request.json")).path();
   }
   is_worker_ = agent.worker;
+  came_late_ = false;
   worker_suite_ = tested.suite.get();
   worker_model_ = job.request.model;
   Recipient& recipient = *this;
@@ -107,7 +110,13 @@ Slot::Ending Slot::send_and_wait(const Job& job, CaseRun& run) {
   const project::Agent& agent = tested.suite->agent;
   const std::string request = request_line(tested, job.request);
   if (request_file_) request_file_->rewrite(has_mocks(tested, job.request) ? request : "");
+  if (agent_->started()) agent_->catch_up();
   agent_->exclusively([&] {
+    if (std::exchange(came_late_, false)) {
+      run.abandon(
+          "the worker went on working after the `end` of the case before this one\n"
+          "Send `end` last, once every thread and task of the case is done.");
+    }
     current_ = &run;
     has_ended_ = false;
   });

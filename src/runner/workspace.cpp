@@ -111,7 +111,9 @@ void Workspace::copy_folder(const fs::path& relative, bool ignored) const {
     // TMPDIR may lie inside the original, and other runs' copies with it.
     const bool is_scratch = entry.path().parent_path() == holder_.path().parent_path() &&
                             name.filename().native().starts_with("trodden-");
-    if (is_scratch || name.filename() == ".trodden") continue;
+    // The history, and a baseline that is being written.
+    const bool is_ours = name.filename() == ".trodden" || name.filename().native().starts_with(".trodden-");
+    if (is_scratch || is_ours) continue;
     if (entry.is_symlink()) {
       copy_link(name, ignored || ignores(name));
     } else if (entry.is_directory()) {
@@ -207,7 +209,9 @@ fs::path Workspace::counterpart(const fs::path& path) const {
 /// that the command is about to write.
 std::optional<std::string> Workspace::relocated(std::string_view word, const fs::path& folder) const {
   std::error_code ignored;
-  if (word.empty() || word.starts_with('/') || fs::exists(copy_ / word, ignored)) return std::nullopt;
+  const bool is_absolute = word.starts_with('/');
+  if (is_absolute && !is_within(counterpart(word), copy_)) return std::nullopt;
+  if (!is_absolute && (word.empty() || fs::exists(copy_ / word, ignored))) return std::nullopt;
   if (!is_script_or_program(folder / word)) return std::nullopt;
   return counterpart(folder / word).string();
 }

@@ -120,6 +120,11 @@ def test_in_a_script_each_root_span_is_a_case(project):
     assert "no credit" in by_id["named"]["error"]
 
 
+def test_root_spans_that_nothing_tells_apart_are_an_error(project):
+    exports(project, tool("pay", 0, 1, None), tool("pay", 2, 3, None, trace="u"))
+    assert "trodden.case" in error_of(project, EXPORT, cases=None, **OTEL)
+
+
 def test_late_spans_join_the_announced_case_that_they_lie_within(project):
     exports(project, tool("early", 110, 120, None), tool("late", 310, 320, None, trace="u"))
     events = [
@@ -133,6 +138,9 @@ def test_late_spans_join_the_announced_case_that_they_lie_within(project):
     ]
     result = run_cases(project, f"{echo(*events)}; {EXPORT}", cases=None, **OTEL)
     assert [calls(result.case(name)["trajectory"]) for name in "ab"] == [["early"], ["late"]]
+    exports(project, tool("stray", 210, 220, None))
+    result = run_cases(project, f"{echo(*events)}; {EXPORT}", cases=None, code=3, **OTEL)
+    assert "'stray' does not lie within" in result.case("main")["error"]
 
 
 @pytest.mark.parametrize(

@@ -156,5 +156,23 @@ def test_a_worker_that_leaves_between_cases_costs_none(project):
     assert answers(run_worker(project, "abc", command)) == dict.fromkeys("abc", "served")
 
 
+def test_an_unfinished_line_in_a_workers_events_file_stays_with_its_case(project):
+    event = '{"type":"output","value":"%s"}'
+    command = f"""n=0; while read line; do n=$((n+1)); printf '{event}' $n >> "$TRODDEN_EVENTS"; {echo({"type": "end"})}; done"""
+    assert answers(run_worker(project, "ab", command)) == {"a": "1", "b": "2"}
+
+
+def test_an_event_between_two_cases_is_not_lost(project):
+    # The first case's assert.command holds the second back until the late event has been written.
+    first = {
+        "id": "a",
+        "input": "",
+        "assert": {"command": "touch go; until [ -e sent ]; do sleep 0.01; done"},
+    }
+    late = f"until [ -e go ]; do sleep 0.01; done; {echo(output('late'))}; touch sent"
+    command = f"while read line; do {echo(output(1), {'type': 'end'})}; {late}; done"
+    assert "after the `end`" in run_worker(project, [first, "b"], command, code=3).case("b")["error"]
+
+
 def test_a_worker_must_say_end(project):
     assert "before the end" in run_worker(project, "a", "read line; echo answer", code=3).case("a")["error"]

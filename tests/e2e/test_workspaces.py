@@ -139,6 +139,7 @@ def test_the_project_itself_can_be_the_workspace(project):
     (project.root / "tmp").mkdir()
     options = {"agent": {"workspace": "."}, "env": {"TMPDIR": str(project.root / "tmp")}}
     assert list(changes(project, ["./agent.sh"], **options)) == ["made"]
+    assert list(changes(project, ["sh", str(project.root / "agent.sh")], **options)) == ["made"]
     assert not (project.root / "made").exists()
 
 
