@@ -7,6 +7,7 @@
 #include "trodden/providers/messages.hpp"
 #include "trodden/query/jsonpath.hpp"
 #include "trodden/support/text.hpp"
+#include "trodden/trajectory/events.hpp"
 
 namespace trodden::integrations {
 namespace {
@@ -31,6 +32,10 @@ bool is_conversation(const Json& value) {
 const Json& obvious_messages(const Json& record) {
   if (record.is_array()) return record;
   if (member(record, "messages").is_array()) return record["messages"];
+  if (event_type_of(record)) {
+    throw Error("this record is an event, and events must be one a line",
+                "Convert an array with: jq -c '.[]'");
+  }
   std::vector<std::string> candidates;
   for (const auto& item : record.items()) {
     if (is_conversation(item.value())) candidates.push_back(item.key());

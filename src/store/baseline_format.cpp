@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <map>
 #include <span>
 
@@ -15,7 +16,7 @@
 namespace trodden::store {
 namespace {
 
-constexpr int64_t most_recordings = 1'000'000;
+constexpr double most_recordings = 1'000'000;
 
 /// The fields of a stored step that are too long, or vary too much, to read in a pull request.
 std::span<const char* const> bulk_fields(const Json& step) {
@@ -118,12 +119,12 @@ Variant variant_from_json(Json& stored, const Json& result_parts) {
   if (const auto name = optional_member<std::string>(stored, "results")) {
     restore_bulk(stored["steps"], member(result_parts, *name));
   }
-  const Json& count = stored.contains("count") ? stored["count"] : stored["count"] = 1;
-  if (!count.is_number_integer() || count.get<int64_t>() < 1 || count.get<int64_t>() > most_recordings) {
-    throw wrong_member_type("count", count);
+  const double count = member_or<double>(stored, "count", 1);
+  if (count < 1 || count > most_recordings || std::trunc(count) != count) {
+    throw wrong_member_type("count", stored["count"]);
   }
   return {.trajectory = trajectory_from_json(stored),
-          .count = count.get<int>(),
+          .count = static_cast<int>(count),
           .other_answers = member_or<std::vector<Json>>(stored, "other_answers"),
           .other_runs = member_or<std::vector<std::string>>(stored, "other_runs")};
 }

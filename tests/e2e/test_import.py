@@ -109,12 +109,7 @@ def test_every_form_gives_the_same_run(project, form, from_windows):
 @pytest.mark.parametrize("form", ["openai lines", "anthropic array", "events", "otlp"])
 def test_everything_imported_is_redacted(project, form, flags):
     secret = "sk-" + "a1B2" * 10
-    text = (
-        FORMS[form]
-        .replace("Refund", secret)
-        .replace("sent", secret)
-        .replace("7}", f'7, \\"k\\": \\"{secret}\\"}}' if form in ("openai lines", "otlp") else "7}")
-    )
+    text = FORMS[form].replace("Refund", secret).replace("sent", secret).replace("order", f"{secret} ")
     source = project.write("../runs.txt", text.encode())
     result = project.trodden("import", source, *flags)
     written = b"".join(project.files(".").values()).decode(errors="replace")
@@ -156,10 +151,11 @@ GOOD = json.dumps({"messages": OPENAI})
         (event_lines([*EVENTS, EVENTS[0], {"type": "tool_call"}]), "log:6:"),
         (event_lines(EVENTS) + '{"type": "sta', "log:5:"),
         (event_lines([export(ROOT_SPAN), {"resourceSpans": 5}]), "log:2:"),
+        (json.dumps(EVENTS), "events must be one a line"),
         ("", "holds no runs"),
         ("[]", "holds no runs"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_a_bad_record_is_named_by_line_and_nothing_is_imported(project, text, place, flags):
     project.write("log", text.encode())

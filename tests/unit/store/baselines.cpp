@@ -122,6 +122,10 @@ TEST_CASE_METHOD(SavedBaseline, "results follow their calls through edits by han
     edit_file(file, R"("order": "1")", R"("order": "9")");
     CHECK(loaded_results() == Texts{"paid", "lost"});
   }
+  SECTION("whole numbers respelled") {
+    edit_file(file, "\"count\": 3", "\"count\": 3.0");
+    CHECK(baselines.load(key)->baseline.recordings() == 3);
+  }
   SECTION("a result scrubbed") {
     edit_file(results, "paid", "xxx");
     CHECK(loaded_results() == Texts{"xxx", "lost"});
