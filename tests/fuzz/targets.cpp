@@ -1,0 +1,165 @@
+#include "fuzz/targets.hpp"
+
+#include <fstream>
+#include <stdexcept>
+#include <utility>
+
+#include "store/baseline_format.hpp"
+#include "trodden/capture/otlp.hpp"
+#include "trodden/check/result_json.hpp"
+#include "trodden/integrations/imports.hpp"
+#include "trodden/project/project.hpp"
+#include "trodden/project/yaml.hpp"
+#include "trodden/providers/stream.hpp"
+#include "trodden/providers/transcript.hpp"
+#include "trodden/query/json_schema.hpp"
+#include "trodden/query/jsonpath.hpp"
+#include "trodden/query/template.hpp"
+#include "trodden/runner/runner.hpp"
+#include "trodden/support/text.hpp"
+
+namespace trodden::fuzz {
+namespace {
+
+void require(bool holds, const char* property) {
+  if (!holds) throw std::logic_error(property);
+}
+
+/// The first line, and the rest.
+std::pair<std::string_view, std::string_view> cut(std::string_view input) {
+  const size_t end = input.find('\n');
+  return {input.substr(0, end), end == std::string_view::npos ? "" : input.substr(end + 1)};
+}
+
+fs::path saved(const std::string& name, std::string_view content) {
+  static const TemporaryFolder folder;
+  std::ofstream(folder.path() / name, std::ios::binary) << content;
+  return folder.path() / name;
+}
+
+const project::Project& plain_project() {
+  static const project::Project plain = project::load({saved("plain.yaml", "")});
+  return plain;
+}
+
+const Redactor& plain_redactor() {
+  static const Redactor plain({}, {});
+  return plain;
+}
+
+void events(std::string_view input) {
+  runner::read_events_file(
+      saved("events", input), plain_project(), plain_redactor(), [](const runner::Outcome& run) {
+        if (run.error) throw Error(*run.error);
+        const Json stored = to_json(run.trajectory);
+        require(same_json(stored, to_json(trajectory_from_json(stored))), "a stored trajectory reads back");
+      });
+}
+
+void configuration(std::string_view input) {
+  const Json document = project::parse_yaml(input, "trodden.yaml").json();
+  require(same_json(document, project::parse_yaml(project::to_yaml(document), "").json()), "YAML reads back");
+  // Paths in the input must not lead out of the scratch folder.
+  const std::string text = to_text(document);
+  if (contains(text, "/") || contains(text, "..")) return;
+  saved("prompt.md", "{{ n }}");
+  saved("rows.jsonl", R"({"id": "a", "input": {"n": 1}})");
+  project::load({saved("trodden.yaml", input)});
+}
+
+/// A query, then a document.
+void jsonpath(std::string_view input) {
+  const query::JsonPath path(cut(input).first);
+  const Json document = parse_json(cut(input).second);
+  require(same_json(document, parse_json(to_text(document))), "JSON reads back");
+  const std::vector<query::Node> nodes = path.select(document);
+  if (nodes.empty()) return;
+  const std::vector<query::Node> again =
+      query::JsonPath(query::path_text(nodes.back().path)).select(document);
+  require(again.size() == 1 && again[0].value == nodes.back().value, "a node's path selects it");
+}
+
+/// A schema, then an instance.
+void json_schema(std::string_view input) {
+  const query::JsonSchema schema(parse_json(cut(input).first));
+  schema.validate(try_parse_json(cut(input).second).value_or(schema.source()));
+}
+
+void templates(std::string_view input) {
+  static const Json variables =
+      parse_json(R"({"s": "Zoë, b", "n": 7, "x": -2.5, "z": null, "l": [3, 1], "d": {"a": [{"k": true}]}})");
+  query::Template(input, "prompt.md").render(variables);
+}
+
+std::vector<Json> chunks_in(providers::Framing framing, std::string_view bytes, size_t piece_size) {
+  providers::FrameReader reader =
+      providers::FrameReader::for_content_type(stream_content_type(framing)).value();
+  std::vector<Json> chunks;
+  for (size_t offset = 0; offset < bytes.size(); offset += piece_size) {
+    for (const providers::Frame& frame : reader.read(bytes.substr(offset, piece_size)))
+      chunks.push_back(frame.chunk);
+  }
+  chunks.push_back(reader.rest().chunk);
+  std::erase_if(chunks, [](const Json& chunk) { return chunk.is_null(); });
+  return chunks;
+}
+
+/// The name of a format, then its stream or a JSON list of chunks, which gets past any checksums.
+void streams(std::string_view input) {
+  const providers::WireFormat* format = providers::format_named(cut(input).first);
+  if (format == nullptr) throw Error("no such format");
+  const std::string_view bytes = cut(input).second;
+  const Json chunks =
+      bytes.starts_with('[') ? parse_json(bytes) : Json(chunks_in(format->framing, bytes, 4096));
+  if (!bytes.starts_with('[')) {
+    require(same_json(chunks, chunks_in(format->framing, bytes, 3)), "a stream may arrive in any pieces");
+  }
+  const Json reply = providers::assemble_stream(*format, chunks.get<std::vector<Json>>()).response;
+  providers::Transcript(plain_project().defaults.suite->rules).add_turn(providers::read_turn(*format, reply));
+}
+
+void otlp(std::string_view input) {
+  const char* type = input.starts_with('{') ? "application/json" : "application/x-protobuf";
+  runner::read_events(capture::script_events_from_spans(capture::decode_spans(type, input)), plain_project(),
+                      plain_redactor(), [](const runner::Outcome& /*run*/) {});
+}
+
+/// The name of a format, then a file of it.
+void imports(std::string_view input) {
+  using integrations::ImportFormat;
+  const std::optional<ImportFormat> format = integrations::import_format_named(cut(input).first);
+  const fs::path file = saved("import", cut(input).second);
+  if (format == ImportFormat::brooder || format == ImportFormat::agentguard) {
+    if (contains(input, "/") || contains(input, "..")) return;
+    integrations::convert_settings({*format, file.parent_path(), file});
+  } else {
+    integrations::read_runs({file, format}, plain_project(), plain_redactor());
+  }
+}
+
+/// A baseline or a JSON report.
+void stored(std::string_view input) {
+  const Json document = parse_json(input);
+  if (document.contains("variants")) {
+    Json parts = Json::object();
+    store::baseline_to_json(store::baseline_from_json(document, parts), parts);
+  } else {
+    const check::RunResult run = check::run_from_json(document);
+    check::header_json(run);
+    for (const check::CaseResult& result : run.cases) check::to_json(result);
+  }
+}
+
+}  // namespace
+
+const std::map<std::string, Target>& targets() {
+  static const std::map<std::string, Target> all = {
+      {"events", events},       {"configuration", configuration},
+      {"jsonpath", jsonpath},   {"json_schema", json_schema},
+      {"templates", templates}, {"streams", streams},
+      {"otlp", otlp},           {"imports", imports},
+      {"stored", stored}};
+  return all;
+}
+
+}  // namespace trodden::fuzz
