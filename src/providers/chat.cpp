@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "providers/wire_parts.hpp"
 #include "trodden/support/digest.hpp"
 #include "trodden/support/environment.hpp"
 #include "trodden/support/text.hpp"
@@ -19,11 +20,13 @@ struct ChatApi {
   const char* key_variable;
   const char* url_variable;
   std::string_view own_url;
+  const WireFormat* format;
 };
 
-constexpr ChatApi openai_chat_api{"openai", "OPENAI_API_KEY", "OPENAI_BASE_URL", "https://api.openai.com/v1"};
+constexpr ChatApi openai_chat_api{"openai", "OPENAI_API_KEY", "OPENAI_BASE_URL", "https://api.openai.com/v1",
+                                  &openai_chat_format};
 constexpr ChatApi anthropic_chat_api{"anthropic", "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL",
-                                     "https://api.anthropic.com"};
+                                     "https://api.anthropic.com", &anthropic_format};
 
 const ChatApi* chat_api_of(const project::ModelSettings& model) {
   for (const ChatApi* api : {&openai_chat_api, &anthropic_chat_api}) {
@@ -50,54 +53,21 @@ Json anthropic_chat_body(const project::ModelSettings& model, const std::string&
   return body;
 }
 
-/// A string, or the text parts of a list. Absent where there is no text.
-std::optional<std::string> chat_content_text(const Json& content) {
-  if (content.is_string()) return content.get<std::string>();
-  std::optional<std::string> text;
-  for (const Json& part : content) {
-    if (string_member(part, "type") != "text") continue;
-    if (!text) text.emplace();
-    *text += string_member(part, "text");
-  }
-  return text;
-}
-
-std::optional<std::string> chat_reply_text(const Json& body) {
-  const Json& choices = member(body, "choices");
-  if (!choices.is_array() || choices.empty()) return chat_content_text(member(body, "content"));
-  const Json& message = member(choices[0], "message");
-  return chat_content_text(member(message, member(message, "content").is_null() ? "refusal" : "content"));
-}
-
-Usage chat_usage(const Json& reported) {
-  const auto count = [](const Json& within, std::string_view key) -> std::optional<int64_t> {
-    const Json& value = member(within, key);
-    if (!value.is_number_unsigned() || value.get<uint64_t>() > UINT32_MAX) return std::nullopt;
-    return value.get<int64_t>();
-  };
-  Usage usage;
-  if (const std::optional<int64_t> uncached = count(reported, "input_tokens")) {
-    usage.cached_tokens = count(reported, "cache_read_input_tokens");
-    usage.input_tokens = *uncached + usage.cached_tokens.value_or(0) +
-                         count(reported, "cache_creation_input_tokens").value_or(0);
-    usage.output_tokens = count(reported, "output_tokens");
-  } else {
-    usage.cached_tokens = count(member(reported, "prompt_tokens_details"), "cached_tokens");
-    usage.input_tokens = count(reported, "prompt_tokens");
-    usage.output_tokens = count(reported, "completion_tokens");
-  }
-  return usage;
-}
-
 ChatReply read_chat_response(const net::Response& response, const ChatApi& api, const std::string& key) {
-  const Json body = try_parse_json(response.body).value_or(Json());
+  const Json body = try_parse_json(response.body).value_or(Json(trim(response.body)));
   const bool succeeded = response.status / 100 == 2;
-  if (const std::optional<std::string> text = chat_reply_text(body); text && succeeded) {
-    return {*text, string_member(body, "model"), chat_usage(member(body, "usage"))};
+  const bool has_reply = &api == &openai_chat_api ? member(first_of(body, "choices"), "message").is_object()
+                                                  : member(body, "content").is_array();
+  if (succeeded && has_reply) {
+    const ModelTurn turn = read_turn(*api.format, body);
+    ChatReply reply{"", turn.model, turn.usage};
+    for (const Part& part : turn.parts) {
+      if (part.kind == Part::Kind::assistant) reply.text += as_text(part.value);
+    }
+    return reply;
   }
-  std::string cause = string_member(member(body, "error"), "message");
-  if (cause.empty()) cause = trim(response.body);
-  if (!key.empty()) cause = replace_all(cause, key, redaction_mark);
+  const std::string cause =
+      key.empty() ? error_message(body) : replace_all(error_message(body), key, redaction_mark);
   const bool refused_key = response.status == 401 || response.status == 403;
   throw Error(
       fmt::format("the {} API answered with {}: {}", api.provider,
