@@ -84,7 +84,8 @@ bool meets_bound(double actual, std::string_view comparator, double bound) {
 
 }  // namespace
 
-std::vector<Failure> contract_failures(const project::Case& tested, const Trajectory& run) {
+std::vector<Failure> contract_failures(const project::Case& tested, const Trajectory& run,
+                                       const Redactor& redactor) {
   const project::Bundle& bundle = *tested.suite->bundle;
   const std::string answer = as_text(run.answer);
   const Json shown = abbreviated(answer, 1000);
@@ -95,7 +96,8 @@ std::vector<Failure> contract_failures(const project::Case& tested, const Trajec
                           failures.empty() ? shown : Json()});
     }
   }
-  const Json variables = project::invariant_variables(tested, answer);
+  Json variables = project::invariant_variables(tested, answer);
+  for (Json& variable : variables) redactor.redact_within(variable);
   for (const query::Expression& invariant : bundle.invariants) {
     const std::optional<std::string> problem = invariant_problem(invariant, variables);
     if (!problem) continue;

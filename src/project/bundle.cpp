@@ -6,8 +6,8 @@
 
 #include "project/locate.hpp"
 #include "project/settings.hpp"
+#include "trodden/support/digest.hpp"
 #include "trodden/support/text.hpp"
-#include "trodden/trajectory/events.hpp"
 
 namespace trodden::project {
 namespace {
@@ -92,7 +92,8 @@ Case read_bundle_row(const Setting& row, const query::Template& prompt, Case tes
                       R"(For example: {"input": {"question": "Where is my order?"}})");
   }
   row.located([&] { prompt.render(input.json()); });
-  tested.key.id = row["id"] ? row["id"].text() : derived_case_id(input.json());
+  // An id names a file and is never redacted, so a derived one shows nothing of the input.
+  tested.key.id = row["id"] ? row["id"].text() : "case-" + digest(to_text(input.json()), 10);
   if (trim(tested.key.id).empty()) throw row["id"].error("'id' is empty", "Give one, or leave the key out.");
   tested.location = row.location();
   tested.input = input.json();

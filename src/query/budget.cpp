@@ -7,7 +7,6 @@
 namespace trodden::query {
 namespace {
 
-constexpr size_t bytes_per_step = 16;
 constexpr size_t passes_over_input = 64;
 
 }  // namespace

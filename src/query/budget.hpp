@@ -7,6 +7,8 @@
 
 namespace trodden::query {
 
+constexpr size_t bytes_per_step = 16;
+
 /// Roughly the steps that it takes to copy or compare a value.
 size_t weight_of(const Json& value);
 

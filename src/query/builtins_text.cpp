@@ -4,6 +4,7 @@
 
 #include "query/builtins.hpp"
 #include "query/cursor.hpp"
+#include "trodden/support/regex.hpp"
 #include "trodden/support/text.hpp"
 #include "trodden/support/unicode.hpp"
 
@@ -137,11 +138,12 @@ Json indented(const Call& call) {
 }
 
 Json word_count(const Call& call) {
-  const std::string text = str(call[0]);
+  static const Regex word(R"([\p{L}\p{N}_]++)");
   size_t count = 0;
-  for (size_t i = 0; i < text.size(); ++i) {
-    if (is_name_part(text[i]) && (i == 0 || !is_name_part(text[i - 1]))) ++count;
-  }
+  word.replace(str(call[0]), [&count](std::string_view /*match*/) {
+    ++count;
+    return std::string();
+  });
   return count;
 }
 
@@ -201,7 +203,8 @@ std::vector<Builtin> text_builtins() {
       {"|tojson",
        {"value", "indent?"},
        [](const Call& call) {
-         return Json(tojson(call[0], call.has(1) ? std::optional(indent_of(call)) : std::nullopt));
+         return Json(
+             tojson(call[0], call.has(1) ? std::optional(indent_of(call)) : std::nullopt, call.budget));
        }},
   };
 }

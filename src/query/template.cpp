@@ -200,7 +200,7 @@ class Renderer {
 
  private:
   void write(std::string_view text) {
-    evaluator_.budget().spend(1 + text.size() / 16);
+    evaluator_.budget().spend(1 + text.size() / bytes_per_step);
     output_ += text;
   }
 

@@ -48,6 +48,7 @@ std::string jinja_quoted(const std::string& text) {
 struct Printer {
   bool as_json = false;
   std::optional<size_t> indent;
+  Budget* budget = nullptr;  ///< Set where there is an indent.
   std::string text;
 
   void print_string(const std::string& value) {
@@ -55,7 +56,9 @@ struct Printer {
   }
 
   void break_line(size_t level) {
-    if (indent) text.append("\n").append(*indent * level, ' ');
+    if (!indent) return;
+    budget->spend(*indent * level / bytes_per_step);
+    text.append("\n").append(*indent * level, ' ');
   }
 
   void print_items(const Json& value, size_t level) {
@@ -95,8 +98,8 @@ std::string str(const Json& value) {
   return std::move(printer.text);
 }
 
-std::string tojson(const Json& value, std::optional<size_t> indent) {
-  Printer printer{true, indent};
+std::string tojson(const Json& value, std::optional<size_t> indent, Budget& budget) {
+  Printer printer{true, indent, &budget};
   printer.print(value);
   return std::move(printer.text);
 }

@@ -49,6 +49,6 @@ Json calculated(const Json& left, std::string_view operation, const Json& right,
 /// As `str` gives it.
 std::string str(const Json& value);
 /// As Jinja's `tojson` gives it.
-std::string tojson(const Json& value, std::optional<size_t> indent);
+std::string tojson(const Json& value, std::optional<size_t> indent, Budget& budget);
 
 }  // namespace trodden::query::python

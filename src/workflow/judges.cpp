@@ -218,9 +218,6 @@ struct Judges::State {
 Judges::Judges(const project::Project& project, const Redactor& redactor)
     : state_(new State{{redactor, JudgementCache(project.root / ".trodden" / "judgements")}}) {}
 
-Judges::Judges(const project::Project& project)
-    : Judges(project, {{current_environment()}, project.redact}) {}
-
 Judges::~Judges() = default;
 
 compare::OutsideJudge* Judges::answer_judge(const project::Suite& suite) {

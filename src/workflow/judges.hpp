@@ -12,7 +12,6 @@ namespace trodden::workflow {
 class Judges {
  public:
   Judges(const project::Project& project, const Redactor& redactor);
-  explicit Judges(const project::Project& project);
   ~Judges();
 
   /// Null unless the suite's judge is `llm` or `command`.

@@ -199,6 +199,10 @@ def test_secrets_reach_the_model_but_no_report_or_baseline(project, server):
     assert secret in server.requests[0].prompt
     assert "hunter2" not in str(project.files()) + json.dumps(run(project).json)
 
+    leak_checks = ["input['n'] not in raw_output", "'[REDACTED]' not in raw_output"]
+    bundle(project, rows=[{"input": {"n": secret}}], output_contract={"invariants": leak_checks})
+    assert len(run(project, code=1).json["cases"][0]["failures"]) == 2
+
 
 @pytest.mark.parametrize(
     ("mistake", "message"),

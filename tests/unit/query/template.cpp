@@ -95,5 +95,8 @@ TEST_CASE("a template's depth and work are bounded") {
   CHECK(mentions(template_error(times(1000, "{% set tags = [tags] %}")), "nested too deeply"));
   CHECK(mentions(template_error(times(64, "{% set name = name ~ name %}")), "too much work"));
   CHECK(mentions(template_error("{{ '' * 9000000000000 }}"), "too much work"));
+  CHECK(mentions(
+      template_error("{{ " + times(25, "[") + "range(9999)" + times(25, "]") + " | tojson(64) | length }}"),
+      "too much work"));
   CHECK(mentions(template_error("{{ range(9000000000000) }}"), "too much work"));
 }
