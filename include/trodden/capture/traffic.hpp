@@ -35,8 +35,10 @@ struct TrafficSummary {
   int64_t tokens_saved = 0;
   std::optional<std::string> stale;  ///< How the request with no match differs from the nearest.
   std::optional<std::string> error;  ///< A cut stream, a dead upstream: the case is an ERROR.
-  Json recording;  ///< Redacted and ready to store; null if there was no traffic, or an error.
+  Json recording;  ///< Redacted and ready to store; null unless the gateway saw calls, and all went well.
 };
+
+class Ledger;
 
 /// The model traffic of one run of one case, from the gateway or from `llm_exchange` events.
 /// Safe to call from several threads.
@@ -50,16 +52,21 @@ class Traffic {
   void add_exchange(const Json& event);
   /// The protocol events observed since the last call, in order.
   std::vector<Json> take_events();
+  /// Ends the calls still under way, so take_events() may have more to give afterwards.
   TrafficSummary finish();
 
+  /// For the gateway.
+  Ledger& ledger() { return *ledger_; }
+
  private:
-  friend class Gateway;
-  struct State;
-  std::unique_ptr<State> state_;
+  const Settings& settings_;
+  std::unique_ptr<Ledger> ledger_;
 };
 
 /// What differed first between two recordings, as a sentence: the prompt, a tool schema, the model, a
 /// tool result, or nothing but sampling.
 std::string first_difference(const Json& recorded, const Json& live, const project::Rules& rules);
+/// Whether the two differ by nothing but sampling and volatile values, so that the old one can stay.
+bool same_requests(const Json& recorded, const Json& live, const project::Rules& rules);
 
 }  // namespace trodden::capture

@@ -1,0 +1,148 @@
+#include "capture/agent_call.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "trodden/support/digest.hpp"
+#include "trodden/support/text.hpp"
+#include "trodden/support/unicode.hpp"
+
+namespace trodden::capture {
+namespace {
+
+/// Where the JSON string that opens at `at` closes.
+size_t closing_quote(std::string_view text, size_t at) {
+  while (text[++at] != '"') {
+    if (text[at] == '\\') ++at;
+  }
+  return at;
+}
+
+/// The text of a valid object that is not empty, with one member set.
+std::string with_member(std::string_view object, std::string_view key, const Json& value) {
+  const std::string quoted_key = to_text(key);
+  size_t start = object.npos;
+  int depth = 0;
+  for (size_t at = 0; at < object.size(); ++at) {
+    const char c = object[at];
+    if (depth == 1 && start != object.npos && (c == ',' || c == '}')) {
+      return fmt::format("{}{}{}", object.substr(0, start), to_text(value), object.substr(at));
+    }
+    if (c == '{' || c == '[') ++depth;
+    if (c == '}' || c == ']') --depth;
+    if (c != '"') continue;
+    const bool is_wanted = depth == 1 && object.substr(at).starts_with(quoted_key);
+    at = closing_quote(object, at);
+    const size_t next = object.find_first_not_of(" \t\r\n", at + 1);
+    if (is_wanted && object[next] == ':') start = next + 1;
+  }
+  return fmt::format("{},{}:{}}}", object.substr(0, object.rfind('}')), quoted_key, to_text(value));
+}
+
+const providers::WireFormat* chat_format_at(std::string_view provider, std::string_view path,
+                                            const Json& body) {
+  if (path.ends_with("/chat/completions")) return &providers::openai_chat_format;
+  if (path.ends_with("/responses")) return &providers::openai_responses_format;
+  if (path.ends_with(":generateContent") || path.ends_with(":streamGenerateContent"))
+    return &providers::gemini_format;
+  if (path.ends_with("/converse") || path.ends_with("/converse-stream")) return &providers::bedrock_format;
+  const bool is_hosted = body.contains("anthropic_version") &&
+                         (path.ends_with("awPredict") || path.ends_with("/invoke")) &&
+                         !contains(path, "count-tokens");
+  return is_hosted || (provider == "anthropic" && path.ends_with("/messages")) ? &providers::anthropic_format
+                                                                               : nullptr;
+}
+
+/// The part of the path that names the model, as Azure, Google and Bedrock have it; or an empty one.
+std::string_view model_in_path(std::string_view path) {
+  for (const std::string_view marker : {"/deployments/", "/model/", "/models/"}) {
+    const size_t at = path.find(marker);
+    if (at == path.npos) continue;
+    const std::string_view rest = path.substr(at + marker.size());
+    return rest.substr(0, marker == "/models/" ? rest.rfind(':') : rest.find('/'));
+  }
+  return {};
+}
+
+void settle_model(AgentCall& call, const std::optional<ModelRewrite>& rewrite) {
+  std::string& url = call.request.url;
+  const std::string_view in_path = model_in_path(std::string_view(url).substr(0, url.find('?')));
+  std::string model = in_path.empty() ? string_member(call.asked, "model") : net::percent_decoded(in_path);
+  const bool is_chat = call.format != nullptr;
+  const bool named_in_body = member(call.asked, "model").is_string();
+  if (rewrite && (rewrite->from.empty() ? is_chat : rewrite->from == model)) {
+    model = rewrite->to;
+    if (named_in_body || (is_chat && in_path.empty())) {
+      call.request.body = with_member(call.request.body, "model", model);
+    }
+    if (!in_path.empty()) {
+      url.replace(static_cast<size_t>(in_path.data() - url.data()), in_path.size(),
+                  net::percent_encoded(model));
+    }
+  }
+  if (!model.empty() && (is_chat || named_in_body)) call.asked["model"] = model;
+}
+
+/// Moves a key in the query to the credentials.
+std::string url_without_key(std::string_view url, std::vector<std::string>& credentials) {
+  const size_t query = url.find('?');
+  std::string kept(url.substr(0, query));
+  if (query == url.npos) return kept;
+  for (const std::string_view parameter : split(url.substr(query + 1), '&')) {
+    const std::string name = ascii_lower(parameter.substr(0, parameter.find('=')));
+    if (name.ends_with("key") || name == "access_token") {
+      credentials.push_back(net::percent_decoded(parameter.substr(parameter.find('=') + 1)));
+    } else {
+      kept.append(contains(kept, "?") ? "&" : "?").append(parameter);
+    }
+  }
+  return kept;
+}
+
+/// An upload is known by its content, less the boundary that its client makes up each time.
+Json described_body(const net::Request& request) {
+  if (request.body.empty()) return Json::object();
+  constexpr std::string_view marker = "boundary=";
+  const std::string type = net::header_value(request.headers, "content-type");
+  const size_t at = type.find(marker);
+  if (at == type.npos && is_valid_utf8(request.body)) return {{"text", request.body}};
+  const std::string boundary = at == type.npos ? "" : replace_all(type.substr(at + marker.size()), "\"", "");
+  return {{"sha256", digest(boundary.empty() ? request.body : replace_all(request.body, boundary, ""))}};
+}
+
+}  // namespace
+
+AgentCall understand_call(const std::string& provider, net::Request request,
+                          const std::optional<ModelRewrite>& rewrite) {
+  AgentCall call;
+  request.body = net::decoded_body(request.headers, std::move(request.body));
+  request.headers = net::end_to_end(request.headers);
+  std::erase_if(request.headers,
+                [](const auto& header) { return ascii_lower(header.first).starts_with("x-trodden-"); });
+  for (const char* name : {"authorization", "x-api-key", "api-key", "x-goog-api-key"}) {
+    const std::string value = net::header_value(request.headers, name);
+    if (!value.empty()) call.credentials.push_back(value.substr(value.rfind(' ') + 1));
+  }
+
+  std::optional<Json> body = try_parse_json(request.body);
+  const bool is_object = body && body->is_object() && !body->empty();
+  call.asked = is_object ? std::move(*body) : described_body(request);
+  const std::string path = request.url.substr(0, request.url.find('?'));
+  if (is_object && request.method == "POST") call.format = chat_format_at(provider, path, call.asked);
+  call.streamed =
+      member(call.asked, "stream") == true || contains(path, ":stream") || path.ends_with("-stream");
+  call.lacks_usage = call.format == &providers::openai_chat_format && call.streamed &&
+                     member(member(call.asked, "stream_options"), "include_usage") != true;
+  call.request = std::move(request);
+  settle_model(call, rewrite);
+  const std::string url = url_without_key(call.request.url, call.credentials);
+  if (call.format == nullptr) call.endpoint = fmt::format("{} {}{}", call.request.method, provider, url);
+  return call;
+}
+
+std::string body_asking_for_usage(const AgentCall& call) {
+  return with_member(call.request.body, "stream_options", {{"include_usage", true}});
+}
+
+}  // namespace trodden::capture

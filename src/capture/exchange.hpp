@@ -1,0 +1,57 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <unordered_set>
+#include <vector>
+
+#include "trodden/net/message.hpp"
+#include "trodden/providers/wire_format.hpp"
+
+namespace trodden::capture {
+
+/// Holds each distinct value once, since every request repeats the conversation so far.
+class JsonPool {
+ public:
+  const Json* keep(Json value) { return &*values_.insert(std::move(value)).first; }
+
+ private:
+  std::unordered_set<Json> values_;
+};
+
+/// What a request asks, as values in a pool. Within one pool, equal requests compare equal.
+struct ModelRequest {
+  const providers::WireFormat* format = nullptr;  ///< Null for a path that is no chat API.
+  std::string endpoint;                           ///< Only for those: "POST openai/embeddings".
+  std::map<std::string, const Json*> fields;      ///< All but the conversation.
+  std::vector<const Json*> messages;
+
+  bool operator==(const ModelRequest& other) const = default;
+  /// "" where the request has no such text.
+  std::string text_field(const std::string& key) const;
+  providers::Parts parts() const;
+};
+
+/// `body` is an object. What does not reach the model, such as `stream` and `user`, is left out.
+ModelRequest pooled_request(const providers::WireFormat* format, std::string endpoint, Json body,
+                            JsonPool& pool);
+
+/// A request and its answer.
+struct Exchange {
+  ModelRequest request;
+  int status = 200;
+  /// The reply of a chat API, whole even if it was streamed; else what stored_body() makes.
+  Json response;
+  bool abandoned = false;  ///< The agent left early. The response is as much as had come, or null.
+
+  bool is_reply() const { return request.format != nullptr && status == 200; }
+  /// Empty where there is no reply.
+  providers::ModelTurn turn() const;
+};
+
+/// Any body, as {"content_type", and one of "json", "text" and "base64"}.
+Json stored_body(const std::string& content_type, std::string_view body);
+net::Response response_from_stored(int status, const Json& stored);
+
+}  // namespace trodden::capture

@@ -1,0 +1,194 @@
+#include "trodden/capture/gateway.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <list>
+#include <map>
+#include <mutex>
+#include <shared_mutex>
+
+#include "capture/relay.hpp"
+#include "trodden/support/digest.hpp"
+#include "trodden/support/text.hpp"
+
+namespace trodden::capture {
+namespace {
+
+constexpr std::string_view channel_prefix = "/r/";
+constexpr size_t token_digits = 32;
+
+/// Where the requests that carry one token go. A request under way keeps it alive.
+struct Entrance {
+  Routing routing;
+  net::Client* client = nullptr;
+  std::shared_mutex mutex;
+  Listener* listener = nullptr;  ///< Null once its channel is gone.
+
+  template <class Use>
+  auto with_listener(Use use) {
+    const std::shared_lock lock(mutex);
+    if (listener == nullptr) throw Error("this request came after its agent had ended");
+    return use(*listener);
+  }
+};
+
+class Entrances {
+ public:
+  void add(const std::string& token, std::shared_ptr<Entrance> entrance) {
+    const std::lock_guard lock(mutex_);
+    by_token_.emplace(token, std::move(entrance));
+  }
+
+  void remove(const std::string& token) {
+    const std::lock_guard lock(mutex_);
+    by_token_.erase(token);
+  }
+
+  std::shared_ptr<Entrance> find(const std::string& token) {
+    const std::lock_guard lock(mutex_);
+    const auto found = by_token_.find(token);
+    return found == by_token_.end() ? nullptr : found->second;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::map<std::string, std::shared_ptr<Entrance>> by_token_;
+};
+
+class OpenChannel final : public Channel {
+ public:
+  OpenChannel(Entrances& entrances, std::string token, std::shared_ptr<Entrance> entrance)
+      : entrances_(entrances), token_(std::move(token)), entrance_(std::move(entrance)) {
+    entrances_.add(token_, entrance_);
+  }
+
+  ~OpenChannel() override {
+    entrances_.remove(token_);
+    const std::lock_guard lock(entrance_->mutex);
+    entrance_->listener = nullptr;
+  }
+
+  const Environment& environment() const override { return entrance_->routing.variables; }
+
+ private:
+  Entrances& entrances_;
+  std::string token_;
+  std::shared_ptr<Entrance> entrance_;
+};
+
+/// Removes `prefix` from the URL, if it is there as whole segments.
+bool take_prefix(std::string& url, std::string_view prefix) {
+  if (!url.starts_with(prefix) || (url.size() > prefix.size() && url[prefix.size()] != '/')) return false;
+  url.erase(0, prefix.size());
+  return true;
+}
+
+void check_forwardable(const net::Request& request) {
+  if (!net::header_value(request.headers, "sec-websocket-key").empty()) {
+    throw Error("the agent opened a WebSocket, which the gateway does not carry",
+                "Use its client's HTTP transport.");
+  }
+  const std::string path = net::percent_decoded(request.url.substr(0, request.url.find('?')));
+  if (contains(path + "/", "/../")) throw Error("a request's path leads out of the base URL");
+}
+
+/// Metrics and logs come to the same endpoint, and are dropped.
+void receive_telemetry(Entrance& entrance, net::Request request, net::Responder& agent) {
+  const std::string content_type = net::header_value(request.headers, "content-type");
+  if (request.url.ends_with("/v1/traces")) {
+    try {
+      request.body = net::decoded_body(request.headers, request.body);
+    } catch (const Error&) {
+      // The listener finds it damaged, and fails the case.
+    }
+    entrance.with_listener([&](Listener& listener) { listener.receive_spans(content_type, request.body); });
+  }
+  agent.send({200, {{"Content-Type", content_type}}, contains(content_type, "json") ? "{}" : ""});
+}
+
+}  // namespace
+
+struct Gateway::State {
+  explicit State(Settings given) : settings(std::move(given)) {}
+
+  void handle(net::Request request, net::Responder& agent) {
+    const std::string token =
+        request.url.substr(std::min(channel_prefix.size(), request.url.size()), token_digits);
+    const std::shared_ptr<Entrance> entrance = entrances.find(token);
+    if (!entrance || !take_prefix(request.url, std::string(channel_prefix) + token)) {
+      return agent.send(gateway_error(403, "this address does not have the token of a running agent"));
+    }
+    try {
+      if (entrance->routing.takes_spans && take_prefix(request.url, otel_prefix)) {
+        return receive_telemetry(*entrance, std::move(request), agent);
+      }
+      serve_model_request(*entrance, std::move(request), agent);
+    } catch (const Error& error) {
+      agent.send(gateway_error(400, error.full_text()));
+    }
+  }
+
+  void serve_model_request(Entrance& entrance, net::Request request, net::Responder& agent) {
+    const std::string scope = net::header_value(request.headers, "x-trodden-scope");
+    const std::shared_ptr<Traffic> traffic =
+        entrance.with_listener([&](Listener& listener) { return listener.current_traffic(scope); });
+    try {
+      for (const Route& route : entrance.routing.routes) {
+        if (!take_prefix(request.url, route.prefix)) continue;
+        check_forwardable(request);
+        return relay(understand_call(route.provider, std::move(request), settings.rewrite),
+                     {agent, route, *entrance.client, traffic->ledger(), allowance});
+      }
+      throw Error("a request is for none of the providers under `capture`",
+                  "Use the base URL as it is given.");
+    } catch (const Error& error) {
+      traffic->ledger().fail_case(error.full_text());
+      throw;
+    } catch (const std::exception& surprise) {
+      traffic->ledger().fail_case(fmt::format("the gateway could not handle a request: {}", surprise.what()));
+      throw;
+    }
+  }
+
+  /// Agents with the same proxy and certificates share connections.
+  net::Client& client_for(const net::ClientSettings& wanted) {
+    for (auto& [known, client] : clients) {
+      if (known == wanted) return client;
+    }
+    return clients.emplace_back(wanted, wanted).second;
+  }
+
+  const Settings settings;
+  Allowance allowance{settings};
+  Entrances entrances;
+  std::mutex mutex;
+  std::list<std::pair<net::ClientSettings, net::Client>> clients;
+  std::optional<net::Server> server;  ///< Last, so that its threads end first.
+};
+
+Gateway::Gateway(const Settings& settings) : state_(std::make_unique<State>(settings)) {}
+
+Gateway::~Gateway() = default;
+
+std::unique_ptr<Channel> Gateway::open(const project::Agent& agent, const Environment& environment,
+                                       Listener& listener) {
+  const std::string token = random_token(token_digits);
+  auto entrance = std::make_shared<Entrance>();
+  entrance->listener = &listener;
+  if (!agent.capture.empty()) {
+    const std::lock_guard lock(state_->mutex);
+    if (!state_->server) {
+      state_->server.emplace([state = state_.get()](net::Request request, net::Responder& responder) {
+        state->handle(std::move(request), responder);
+      });
+    }
+    const std::string base =
+        fmt::format("http://127.0.0.1:{}{}{}", state_->server->port(), channel_prefix, token);
+    entrance->routing = plan_routes(agent.capture, environment, base, state_->settings.mode);
+    entrance->client = &state_->client_for(net::ClientSettings::from(environment));
+  }
+  return std::make_unique<OpenChannel>(state_->entrances, token, std::move(entrance));
+}
+
+}  // namespace trodden::capture

@@ -1,0 +1,314 @@
+#include "capture/ledger.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "capture/reported_exchange.hpp"
+#include "trodden/support/digest.hpp"
+#include "trodden/support/unicode.hpp"
+
+namespace trodden::capture {
+namespace {
+
+constexpr size_t longest_quoted_error = 300;
+
+/// A status that says nothing about the request itself, and so is not worth replaying.
+bool is_passing_trouble(int status) {
+  return status >= 500 || status / 100 == 3 || status == 401 || status == 402 || status == 403 ||
+         status == 408 || status == 429;
+}
+
+std::string_view advice_for(int status) {
+  if (status == 401 || status == 403) return "Check the API key, or use --replay, which needs none.";
+  if (status == 429) return "Run fewer cases at once with -j, or check the account's quota.";
+  return status >= 500 ? "Try again later, or use --replay."
+                       : "Check the model's name, the base URL and the request.";
+}
+
+/// The same for a reply that the gateway saw and for the agent's own report of it.
+std::string fingerprint_of(const providers::ModelTurn& turn) {
+  std::string said;
+  for (const providers::Part& part : turn.parts) {
+    if (part.kind == providers::Part::Kind::assistant) said += as_text(part.value);
+    if (part.kind == providers::Part::Kind::tool_call) said += part.name + part.id;
+  }
+  return digest(said);
+}
+
+}  // namespace
+
+Ledger::Ledger(CaseKey key, const Settings& settings, const project::Rules& rules, const Redactor& redactor)
+    : key_(std::move(key)),
+      settings_(settings),
+      rules_(rules),
+      redactor_(redactor),
+      transcript_(rules),
+      gone_live_(settings.mode == Mode::live) {}
+
+Attempt& Ledger::begin(const providers::WireFormat* format, std::string endpoint, Json body,
+                       const std::vector<std::string>& credentials) {
+  const std::lock_guard lock(mutex_);
+  if (finished_) throw Error("this request came after its case had ended");
+  // A key that is written in the agent's code is in no variable, so the run's redactor does not know it.
+  for (const std::string& credential : credentials) {
+    if (credentials_.emplace(digest(credential) + "_API_KEY", credential).second &&
+        redactor_.redact(credential) != redaction_mark) {
+      credential_redactor_.emplace(std::vector{credentials_}, std::vector<Regex>());
+    }
+  }
+  attempts_.push_back({{pooled_request(format, std::move(endpoint), std::move(body), pool_)}});
+  return attempts_.back();
+}
+
+std::optional<Exchange> Ledger::replay(Attempt& attempt) {
+  const std::lock_guard lock(mutex_);
+  if (gone_live_ || finished_) return std::nullopt;
+  if (!replayer_) replayer_.emplace(settings_.recording_of ? settings_.recording_of(key_) : Json(), rules_);
+  const ModelRequest request = redacted(attempt.exchange.request);
+  const Exchange* recorded = replayer_->take(request);
+  if (recorded == nullptr) {
+    gone_live_ = settings_.mode == Mode::replay_or_live;
+    if (gone_live_) return std::nullopt;
+    const std::string stale = stale_message(replayer_->nearest(request), attempts_.size());
+    if (!summary_.stale) summary_.stale = stale;
+    throw Error(stale);
+  }
+  replayer_->pair_ids(*recorded, *recorded);
+  attempt.exchange.status = recorded->status;
+  attempt.exchange.response = replayer_->response_of(*recorded);
+  attempt.exchange.abandoned = recorded->abandoned;
+  attempt.replayed = true;
+  settle(attempt);
+  return attempt.exchange;
+}
+
+void Ledger::add_chunk(Attempt& attempt, Json chunk) {
+  const std::lock_guard lock(mutex_);
+  if (attempt.state == Attempt::State::open) attempt.chunks.push_back(std::move(chunk));
+}
+
+Ledger::Spend Ledger::end_stream(Attempt& attempt, StreamEnd end) {
+  const std::lock_guard lock(mutex_);
+  return attempt.state == Attempt::State::open ? settle_stream(attempt, end) : std::nullopt;
+}
+
+Ledger::Spend Ledger::end_whole(Attempt& attempt, int status, const std::string& content_type,
+                                std::string_view body) {
+  Json stored = stored_body(content_type, body);
+  const std::lock_guard lock(mutex_);
+  if (attempt.state != Attempt::State::open) return std::nullopt;
+  Exchange& exchange = attempt.exchange;
+  exchange.status = exchange.request.format != nullptr && status / 100 == 2 ? 200 : status;
+  if (!exchange.is_reply()) {
+    exchange.response = std::move(stored);
+  } else if (Json& reply = stored["json"]; reply.is_array()) {
+    // Gemini streams one JSON array, unless it is asked for events.
+    attempt.chunks = std::move(reply.get_ref<Json::array_t&>());
+    return settle_stream(attempt, StreamEnd::closed);
+  } else {
+    exchange.response = reply.is_object() ? std::move(reply) : Json(body);
+  }
+  return settle(attempt);
+}
+
+void Ledger::fail(Attempt& attempt, const std::string& failure) {
+  const std::lock_guard lock(mutex_);
+  if (attempt.state != Attempt::State::open) return;
+  attempt.state = Attempt::State::failed;
+  attempt.failure = failure;
+}
+
+void Ledger::fail_case(const std::string& failure) {
+  const std::lock_guard lock(mutex_);
+  if (!finished_ && !summary_.error) summary_.error = failure;
+}
+
+Ledger::Spend Ledger::settle_stream(Attempt& attempt, StreamEnd end) {
+  Exchange& exchange = attempt.exchange;
+  const std::vector<Json> chunks = std::exchange(attempt.chunks, {});
+  providers::Assembly assembly;
+  try {
+    if (!chunks.empty()) assembly = providers::assemble_stream(*exchange.request.format, chunks);
+  } catch (const Error& error) {
+    assembly.error = error.what();
+  }
+  const bool complete = assembly.complete || end == StreamEnd::marked_done;
+  if (assembly.error || (!complete && end != StreamEnd::agent_left)) {
+    attempt.state = Attempt::State::failed;
+    attempt.failure = assembly.error ? "the model's stream ended in an error: " + *assembly.error
+                                     : "the model's stream was cut before its last event";
+    attempt.failure += "\nTry again, or use --replay.";
+    return std::nullopt;
+  }
+  exchange.abandoned = !complete;
+  if (complete || (!chunks.empty() && assembly.response.contains(exchange.request.format->reply_key))) {
+    exchange.response = std::move(assembly.response);
+  }
+  return settle(attempt);
+}
+
+Ledger::Spend Ledger::settle(Attempt& attempt) {
+  const Exchange& exchange = attempt.exchange;
+  const auto elapsed = std::chrono::steady_clock::now() - attempt.started;
+  if (!attempt.replayed)
+    attempt.latency_ms = std::chrono::duration_cast<std::chrono::milliseconds>(elapsed).count();
+  attempt.state = Attempt::State::failed;
+  const bool trouble = is_passing_trouble(exchange.status);
+  if (trouble || (exchange.request.format != nullptr && !exchange.is_reply())) {
+    const Json& said = member(exchange.response, exchange.response.contains("json") ? "json" : "text");
+    attempt.failure = fmt::format("the provider answered {}: {}\n{}", exchange.status,
+                                  abbreviated(redacted(providers::error_message(said)), longest_quoted_error),
+                                  advice_for(exchange.status));
+    if (trouble) return std::nullopt;
+  }
+  providers::ModelTurn turn;
+  try {
+    turn = exchange.turn();
+  } catch (const Error& error) {
+    attempt.failure = fmt::format("{}\nCheck the base URL.", error.what());
+    return std::nullopt;
+  }
+  attempt.state = Attempt::State::answered;
+  // Whether the agent meant to leave, or timed out and will try again, shows only later.
+  if (!exchange.abandoned || attempt.replayed) kept_.push_back(&attempt);
+  if (!exchange.is_reply()) return std::nullopt;
+  unreported_replies_.insert(fingerprint_of(turn));
+  if (!attempt.replayed) return turn;
+  summary_.tokens_saved += turn.usage.input_tokens.value_or(0) + turn.usage.output_tokens.value_or(0);
+  return std::nullopt;
+}
+
+void Ledger::transcribe(const Attempt& attempt) {
+  const Exchange& exchange = attempt.exchange;
+  if (exchange.request.format == nullptr) return;
+  transcript_.add_request(exchange.request.parts(), exchange.request.text_field("previous_response_id"));
+  providers::ModelTurn turn = exchange.turn();
+  if (!exchange.is_reply()) {
+    return transcript_.add_failed_turn(turn.model, attempt.failure.substr(0, attempt.failure.rfind('\n')));
+  }
+  // How much of a reply had come when the agent left is a matter of timing.
+  if (exchange.abandoned)
+    return transcript_.add_failed_turn(turn.model, "the agent left before the reply ended");
+  turn.usage.latency_ms = attempt.latency_ms;
+  transcript_.add_turn(turn);
+}
+
+Ledger::Spend Ledger::add_reported(const Json& event) {
+  const ReportedExchange reported = read_reported_exchange(event);
+  const std::lock_guard lock(mutex_);
+  const auto seen = unreported_replies_.find(fingerprint_of(reported.turn));
+  if (reported.error ? !attempts_.empty() : seen != unreported_replies_.end()) {
+    if (!reported.error) unreported_replies_.erase(seen);
+    return std::nullopt;
+  }
+  if (settings_.mode == Mode::replay && !summary_.error) {
+    summary_.error =
+        "under --replay, the agent reported a model call that did not come through the gateway\n"
+        "Name its provider under `capture`, and set no base URL in the code.";
+  }
+  while (transcribed_ < kept_.size()) transcribe(*kept_[transcribed_++]);
+  transcript_.add_request(reported.conversation, reported.continues);
+  if (reported.error) {
+    transcript_.add_failed_turn(reported.turn.model, *reported.error);
+    return std::nullopt;
+  }
+  transcript_.add_turn(reported.turn);
+  ++summary_.live_calls;
+  return reported.turn;
+}
+
+std::vector<Json> Ledger::take_events() {
+  const std::lock_guard lock(mutex_);
+  while (transcribed_ < kept_.size()) transcribe(*kept_[transcribed_++]);
+  std::vector<Json> events = transcript_.take_events();
+  if (credential_redactor_) {
+    for (Json& event : events) credential_redactor_->redact_within(event);
+  }
+  return events;
+}
+
+/// A failure is forgiven where the same request came again, and a refusal where a later request succeeded.
+void Ledger::settle_leftovers() {
+  const auto succeeded = [](const Attempt& attempt) {
+    return attempt.failure.empty() && attempt.exchange.is_reply();
+  };
+  for (auto attempt = attempts_.begin(); attempt != attempts_.end(); ++attempt) {
+    const bool left = attempt->exchange.abandoned && !attempt->replayed;
+    if (attempt->failure.empty() && !left) continue;
+    const auto is_equal = [&](const Attempt& other) {
+      return other.exchange.request == attempt->exchange.request;
+    };
+    const auto is_equal_and_left = [&](const Attempt& other) {
+      return other.exchange.abandoned && is_equal(other);
+    };
+    if (std::any_of(std::next(attempt), attempts_.end(), is_equal)) continue;
+    if (left && std::any_of(attempts_.begin(), attempt, is_equal_and_left)) {
+      attempt->failure =
+          "the agent gave up waiting for the model, each time that it tried\nRaise its client's timeout.";
+    } else if (left && attempt->failure.empty()) {
+      kept_.push_back(&*attempt);
+      continue;
+    } else if (attempt->state == Attempt::State::answered &&
+               std::any_of(std::next(attempt), attempts_.end(), succeeded)) {
+      continue;
+    }
+    if (!summary_.error) summary_.error = attempt->failure;
+  }
+}
+
+TrafficSummary Ledger::finish() {
+  const std::lock_guard lock(mutex_);
+  finished_ = true;
+  for (Attempt& attempt : attempts_) {
+    if (attempt.state == Attempt::State::open) settle_stream(attempt, StreamEnd::agent_left);
+  }
+  settle_leftovers();
+  for (const Attempt* attempt : kept_) ++(attempt->replayed ? summary_.replayed_calls : summary_.live_calls);
+  if (summary_.stale && summary_.error == summary_.stale) summary_.error.reset();
+  if (summary_.error) summary_.error = redacted(*summary_.error);
+  if (!kept_.empty() && !summary_.error && !summary_.stale) summary_.recording = recording();
+  return std::move(summary_);
+}
+
+Json Ledger::recording() {
+  std::vector<const Attempt*> in_order = kept_;
+  std::stable_sort(in_order.begin(), in_order.end(),
+                   [](const Attempt* a, const Attempt* b) { return a->started < b->started; });
+  std::vector<Exchange> exchanges;
+  for (const Attempt* attempt : in_order) {
+    Exchange& exchange = exchanges.emplace_back(attempt->exchange);
+    exchange.request = redacted(std::move(exchange.request));
+    redact(exchange.response);
+  }
+  return recording_to_json(exchanges);
+}
+
+std::string Ledger::redacted(std::string_view text) const {
+  Json value = text;
+  redact(value);
+  return as_text(value);
+}
+
+void Ledger::redact(Json& value) const {
+  redactor_.redact_within(value);
+  if (credential_redactor_) credential_redactor_->redact_within(value);
+}
+
+ModelRequest Ledger::redacted(ModelRequest request) {
+  const auto replace = [&](const Json*& value) {
+    const Json*& known = redacted_values_[value];
+    if (known == nullptr) {
+      Json copy = *value;
+      redact(copy);
+      known = pool_.keep(std::move(copy));
+    }
+    value = known;
+  };
+  request.endpoint = redacted(request.endpoint);
+  for (auto& [key, value] : request.fields) replace(value);
+  for (const Json*& message : request.messages) replace(message);
+  return request;
+}
+
+}  // namespace trodden::capture

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <chrono>
+#include <deque>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "capture/replayer.hpp"
+#include "trodden/capture/traffic.hpp"
+#include "trodden/providers/transcript.hpp"
+
+namespace trodden::capture {
+
+/// One try at a request. A client's retry is another, with an equal request.
+struct Attempt {
+  enum class State { open, answered, failed };
+
+  Exchange exchange;
+  State state = State::open;
+  bool replayed = false;
+  std::vector<Json> chunks;
+  std::chrono::steady_clock::time_point started = std::chrono::steady_clock::now();
+  std::optional<int64_t> latency_ms;
+  std::string failure;  ///< Also set for a refusal that the agent may get over by asking something else.
+};
+
+/// What the model traffic of one case came to. The gateway writes to it before the agent can see the
+/// bytes concerned, so nothing is missed when the agent exits. Safe to call from several threads.
+class Ledger {
+ public:
+  /// The turn to charge for, where a live chat call has just succeeded.
+  using Spend = std::optional<providers::ModelTurn>;
+  enum class StreamEnd { marked_done, closed, agent_left };
+
+  Ledger(CaseKey key, const Settings& settings, const project::Rules& rules, const Redactor& redactor);
+
+  /// `credentials` are those that the request carried. Throws Error once the case is over.
+  Attempt& begin(const providers::WireFormat* format, std::string endpoint, Json body,
+                 const std::vector<std::string>& credentials);
+  /// The recorded answer, or nothing where the request is to go live. Throws Error where it may not.
+  std::optional<Exchange> replay(Attempt& attempt);
+
+  // Each of these does nothing to an attempt that has ended.
+  void add_chunk(Attempt& attempt, Json chunk);
+  Spend end_stream(Attempt& attempt, StreamEnd end);
+  Spend end_whole(Attempt& attempt, int status, const std::string& content_type, std::string_view body);
+  void fail(Attempt& attempt, const std::string& failure);
+  /// For what no retry can mend.
+  void fail_case(const std::string& failure);
+
+  Spend add_reported(const Json& event);
+  std::vector<Json> take_events();
+  TrafficSummary finish();
+
+ private:
+  Spend settle(Attempt& attempt);
+  Spend settle_stream(Attempt& attempt, StreamEnd end);
+  void transcribe(const Attempt& attempt);
+  void settle_leftovers();
+  std::string redacted(std::string_view text) const;
+  void redact(Json& value) const;
+  ModelRequest redacted(ModelRequest request);
+  Json recording();
+
+  std::mutex mutex_;
+  const CaseKey key_;
+  const Settings& settings_;
+  const project::Rules& rules_;
+  const Redactor& redactor_;
+  Environment credentials_;
+  std::optional<Redactor> credential_redactor_;
+
+  JsonPool pool_;
+  std::unordered_map<const Json*, const Json*> redacted_values_;
+  std::deque<Attempt> attempts_;
+  std::vector<const Attempt*> kept_;  ///< In the order that they ended.
+  size_t transcribed_ = 0;
+  std::multiset<std::string> unreported_replies_;
+  providers::Transcript transcript_;
+
+  std::optional<Replayer> replayer_;
+  bool gone_live_;
+  bool finished_ = false;
+  TrafficSummary summary_;
+};
+
+}  // namespace trodden::capture

@@ -1,0 +1,117 @@
+#include "capture/replayer.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+#include <tuple>
+
+namespace trodden::capture {
+namespace {
+
+bool is_identical(const ModelRequest& left, const ModelRequest& right) {
+  const auto same_value = [](const Json* a, const Json* b) { return same_json(*a, *b); };
+  const auto same_field = [&](const auto& a, const auto& b) {
+    return a.first == b.first && same_value(a.second, b.second);
+  };
+  return left.format == right.format && left.endpoint == right.endpoint &&
+         std::equal(left.messages.rbegin(), left.messages.rend(), right.messages.rbegin(),
+                    right.messages.rend(), same_value) &&
+         std::equal(left.fields.begin(), left.fields.end(), right.fields.begin(), right.fields.end(),
+                    same_field);
+}
+
+providers::Parts tool_calls_of(const Exchange& exchange) {
+  providers::Parts calls = exchange.turn().parts;
+  std::erase_if(calls,
+                [](const providers::Part& part) { return part.kind != providers::Part::Kind::tool_call; });
+  return calls;
+}
+
+}  // namespace
+
+Replayer::Replayer(const Json& stored, const project::Rules& rules)
+    : recording_(recording_from_json(stored)), evidence_{rules, recording_.clock} {
+  for (const Exchange& exchange : recording_.exchanges) unused_.push_back(&exchange);
+}
+
+const Exchange* Replayer::take(const ModelRequest& request) {
+  // An exact match goes first: parallel branches may differ by nothing but a value that could be volatile.
+  auto found = std::find_if(unused_.begin(), unused_.end(), [&](const Exchange* exchange) {
+    return is_identical(exchange->request, request);
+  });
+  if (found == unused_.end()) {
+    found = std::find_if(unused_.begin(), unused_.end(), [&](const Exchange* exchange) {
+      if (exchange->request.messages.size() != request.messages.size()) return false;
+      const RequestMatch match = match_requests(exchange->request, request, evidence_, tool_names_, 1);
+      if (match.differences.empty()) evidence_.values.add_all(match.stand_ins);
+      return match.differences.empty();
+    });
+  }
+  if (found == unused_.end()) return nullptr;
+  const Exchange* exchange = *found;
+  unused_.erase(found);
+  return exchange;
+}
+
+Replayer::Nearest Replayer::nearest(const ModelRequest& request) const {
+  const std::set<const Exchange*> waiting(unused_.begin(), unused_.end());
+  Nearest best;
+  std::tuple<bool, bool, bool, size_t> best_distance;
+  for (const Exchange& exchange : recording_.exchanges) {
+    const ModelRequest& recorded = exchange.request;
+    RequestMatch match =
+        match_requests(recorded, request, evidence_, tool_names_, std::numeric_limits<size_t>::max());
+    const std::tuple distance{recorded.format != request.format || recorded.endpoint != request.endpoint,
+                              !match.differences.empty(), !waiting.contains(&exchange),
+                              match.differences.size()};
+    if (best.exchange != nullptr && distance >= best_distance) continue;
+    best = {&exchange, std::move(match)};
+    best_distance = distance;
+  }
+  return best;
+}
+
+void Replayer::take(const Nearest& nearest) {
+  unused_.remove(nearest.exchange);
+  evidence_.values.add_all(nearest.match.stand_ins);
+}
+
+Json Replayer::response_of(const Exchange& recorded) const {
+  Json response = recorded.response;
+  if (!response.contains("base64")) evidence_.substitute(response);
+  return response;
+}
+
+void Replayer::pair_ids(const Exchange& recorded, const Exchange& actual) {
+  evidence_.call_ids.add(string_member(recorded.response, "id"), string_member(actual.response, "id"));
+  const providers::Parts was = tool_calls_of(recorded);
+  const providers::Parts now = tool_calls_of(actual);
+  for (size_t i = 0; i < std::min(was.size(), now.size()); ++i) {
+    evidence_.call_ids.add(was[i].id, now[i].id);
+    tool_names_[was[i].id] = was[i].name;
+  }
+}
+
+std::string stale_message(const Replayer::Nearest& nearest, size_t request_number) {
+  if (nearest.exchange == nullptr) {
+    return "the agent called the model, and this case has no recording to answer from\n"
+           "Make one with `trodden record --update` and capture on, or use --replay-or-live.";
+  }
+  const std::vector<RequestDifference>& differences = nearest.match.differences;
+  constexpr std::string_view hint = "Run with --replay-or-live to ask the model, then `trodden approve`.";
+  if (differences.empty()) {
+    return fmt::format("model request {} is made more often than it was recorded\n{}", request_number, hint);
+  }
+  constexpr size_t most_shown = 3;
+  std::string text = fmt::format("model request {} is not in the recording. From the nearest, it differs in",
+                                 request_number);
+  for (size_t i = 0; i < std::min(differences.size(), most_shown); ++i) {
+    text += fmt::format("\n{}\n  - {}\n  + {}", differences[i].place, differences[i].before,
+                        differences[i].after);
+  }
+  if (differences.size() > most_shown) text += fmt::format("\nand {} more", differences.size() - most_shown);
+  return fmt::format("{}\n{} A value that changes on every run needs a `normalize` rule.", text, hint);
+}
+
+}  // namespace trodden::capture

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <list>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "capture/recording.hpp"
+#include "capture/request_matcher.hpp"
+
+namespace trodden::capture {
+
+/// Hands out the exchanges of a recording, each once, to the requests that match them.
+class Replayer {
+ public:
+  /// The rules must outlive it. Throws Error on a damaged recording.
+  Replayer(const Json& stored, const project::Rules& rules);
+
+  struct Nearest {
+    const Exchange* exchange = nullptr;  ///< Null in an empty recording.
+    RequestMatch match;                  ///< No differences, if the request only comes once too often.
+  };
+
+  /// The earliest unused exchange that matches, or null. Requests must be redacted.
+  const Exchange* take(const ModelRequest& request);
+  Nearest nearest(const ModelRequest& request) const;
+  /// Takes an exchange that does not quite match.
+  void take(const Nearest& nearest);
+
+  /// The recorded response, with this run's ids and times in place of those that tools gave then.
+  Json response_of(const Exchange& recorded) const;
+  /// Notes the ids that this run got where the recorded one got its own.
+  void pair_ids(const Exchange& recorded, const Exchange& actual);
+  size_t unused() const { return unused_.size(); }
+
+ private:
+  Recording recording_;
+  Evidence evidence_;
+  std::list<const Exchange*> unused_;
+  std::map<std::string, std::string> tool_names_;
+};
+
+/// Why a request has no answer, and what to do about it.
+std::string stale_message(const Replayer::Nearest& nearest, size_t request_number);
+
+}  // namespace trodden::capture

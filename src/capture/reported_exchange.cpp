@@ -1,0 +1,61 @@
+#include "capture/reported_exchange.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace trodden::capture {
+namespace {
+
+void read_reported_response(const providers::WireFormat& format, const Json& response,
+                            ReportedExchange& reported) {
+  if (!response.is_array()) {
+    reported.turn = providers::read_turn(format, response);
+    return;
+  }
+  const providers::Assembly assembly =
+      providers::assemble_stream(format, response.get_ref<const Json::array_t&>());
+  if (assembly.error || !assembly.complete) {
+    reported.error = assembly.error.value_or("the stream ended before its last event");
+  } else {
+    reported.turn = providers::read_turn(format, assembly.response);
+  }
+}
+
+ReportedExchange read_exchange_fields(const Json& event) {
+  const Json& request = member(event, "request");
+  if (!request.is_object()) throw wrong_member_type("request", request);
+  const providers::WireFormat& format = providers::format_of(string_member(event, "provider"), request);
+
+  ReportedExchange reported{.continues = string_member(request, "previous_response_id")};
+  if (const Json& messages = member(request, format.conversation_key); messages.is_array()) {
+    for (const Json& message : messages) format.read_message(message, reported.conversation);
+  } else {
+    format.read_message(messages, reported.conversation);
+  }
+  if (const Json& error = member(event, "error"); !error.is_null()) {
+    reported.error = providers::error_message(error);
+  } else {
+    read_reported_response(format, member(event, "response"), reported);
+  }
+  for (const Json* source : {&event, &request}) {
+    if (reported.turn.model.empty()) reported.turn.model = string_member(*source, "model");
+  }
+  if (const std::optional<double> latency = optional_member<double>(event, "latency_ms")) {
+    reported.turn.usage.latency_ms = static_cast<int64_t>(std::clamp(*latency, 0.0, 1e15));
+  }
+  return reported;
+}
+
+}  // namespace
+
+ReportedExchange read_reported_exchange(const Json& event) {
+  try {
+    return read_exchange_fields(event);
+  } catch (const Error& error) {
+    throw Error(fmt::format("an llm_exchange event is damaged: {}", error.what()),
+                error.hint().empty() ? "Send the provider's own request and response bodies." : error.hint());
+  }
+}
+
+}  // namespace trodden::capture

@@ -1,0 +1,188 @@
+#include "capture/request_matcher.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "capture/value_matcher.hpp"
+
+namespace trodden::capture {
+namespace {
+
+using DifferenceKind = RequestDifference::Kind;
+using providers::Part;
+
+/// Moves each tool's schema out of `tools`, however the format nests it.
+void take_schemas(Json& tools, Json& by_name) {
+  if (const std::string name = string_member(tools, "name"); !name.empty() && !by_name.contains(name)) {
+    by_name[name] = std::exchange(tools, nullptr);
+  } else if (tools.is_structured()) {
+    for (Json& inner : tools) take_schemas(inner, by_name);
+  }
+}
+
+const Json& field_of(const ModelRequest& request, const std::string& key) {
+  static const Json absent;
+  const auto found = request.fields.find(key);
+  return found == request.fields.end() ? absent : *found->second;
+}
+
+std::string api_of(const ModelRequest& request) {
+  return request.format != nullptr ? std::string(request.format->name) : request.endpoint;
+}
+
+std::string within(const Divergence& divergence) {
+  if (!divergence.path.empty()) return ", at " + query::path_text(divergence.path);
+  return divergence.line > 1 ? fmt::format(", line {}", divergence.line) : "";
+}
+
+class RequestMatcher {
+ public:
+  RequestMatcher(const ModelRequest& recorded, const ModelRequest& actual, const Evidence& evidence,
+                 const std::map<std::string, std::string>& tool_names, size_t limit)
+      : recorded_(recorded),
+        actual_(actual),
+        values_(evidence, recorded, actual),
+        tool_names_(tool_names),
+        limit_(limit) {}
+
+  RequestMatch match() && {
+    if (api_of(recorded_) != api_of(actual_)) {
+      differences_.push_back({DifferenceKind::setup, "API", api_of(recorded_), api_of(actual_)});
+    } else {
+      compare_fields();
+      compare_messages();
+    }
+    return {std::move(differences_), values_.found()};
+  }
+
+ private:
+  bool has_enough() const { return differences_.size() >= limit_; }
+
+  void add(DifferenceKind kind, std::string place, Divergence divergence) {
+    differences_.push_back(
+        {kind, std::move(place), std::move(divergence.before), std::move(divergence.after)});
+  }
+
+  void add_in_text(DifferenceKind kind, const std::string& place, const Divergence& divergence) {
+    add(kind, divergence.line > 0 ? fmt::format("{}, line {}", place, divergence.line) : place, divergence);
+  }
+
+  void compare_fields() {
+    std::set<std::string> keys;
+    for (const ModelRequest* request : {&recorded_, &actual_}) {
+      for (const auto& [key, value] : request->fields) keys.insert(key);
+    }
+    if (keys.erase("model") > 0) compare_field("model");
+    for (const std::string& key : keys) {
+      if (!has_enough()) compare_field(key);
+    }
+  }
+
+  void compare_field(const std::string& key) {
+    const Json& was = field_of(recorded_, key);
+    const Json& now = field_of(actual_, key);
+    if (same_json(was, now)) return;
+    if (key == "tools" || key == "functions" || key == "toolConfig") return compare_tools(key, was, now);
+    const bool is_prompt = key == "instructions" || key.starts_with("system");
+    const auto found =
+        values_.compare_envelope(was, now, key, is_prompt ? Origin::system_prompt : Origin::other);
+    if (!found) return;
+    if (is_prompt) return add_in_text(DifferenceKind::setup, "system prompt", *found);
+    add(DifferenceKind::setup, key == "model" ? key : "parameter " + key + within(*found), *found);
+  }
+
+  /// Tools pair by name, since code that gathers them from a set lists them in any order.
+  void compare_tools(const std::string& key, Json was, Json now) {
+    Json was_by_name = Json::object();
+    Json now_by_name = Json::object();
+    take_schemas(was, was_by_name);
+    take_schemas(now, now_by_name);
+    Json names = was_by_name;
+    names.update(now_by_name);
+    const size_t count_before = differences_.size();
+    for (const auto& [name, schema] : names.get_ref<const Json::object_t&>()) {
+      if (const auto found =
+              values_.compare_data(member(was_by_name, name), member(now_by_name, name), Origin::other)) {
+        add(DifferenceKind::setup, "schema of " + name + within(*found), *found);
+      }
+    }
+    if (differences_.size() > count_before) return;
+    if (const auto found = values_.compare_data(was, now, Origin::other)) {
+      add(DifferenceKind::setup, "parameter " + key + within(*found), *found);
+    }
+  }
+
+  void compare_messages() {
+    const std::vector<const Json*>& was = recorded_.messages;
+    const std::vector<const Json*> now = in_recorded_order(was, actual_.messages);
+    for (size_t i = 0; i < std::min(was.size(), now.size()) && !has_enough(); ++i) {
+      if (!same_json(*was[i], *now[i])) compare_message(*was[i], *now[i], i + 1);
+    }
+    if (was.size() != now.size()) {
+      differences_.push_back({DifferenceKind::length, "number of messages", std::to_string(was.size()),
+                              std::to_string(now.size())});
+    }
+  }
+
+  void compare_message(const Json& was, const Json& now, size_t number) {
+    const providers::Parts parts = parts_of(was);
+    const auto has = [&](Part::Kind kind) {
+      return std::any_of(parts.begin(), parts.end(), [&](const Part& part) { return part.kind == kind; });
+    };
+    const Origin origin = has(Part::Kind::tool_result) ? Origin::tool_result
+                          : has(Part::Kind::system)    ? Origin::system_prompt
+                                                       : Origin::other;
+    const std::optional<Divergence> found = values_.compare_envelope(was, now, "", origin);
+    if (!found) return;
+    if (origin == Origin::tool_result) return add_result_difference(parts, parts_of(now), *found);
+    if (origin == Origin::system_prompt) return add_in_text(DifferenceKind::setup, "system prompt", *found);
+    const bool by_user = has(Part::Kind::user);
+    add_in_text(by_user ? DifferenceKind::user_message : DifferenceKind::model_message,
+                fmt::format("{} in message {}", by_user ? "user's prompt" : "model's earlier reply", number),
+                *found);
+  }
+
+  /// One message may hold several results, so this finds the one that differs.
+  void add_result_difference(const providers::Parts& was, const providers::Parts& now,
+                             const Divergence& in_message) {
+    for (size_t i = 0; i < std::min(was.size(), now.size()); ++i) {
+      if (was[i].kind != Part::Kind::tool_result) continue;
+      if (const auto found = values_.compare_data(was[i].value, now[i].value, Origin::tool_result)) {
+        return add(DifferenceKind::tool_result, "tool result of " + tool_name(was[i]) + within(*found),
+                   *found);
+      }
+    }
+    add(DifferenceKind::tool_result, "tool result" + within(in_message), in_message);
+  }
+
+  std::string tool_name(const Part& result) const {
+    if (!result.name.empty()) return result.name;
+    const auto found = tool_names_.find(result.id);
+    return found == tool_names_.end() ? "an earlier call" : found->second;
+  }
+
+  providers::Parts parts_of(const Json& message) const {
+    providers::Parts parts;
+    recorded_.format->read_message(message, parts);
+    return parts;
+  }
+
+  const ModelRequest& recorded_;
+  const ModelRequest& actual_;
+  ValueMatcher values_;
+  const std::map<std::string, std::string>& tool_names_;
+  size_t limit_;
+  std::vector<RequestDifference> differences_;
+};
+
+}  // namespace
+
+RequestMatch match_requests(const ModelRequest& recorded, const ModelRequest& actual,
+                            const Evidence& evidence, const std::map<std::string, std::string>& tool_names,
+                            size_t limit) {
+  return RequestMatcher(recorded, actual, evidence, tool_names, limit).match();
+}
+
+}  // namespace trodden::capture

@@ -1,0 +1,152 @@
+#include "capture/routes.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <initializer_list>
+
+#include "trodden/support/text.hpp"
+
+namespace trodden::capture {
+namespace {
+
+/// Shaped like a key, so that it is redacted wherever the real one was.
+constexpr const char* replay_key = "sk-trodden-replay-000000000000000000000000";
+
+struct ProviderVariables {
+  std::string_view provider;
+  std::string_view version;  ///< What the base URL must end in.
+  const char* base_url;
+  /// Other clients' names for it. They win where they are set, so then they are redirected too.
+  std::array<const char*, 2> rivals;
+  const char* key;
+};
+
+constexpr std::array<ProviderVariables, 6> provider_variables{{
+    {"openai", "/v1", "OPENAI_BASE_URL", {"OPENAI_API_BASE"}, "OPENAI_API_KEY"},
+    {"azure", "", "AZURE_OPENAI_ENDPOINT", {"AZURE_API_BASE"}, "AZURE_OPENAI_API_KEY"},
+    {"anthropic", "", "ANTHROPIC_BASE_URL", {"ANTHROPIC_API_URL", "ANTHROPIC_API_BASE"}, "ANTHROPIC_API_KEY"},
+    {"gemini", "", "GOOGLE_GEMINI_BASE_URL", {"GEMINI_API_BASE"}, "GOOGLE_API_KEY"},
+    {"vertex", "", "GOOGLE_VERTEX_BASE_URL", {"ANTHROPIC_VERTEX_BASE_URL"}, nullptr},
+    {"bedrock",
+     "",
+     "AWS_ENDPOINT_URL_BEDROCK_RUNTIME",
+     {"AWS_BEDROCK_RUNTIME_ENDPOINT", "ANTHROPIC_BEDROCK_BASE_URL"},
+     "AWS_BEARER_TOKEN_BEDROCK"},
+}};
+
+std::string first_value(const Environment& environment, std::initializer_list<const char*> names) {
+  for (const char* name : names) {
+    const auto found = name == nullptr ? environment.end() : environment.find(name);
+    if (found != environment.end() && !trim(found->second).empty()) return std::string(trim(found->second));
+  }
+  return "";
+}
+
+/// A region becomes part of a host name, so it may hold nothing that leads to another host.
+bool is_region(std::string_view text) {
+  return !text.empty() && text.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") == text.npos;
+}
+
+std::string vertex_host(std::string_view path) {
+  constexpr std::string_view marker = "/locations/";
+  const size_t at = path.find(marker);
+  const std::string_view location =
+      at == path.npos ? "global" : split(path.substr(at + marker.size()), '/').front();
+  if (!is_region(location)) return "";
+  return fmt::format("https://{}aiplatform.googleapis.com",
+                     location == "global" ? "" : std::string(location) + "-");
+}
+
+std::string providers_own_url(const Route& route, std::string_view path) {
+  if (route.provider == "openai") return "https://api.openai.com/v1";
+  // Anthropic's clients add the version, and Vercel's expects it in the base URL.
+  if (route.provider == "anthropic")
+    return path.starts_with("/messages") ? "https://api.anthropic.com/v1" : "https://api.anthropic.com";
+  if (route.provider == "gemini") return "https://generativelanguage.googleapis.com";
+  if (route.provider == "vertex") return vertex_host(path);
+  if (route.provider == "bedrock" && is_region(route.region)) {
+    return fmt::format("https://bedrock-runtime.{}.amazonaws.com", route.region);
+  }
+  return "";
+}
+
+void add_provider(Routing& routing, const ProviderVariables& names, const Environment& environment,
+                  const std::string& base) {
+  const std::string provider(names.provider);
+  const auto add = [&](const char* variable, const std::string& name, std::string upstream) {
+    const std::string prefix = fmt::format("/{}{}", name, names.version);
+    routing.routes.push_back({provider, variable, prefix, std::move(upstream),
+                              first_value(environment, {"AWS_REGION", "AWS_DEFAULT_REGION"})});
+    routing.variables[variable] = base + prefix;
+  };
+  // A key that is meant for the user's own server must never go to the provider's.
+  add(names.base_url, provider,
+      first_value(environment, {names.base_url, names.rivals[0], names.rivals[1],
+                                provider == "bedrock" ? "AWS_ENDPOINT_URL" : nullptr}));
+  for (const char* rival : names.rivals) {
+    std::string upstream = first_value(environment, {rival});
+    if (!upstream.empty())
+      add(rival, fmt::format("{}-{}", provider, routing.routes.size()), std::move(upstream));
+  }
+}
+
+void add_otel(Routing& routing, const std::string& base) {
+  const std::string endpoint = base + std::string(otel_prefix);
+  routing.takes_spans = true;
+  routing.variables.insert({
+      {"OTEL_EXPORTER_OTLP_ENDPOINT", endpoint},
+      {"OTEL_EXPORTER_OTLP_PROTOCOL", "http/protobuf"},
+      {"OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", endpoint + "/v1/traces"},
+      {"OTEL_EXPORTER_OTLP_TRACES_PROTOCOL", "http/protobuf"},
+      {"OTEL_TRACES_EXPORTER", "otlp"},
+      {"OTEL_TRACES_SAMPLER", "always_on"},
+      // Node drops the spans that are still in a batch when it exits.
+      {"OTEL_BSP_MAX_EXPORT_BATCH_SIZE", "1"},
+  });
+}
+
+/// Python sends even loopback requests through HTTP_PROXY.
+void exempt_loopback(Routing& routing, const Environment& environment) {
+  for (const char* name : {"NO_PROXY", "no_proxy"}) {
+    const std::string hosts = first_value(environment, {name, "no_proxy", "NO_PROXY"});
+    routing.variables[name] = hosts == "*" ? hosts : hosts + (hosts.empty() ? "" : ",") + "127.0.0.1";
+  }
+}
+
+}  // namespace
+
+std::string Route::upstream_url(std::string_view path) const {
+  const std::string whole = upstream.empty() ? providers_own_url(*this, path) : upstream;
+  if (whole.empty()) {
+    throw Error(fmt::format("the gateway does not know where to send {} requests", provider),
+                fmt::format("Set {} in the environment, or under agent.env.",
+                            provider == "bedrock" ? "AWS_REGION" : variable));
+  }
+  const size_t query = std::min(whole.find('?'), whole.size());
+  std::string url = whole.substr(0, query);
+  if (url.ends_with('/')) url.pop_back();
+  url += path;
+  if (query < whole.size()) url += (contains(path, "?") ? "&" : "?") + whole.substr(query + 1);
+  return url;
+}
+
+Routing plan_routes(const std::vector<std::string>& providers, const Environment& environment,
+                    const std::string& base, Mode mode) {
+  const auto named = [&](std::string_view name) {
+    return std::find(providers.begin(), providers.end(), name) != providers.end();
+  };
+  Routing routing;
+  for (const ProviderVariables& names : provider_variables) {
+    if (!named(names.provider)) continue;
+    add_provider(routing, names, environment, base);
+    // Clients do not start without a key. With a false one, a call that misses the gateway costs nothing.
+    if (mode == Mode::replay && names.key != nullptr) routing.variables[names.key] = replay_key;
+  }
+  if (named("otel")) add_otel(routing, base);
+  exempt_loopback(routing, environment);
+  return routing;
+}
+
+}  // namespace trodden::capture

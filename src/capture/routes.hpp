@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "trodden/capture/traffic.hpp"
+
+namespace trodden::capture {
+
+constexpr std::string_view otel_prefix = "/otel";
+
+/// One base URL that an agent is given, and where it leads.
+struct Route {
+  std::string provider;
+  std::string variable;
+  std::string prefix;    ///< After the channel's own: "/openai/v1".
+  std::string upstream;  ///< What the user had; empty for the provider's own.
+  std::string region;
+
+  /// `path` is what the client added, with any query. Throws Error where no upstream is known.
+  std::string upstream_url(std::string_view path) const;
+};
+
+struct Routing {
+  std::vector<Route> routes;
+  bool takes_spans = false;
+  Environment variables;
+};
+
+/// Points the SDKs of the providers named at `base`. `environment` is what the agent would otherwise get.
+Routing plan_routes(const std::vector<std::string>& providers, const Environment& environment,
+                    const std::string& base, Mode mode);
+
+}  // namespace trodden::capture
