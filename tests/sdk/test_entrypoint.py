@@ -28,6 +28,7 @@ def test_an_agent_result_gives_steps_and_usage(project):
             assert sys.stdin.read() == ""
             trace = [
                 TraceEvent("agent_start", "triage"),
+                TraceEvent("model_call", "gpt-4o"),
                 TraceEvent("routing_decision", "billing"),
                 TraceEvent("tool_call", "refund", input={"order": request.input}),
                 TraceEvent("tool_result", "refund", output={"ok": True}),
@@ -37,6 +38,7 @@ def test_an_agent_result_gives_steps_and_usage(project):
     )
     checks = {
         "trace": {"must_call": [{"tool": "refund"}], "must_route_to": "billing"},
+        "budgets": {"max_total_tokens": 512, "max_cost_usd": 0.25},
         "output": {"jsonpath": [{"path": "$.case", "equals": "a"}]},
     }
     project.configure(

@@ -71,19 +71,18 @@ def _ask(agent: Agent, request: AgentRequest, case: Case) -> object:
     fields = to_json(result)
     if not isinstance(fields, dict) or "output" not in fields or not isinstance(fields.get("trace"), list):
         return result
-    usage = (
-        {}
-        if case.saw_model
-        else {name: value for name, value in (fields.get("usage") or {}).items() if value}
-    )
+    captured = case.saw_model
+    usage = {} if captured else {name: value for name, value in (fields.get("usage") or {}).items() if value}
     for event in fields["trace"]:
-        _report(event, case)
+        # Model calls that were captured as they happened are in the case already.
+        if not (captured and event["type"] == "model_call"):
+            _report(event, case, tokens_in_usage="total_tokens" in usage or "input_tokens" in usage)
     if usage:
         case.emit("llm_call", **usage)
     return fields["output"]
 
 
-def _report(event: Mapping[str, Any], case: Case) -> None:
+def _report(event: Mapping[str, Any], case: Case, *, tokens_in_usage: bool) -> None:
     kind, name, input, output = event["type"], event["name"], event.get("input"), event.get("output")
     result = {} if output is None else {"result": output}
     if kind == "tool_call":
@@ -93,7 +92,10 @@ def _report(event: Mapping[str, Any], case: Case) -> None:
     elif kind == "tool_result":
         case.emit(kind, name=name, **result)
     elif kind == "model_call":
-        case.emit("llm_call", model=name, input=input, output=output)
+        # With no figure at all, a budget would call the total incomplete.
+        case.emit(
+            "llm_call", model=name, input=input, output=output, total_tokens=0 if tokens_in_usage else None
+        )
     elif kind in ("routing_decision", "handoff"):
         case.emit("handoff" if kind == "handoff" else "route", to=name)
     elif kind in ("agent_start", "agent_end", "retrieval", "error"):
