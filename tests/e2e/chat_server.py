@@ -7,6 +7,7 @@ import ssl
 import subprocess
 import threading
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -49,6 +50,10 @@ class Loopback(ThreadingHTTPServer):
 class QuietHandler(BaseHTTPRequestHandler):
     def log_message(self, *_):
         pass
+
+    def handle(self):
+        with suppress(ConnectionError):
+            super().handle()
 
 
 def completion(path, model, text):
