@@ -18,7 +18,11 @@ check::RunResult run_of_script(Session& session, Console& console) {
   if (source.target || !source.command.empty()) {
     return test_agent(session, RunOptions{session.options()}, "run", console);
   }
-  if (auto last = session.history().last_run()) return std::move(last->result);
+  if (session.history().last_run()) {
+    // Several projects may share one run store.
+    ShownRun last = open_last_run(session.options());
+    if (last.session->project().baselines == session.project().baselines) return std::move(last.result);
+  }
   throw Error("no case is declared, and there is no run to tell which cases the script has",
               "Run `trodden run` first, or name the script: trodden baseline prune -- COMMAND");
 }
