@@ -12,6 +12,7 @@
 #include "compare/reading.hpp"
 #include "compare/refusals.hpp"
 #include "compare/vocabulary.hpp"
+#include "compare/word_lists.hpp"
 #include "trodden/support/text.hpp"
 #include "trodden/support/unicode.hpp"
 
@@ -22,6 +23,7 @@ constexpr size_t longest_label = 3;
 /// In a longer answer, one detail may go and another come without either being the point.
 constexpr size_t longest_short_answer = 60;
 constexpr double least_shared_content = 0.15;
+constexpr double least_shared_wording = 0.25;
 /// A question is only looked up in. Its start is enough, and keeps the cost of a judgement bounded.
 constexpr size_t longest_question = 20000;
 
@@ -62,6 +64,8 @@ std::optional<bool> yes_or_no(const Reading& reading) {
   }
   return std::nullopt;
 }
+
+bool is_figure(const Fact* fact) { return fact->kind == Fact::Kind::number || fact->kind == Fact::Kind::id; }
 
 /// The facts of one sort that only one side has.
 struct Turnover {
@@ -128,9 +132,6 @@ Reason replaced_fact(const Answers& answers) {
       std::max(answers.before.tokens.size(), answers.after.tokens.size()) <= longest_short_answer;
   Turnover figures;
   for (const auto& [sort, turnover] : turnover_by_sort(answers)) {
-    const auto is_figure = [](const Fact* fact) {
-      return fact->kind == Fact::Kind::number || fact->kind == Fact::Kind::id;
-    };
     std::copy_if(turnover.dropped.begin(), turnover.dropped.end(), std::back_inserter(figures.dropped),
                  is_figure);
     std::copy_if(turnover.added.begin(), turnover.added.end(), std::back_inserter(figures.added), is_figure);
@@ -168,6 +169,15 @@ std::vector<Slot> frame_of(const Reading& reading) {
   return slots;
 }
 
+/// A name and its short form, or two spellings that begin and end alike. A new word in a name is found
+/// elsewhere, unless the question had it.
+bool is_one_name(const Slot& a, const Slot& b) {
+  if (a.fact->sort != "name") return false;
+  const bool ends_alike = split(a.text, ' ').back() == split(b.text, ' ').back();
+  return contains(a.text, b.text) || contains(b.text, a.text) || a.fact->initials == b.text ||
+         b.fact->initials == a.text || (ends_alike && a.fact->value == b.fact->value);
+}
+
 /// In two texts that are otherwise word for word the same, one fact is another, or two changed places.
 /// That holds even where each is still mentioned somewhere, or came from the question.
 Reason changed_slot(const Answers& answers) {
@@ -185,10 +195,7 @@ Reason changed_slot(const Answers& answers) {
   const Slot& first = old[differing.front()];
   const Slot& second = now[differing.front()];
   if (differing.size() == 1) {
-    const bool is_short_form = first.fact->sort == "name" &&
-                               (contains(first.text, second.text) || contains(second.text, first.text) ||
-                                first.fact->initials == second.text || second.fact->initials == first.text);
-    return is_short_form ? std::nullopt : Reason(answers.replaced(*first.fact, *second.fact));
+    return is_one_name(first, second) ? std::nullopt : Reason(answers.replaced(*first.fact, *second.fact));
   }
   const bool swapped = first.text == now[differing.back()].text && second.text == old[differing.back()].text;
   const bool is_list = std::all_of(&first, &old[differing.back()], [](const Slot& slot) {
@@ -221,26 +228,50 @@ bool share_a_fact(const Answers& answers) {
   });
 }
 
+Terms without_terms(Terms terms, const Terms& unwanted) {
+  std::erase_if(terms, [&](const std::string& term) { return unwanted.contains(term); });
+  return terms;
+}
+
+double count_shared(const Terms& left, const Terms& right) {
+  return static_cast<double>(
+      std::count_if(left.begin(), left.end(), [&](const std::string& term) { return right.contains(term); }));
+}
+
+/// The answer was a figure, and now offers a fact of another kind, in other words.
+Reason replaced_substance(const Answers& answers) {
+  const Fact* figure = nullptr;
+  for (const Fact& fact : answers.before.facts) {
+    if (!is_figure(&fact) || answers.is_from_question(fact)) continue;
+    if (answers.after.mentions(fact)) return std::nullopt;
+    if (figure == nullptr) figure = &fact;
+  }
+  const auto offered =
+      std::find_if(answers.after.facts.begin(), answers.after.facts.end(), [&](const Fact& fact) {
+        return (fact.kind == Fact::Kind::name || is_figure(&fact)) && !answers.before.mentions(fact) &&
+               !answers.is_from_question(fact);
+      });
+  if (figure == nullptr || offered == answers.after.facts.end()) return std::nullopt;
+  const Terms old = without_terms(answers.before.content, answers.question.content);
+  const Terms now = without_terms(answers.after.content, answers.question.content);
+  const double shared = count_shared(old, now);
+  const double all = static_cast<double>(old.size() + now.size()) - shared;
+  return shared < least_shared_wording * all ? Reason(answers.replaced(*figure, *offered)) : std::nullopt;
+}
+
 bool share_almost_nothing(const Answers& answers) {
   Terms given_names;
   for (const Fact& fact : answers.question.facts) {
     if (fact.kind == Fact::Kind::name) given_names.insert(stem_of(fact.value));
   }
-  const auto own_content = [&](const Reading& reading) {
-    Terms own = reading.content;
-    std::erase_if(own, [&](const std::string& stem) { return given_names.contains(stem); });
-    return own;
-  };
-  Terms old = own_content(answers.before);
-  Terms now = own_content(answers.after);
+  Terms old = without_terms(answers.before.content, given_names);
+  Terms now = without_terms(answers.after.content, given_names);
   if (old.empty() || now.empty()) {
     old = answers.before.mentioned;
     now = answers.after.mentioned;
   }
-  const auto shared =
-      std::count_if(old.begin(), old.end(), [&](const std::string& stem) { return now.contains(stem); });
-  return shared == 0 || static_cast<double>(shared) <
-                            least_shared_content * static_cast<double>(std::min(old.size(), now.size()));
+  const double shared = count_shared(old, now);
+  return shared == 0 || shared < least_shared_content * static_cast<double>(std::min(old.size(), now.size()));
 }
 
 /// "I can't refund that" for "That is not refundable" is no new refusal, nor is a caveat beside the same
@@ -274,6 +305,7 @@ Judgement judge_facts(const std::string& before, const std::string& after, const
   if (turned_to_refusal(after, now, before, shares_fact)) return {true, "it is no longer a refusal"};
   if (Reason reason = replaced_fact(answers)) return {true, std::move(*reason)};
   if (Reason reason = changed_slot(answers)) return {true, std::move(*reason)};
+  if (Reason reason = replaced_substance(answers)) return {true, std::move(*reason)};
   if (negates_claim_of(now, old)) return {true, "it now denies what it stated"};
   if (negates_claim_of(old, now)) return {true, "it now states what it denied"};
   if (!shares_fact && !(said && says) && share_almost_nothing(answers))
