@@ -64,7 +64,7 @@ void configuration(std::string_view input) {
   if (contains(text, "/") || contains(text, "..")) return;
   saved("prompt.md", "{{ n }}");
   saved("rows.jsonl", R"({"id": "a", "input": {"n": 1}})");
-  project::load({saved("trodden.yaml", input)});
+  project::load({.target = saved("input.yaml", input).string()});
 }
 
 /// A query, then a document.
