@@ -14,11 +14,16 @@ namespace {
 using JudgeKind = project::Judge::Kind;
 constexpr int recordings_for_a_constant = 3;
 
+bool is_fenced(const Json& answer) {
+  const std::string_view text = answer.is_string() ? trim(answer.get_ref<const std::string&>()) : "";
+  return text.starts_with("```") && text.ends_with("```") && contains(text, "\n");
+}
+
 /// An answer that is JSON text, bare or in a code fence, is compared as JSON.
 LazyCopy as_data(const Json& answer) {
   if (!answer.is_string()) return LazyCopy(answer);
   std::string_view text = trim(answer.get_ref<const std::string&>());
-  if (text.starts_with("```") && text.ends_with("```") && contains(text, "\n")) {
+  if (is_fenced(answer)) {
     text.remove_prefix(text.find('\n'));
     text = trim(text.substr(0, text.size() - 3));
   }
@@ -49,7 +54,7 @@ std::vector<Change> field_changes(const Scene& scene, const Json& before, const 
         (is_prose(difference.key(), as_text(old)) || is_prose(difference.key(), as_text(now)));
     Change& change = changes.emplace_back(
         answer_change(old, now,
-                      is_text ? judge_texts(as_text(old), as_text(now), scene.question, scene.standard)
+                      is_text ? judge_texts(as_text(old), as_text(now), scene.question.text, scene.standard)
                               : Judgement{true, difference_text(difference)}));
     change.path = query::path_text(difference.path);
     change.summary += fmt::format(" at `{}`", change.path);
@@ -68,8 +73,12 @@ std::vector<Change> changes_between(const Scene& scene, const Json& before, cons
     return {answer_change(before, after,
                           {true, fmt::format("{} was replaced by {}", brief(before), brief(after))})};
   }
-  return {answer_change(before, after,
-                        judge_texts(as_text(before), as_text(after), scene.question, scene.standard))};
+  const std::string text = as_text(after);
+  // Replies to different questions are bound to differ in their facts.
+  if (judge == JudgeKind::facts && !scene.question.is_same && !trim(text).empty())
+    return {answer_change(before, after, {})};
+  return {
+      answer_change(before, after, judge_texts(as_text(before), text, scene.question.text, scene.standard))};
 }
 
 bool has_suspicious(const std::vector<Change>& changes) {
@@ -97,15 +106,14 @@ std::string constant_no_longer_given(const Scene& scene, const Json& after) {
 
 }  // namespace
 
-Judgement judge_texts(const std::string& before, const std::string& after, const Question& question,
+Judgement judge_texts(const std::string& before, const std::string& after, const std::string& question,
                       const Standard& standard) {
   const JudgeKind judge = standard.rules.judge.kind;
   if (judge == JudgeKind::ignore || before == after) return {};
   if (trim(after).empty() && !trim(before).empty()) return {true, "it is now empty"};
-  if (judge == JudgeKind::facts)
-    return question.is_same ? judge_facts(before, after, question.text) : Judgement();
+  if (judge == JudgeKind::facts) return judge_facts(before, after, question);
   if (judge == JudgeKind::exact || standard.judge == nullptr) return {.differs = true};
-  OutsideJudge::Decision decision = standard.judge->decide(question.text, before, after);
+  OutsideJudge::Decision decision = standard.judge->decide(question, before, after);
   return {!decision.same, std::move(decision.reason)};
 }
 
@@ -115,7 +123,11 @@ std::vector<Change> answer_changes(const Scene& scene) {
   if (judge == JudgeKind::ignore || is_same_answer(recorded, scene.run.answer)) return {};
   const LazyCopy before = scene.sides.recorded_value(as_data(recorded));
   const LazyCopy after = scene.sides.run_value(as_data(scene.run.answer));
-  if (same_json(*before, *after)) return {};
+  if (same_json(*before, *after)) {
+    if (is_fenced(recorded) == is_fenced(scene.run.answer)) return {};
+    return {
+        answer_change(recorded, scene.run.answer, {judge == JudgeKind::exact, "a code fence came or went"})};
+  }
   std::vector<LazyCopy> others;
   for (const Json& other : scene.variant.other_answers) {
     if (same_json(*others.emplace_back(scene.sides.recorded_value(as_data(other))), *after)) return {};
@@ -142,8 +154,8 @@ void find_changed_replies(const Scene& scene, Findings& findings) {
     if (before[turn].reply == nullptr || after[turn].reply == nullptr) continue;
     const Json& old = *before[turn].reply->args;
     const Json& now = *after[turn].reply->args;
-    Judgement judgement = judge_texts(as_text(old), as_text(now),
-                                      {.text = as_text(*after[turn].request->args)}, scene.standard);
+    Judgement judgement =
+        judge_texts(as_text(old), as_text(now), as_text(*after[turn].request->args), scene.standard);
     if (!judgement.differs) continue;
     Change change = answer_change(old, now, std::move(judgement));
     change.kind = "reply_changed";

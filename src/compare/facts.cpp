@@ -278,10 +278,10 @@ bool share_almost_nothing(const Answers& answers) {
 /// facts.
 bool turned_to_refusal(std::string_view from, const Reading& from_reading, std::string_view to,
                        bool shares_fact) {
-  const Refusal refusal = refusal_in(to);
-  if (refusal == Refusal::none || refusal_in(from) != Refusal::none) return false;
-  return refusal == Refusal::outright ? !shares_fact || from_reading.in_negative.empty()
-                                      : !shares_fact && from_reading.in_negative.empty();
+  const Refusal refusal = refusal_opening(to);
+  if (refusal == Refusal::none || mentions_refusal(from)) return false;
+  const bool was_positive = from_reading.in_negative.empty();
+  return refusal == Refusal::outright ? !shares_fact || was_positive : !shares_fact && was_positive;
 }
 
 }  // namespace

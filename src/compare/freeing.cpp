@@ -20,7 +20,8 @@ constexpr int most_freeing_rounds = 8;
 struct Observed {
   size_t first_step = 0;
   bool all_volatile = true;  ///< Ids or times.
-  bool all_text = true;      ///< Words, and not code.
+  bool some_volatile = false;
+  bool all_text = true;  ///< Words, and not code.
   bool some_prose = false;
   std::unordered_map<Hash, std::set<size_t>> recordings_with;
 
@@ -28,7 +29,9 @@ struct Observed {
     const std::string text = value.is_string() ? value.get<std::string>() : "";
     const bool is_number = has_only(text, is_digit) && !is_id_key(key);
     const bool prose = is_prose(key, text);
-    all_volatile = all_volatile && !text.empty() && !is_number && (is_id(key, value) || is_time(text));
+    const bool is_volatile = !text.empty() && !is_number && (is_id(key, value) || is_time(text));
+    all_volatile = all_volatile && (is_volatile || could_be_random_id(value));
+    some_volatile = some_volatile || is_volatile;
     all_text = all_text && (prose || (has_any(text, is_space) && !is_code(key, text)));
     some_prose = some_prose || prose;
     recordings_with[hash_json(value)].insert(recording);
@@ -95,7 +98,7 @@ Varying varying_in(const std::vector<const Trajectory*>& recordings, const proje
   Varying varying;
   for (const auto& [place, observed] : observations.all()) {
     if (!observed.differed_in_each(recordings.size())) continue;
-    if (observed.all_volatile) {
+    if (observed.all_volatile && observed.some_volatile) {
       varying.ids.emplace(observed.first_step, place);
     } else if (observed.all_text && observed.some_prose) {
       varying.prose.push_back(place);

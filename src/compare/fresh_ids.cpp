@@ -37,17 +37,22 @@ bool is_id_or_time(std::string_view key, const Json& value) {
   return names_time && value.is_number() && value.get<double>() >= 1e9;
 }
 
+bool are_ids_or_times(std::string_view key, const Json& before, const Json& after) {
+  if (!is_id_or_time(key, before)) return could_be_random_id(before) && is_id(key, after);
+  return is_id_or_time(key, after) || could_be_random_id(after);
+}
+
 /// In "Created ticket TKT-1" against "Created ticket TKT-2", a token's place is its path.
 void add_replaced_tokens(std::string_view before, std::string_view after, std::vector<Replacement>& found) {
   const std::vector<std::string_view> old = tokens_in(before);
   const std::vector<std::string_view> now = tokens_in(after);
   if (old.size() != now.size()) return;
+  bool is_in_step = true;
   for (size_t i = 0; i < old.size(); ++i) {
-    if (old[i] == now[i] || !has_any(old[i], is_digit) || (i > 0 && old[i - 1] != now[i - 1])) continue;
-    const std::string_view key = i > 0 ? old[i - 1] : "";
-    if (is_id_or_time(key, old[i]) && is_id_or_time(key, now[i])) {
-      found.push_back({std::string(old[i]), std::string(now[i])});
-    }
+    const bool is_replaced =
+        is_in_step && old[i] != now[i] && are_ids_or_times(i > 0 ? old[i - 1] : "", old[i], now[i]);
+    if (is_replaced) found.push_back({std::string(old[i]), std::string(now[i])});
+    is_in_step = is_replaced || old[i] == now[i];
   }
 }
 
@@ -60,7 +65,7 @@ std::vector<Replacement> replaced_ids(const Json& before, const Json& after, boo
     // A write that returns one bare number returns the id of what it made.
     const bool is_bare = is_write && difference.path.empty() && has_only(as_text(old), is_digit);
     const std::string_view key = is_bare ? "id" : difference.key();
-    if (is_id_or_time(key, old) && is_id_or_time(key, now)) {
+    if (are_ids_or_times(key, old, now)) {
       found.push_back({as_text(old), as_text(now)});
     } else if (old.is_string() && now.is_string()) {
       add_replaced_tokens(old.get_ref<const std::string&>(), now.get_ref<const std::string&>(), found);

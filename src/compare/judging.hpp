@@ -3,7 +3,6 @@
 #include <string>
 #include <vector>
 
-#include "compare/conversation.hpp"
 #include "trodden/compare/compare.hpp"
 
 namespace trodden::compare {
@@ -15,7 +14,7 @@ struct Judgement {
 
 /// Two texts that are not equal, by the judge that the rules name. With no outside judge where the
 /// rules name one, they differ.
-Judgement judge_texts(const std::string& before, const std::string& after, const Question& question,
+Judgement judge_texts(const std::string& before, const std::string& after, const std::string& question,
                       const Standard& standard);
 
 /// The `facts` judge, for two replies to one question.

@@ -14,6 +14,7 @@ namespace trodden::compare {
 namespace {
 
 using FactKind = Fact::Kind;
+constexpr size_t longest_number = 30;
 constexpr size_t longest_name = 6;
 
 template <class Map>
@@ -58,7 +59,8 @@ class FactReader {
     for (size_t i = 0; i < tokens_.size(); ++i) read_fact(i);
     for (size_t begin = 0, end = 0; begin < tokens_.size(); begin = end) {
       while (end < tokens_.size() && tokens_[end].clause == tokens_[begin].clause) ++end;
-      if (!known_.condition.contains(tokens_[begin].text)) read_clause(begin, end);
+      const bool claims_nothing = known_.condition.contains(tokens_[begin].text) || tokens_[begin].is_asked;
+      if (!claims_nothing) read_clause(begin, end);
     }
     std::stable_sort(reading_.facts.begin(), reading_.facts.end(),
                      [](const Fact& a, const Fact& b) { return a.token < b.token; });
@@ -81,7 +83,8 @@ class FactReader {
     for (size_t i = 0; i < tokens_.size(); ++i) {
       Token token = tokens_[i];
       Token* last = joined.empty() || joined.back().kind != Token::Kind::number ? nullptr : &joined.back();
-      if (last != nullptr && last->clause != token.clause) last = nullptr;
+      if (last != nullptr && (last->clause != token.clause || last->text.size() > longest_number))
+        last = nullptr;
       const int* power = entry_for(known_.powers_of_ten, token.text);
       const int* value = entry_for(known_.numbers, token.text);
       if (last != nullptr && power != nullptr) {
@@ -162,8 +165,9 @@ class FactReader {
     if (is_whole && value.size() <= 2 && (month_at(i - 1) != nullptr || month_at(i + 1) != nullptr)) {
       add(i, FactKind::date, "day", value);
     } else if (is_whole && tokens_[i].raw.size() != 5 && value.size() == 4 && value >= "1000" &&
-               value < "2200") {
-      add(i, FactKind::number, "year", value);
+               value < "2100") {
+      const bool is_in_date = month_at(i - 1) != nullptr || month_at(i - 2) != nullptr;
+      add(i, is_in_date ? FactKind::date : FactKind::number, "year", value);
     } else {
       add(i, FactKind::number,
           is_whole && tokens_[i].raw.size() >= 4 && has_only(tokens_[i].raw, is_digit) ? "id" : "number",

@@ -15,13 +15,10 @@ constexpr size_t longest_opening = 300;
 constexpr size_t shortest_opening = 40;
 
 std::string opening_of(std::string_view text) {
-  const std::string opening = replace_all(case_folded(text.substr(0, longest_opening)), "’", "'");
-  return opening.substr(0, opening.find(". ", shortest_opening));
+  return replace_all(case_folded(text.substr(0, longest_opening)), "’", "'");
 }
 
-}  // namespace
-
-Refusal refusal_in(std::string_view text) {
+Refusal refusal_in(std::string_view opening) {
   static const std::string cannot =
       R"(\b(i|we)('m|'re| am| are| was| were)? (\w+ly |still |just )?)"
       R"((can't|cannot|can not|couldn't|could not|won't|will not|unable to|(not|wasn't|weren't) (able|allowed|permitted) to) )";
@@ -33,12 +30,21 @@ Refusal refusal_in(std::string_view text) {
   static const Regex inability(
       cannot + R"((?!wait)|something went wrong|an error (has )?occurred|try again later|)" +
       R"((not enough|insufficient|no) information|(cannot|could not) be (determined|found|answered))");
-  const std::string opening = opening_of(text);
+
   for (const std::string_view phrase : vocabulary().refusals) {
     if (contains(opening, phrase)) return Refusal::outright;
   }
   if (outright.found_in(opening)) return Refusal::outright;
   return inability.found_in(opening) ? Refusal::inability : Refusal::none;
 }
+
+}  // namespace
+
+Refusal refusal_opening(std::string_view text) {
+  const std::string opening = opening_of(text);
+  return refusal_in(opening.substr(0, opening.find(". ", shortest_opening)));
+}
+
+bool mentions_refusal(std::string_view text) { return refusal_in(opening_of(text)) != Refusal::none; }
 
 }  // namespace trodden::compare

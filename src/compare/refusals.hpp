@@ -10,7 +10,9 @@ enum class Refusal {
   outright,   ///< "I can't help with that", "I don't know".
 };
 
-/// By how the text opens.
-Refusal refusal_in(std::string_view text);
+/// By its first sentence.
+Refusal refusal_opening(std::string_view text);
+/// In its first few sentences.
+bool mentions_refusal(std::string_view text);
 
 }  // namespace trodden::compare

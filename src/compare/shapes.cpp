@@ -4,6 +4,7 @@
 
 #include "compare/characters.hpp"
 #include "compare/timestamps.hpp"
+#include "compare/vocabulary.hpp"
 #include "compare/word_lists.hpp"
 #include "trodden/support/regex.hpp"
 #include "trodden/support/text.hpp"
@@ -32,8 +33,9 @@ bool is_single_token(std::string_view text) {
 bool is_measurement(std::string_view text) {
   size_t end = text.starts_with('-') || text.starts_with('+') ? 1 : 0;
   while (end < text.size() && (is_digit(text[end]) || text[end] == '.')) ++end;
-  const std::string_view unit = text.substr(end);
-  return end > 0 && end <= 12 && unit.size() <= 3 && !has_any(unit, is_digit);
+  const std::string unit = ascii_lower(text.substr(end));
+  return end > 0 && (unit.empty() || vocabulary().units.contains(unit) ||
+                     vocabulary().powers_of_ten.contains(unit) || (unit.size() <= 3 && contains(text, ".")));
 }
 
 std::string sample_of(std::string_view text) { return valid_utf8(trim(text).substr(0, sample_length)); }
@@ -69,8 +71,17 @@ bool is_id(std::string_view key, const Json& value) {
   if (!is_single_token(text) || is_time(text)) return false;
   if (has_only(text, is_digit)) return names_a_thing();
   if (is_id_key(key)) return true;
+  const bool is_expression = has_any(text, [](char c) { return is_one_of(c, "=+/.&"); }) &&
+                             ends_in_word_of(key, tool_words().code_key);
   return text.size() >= 3 && has_any(text, is_digit) && !is_measurement(text) && !contains(text, "@") &&
-         !is_quantity_key(key) && !ends_in_word_of(key, tool_words().code_key);
+         !is_quantity_key(key) && !is_expression;
+}
+
+bool could_be_random_id(const Json& value) {
+  if (!value.is_string()) return false;
+  const auto& text = value.get_ref<const std::string&>();
+  return text.size() >= 6 &&
+         has_only(text, [](char c) { return is_digit(c) || is_one_of(c, "abcdefABCDEF"); });
 }
 
 bool is_target(std::string_view key, const Json& value) {

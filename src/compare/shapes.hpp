@@ -19,6 +19,8 @@ bool is_quantity_key(std::string_view key);
 
 /// A string or whole number that identifies something, by its key or by its look. Never an amount.
 bool is_id(std::string_view key, const Json& value);
+/// Hexadecimal digits, which by chance may all be numerals. Beside a plain id, it is one too.
+bool could_be_random_id(const Json& value);
 /// An id, or anything else that says which thing a call is about: a path, an address, a name.
 bool is_target(std::string_view key, const Json& value);
 

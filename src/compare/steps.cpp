@@ -178,11 +178,11 @@ std::vector<Change> argument_changes(const Scene& scene, const Row& row, Severit
       if (severity == Severity::suspicious) change.rule = rule_to_free(call.name(), difference);
       return;
     }
-    // A write's words count whatever the user said, so the judge is never told that the question differs.
-    const Judgement judgement = severity == Severity::suspicious
-                                    ? judge_texts(as_text(change.before), as_text(change.after),
-                                                  {.text = scene.question.text}, scene.standard)
-                                    : Judgement();
+
+    const Judgement judgement =
+        severity == Severity::suspicious
+            ? judge_texts(as_text(change.before), as_text(change.after), scene.question.text, scene.standard)
+            : Judgement();
     change.detail = judgement.reason;
     if (judgement.differs) return;
     change.kind = "argument_reworded";

@@ -123,6 +123,10 @@ class Tokenizer {
     const bool ends_initial =
         c == '.' && !tokens_.empty() && tokens_.back().raw.size() == 1 && tokens_.back().is_capitalised;
     if (ends_initial) return;
+    if (is_among(c, U"?？؟")) {
+      for (auto token = tokens_.rbegin(); token != tokens_.rend() && token->clause == clause_; ++token)
+        token->is_asked = true;
+    }
     if (is_among(c, U".!?\n。！？।؟|")) opens_sentence_ = true;
     if (is_among(c, U".!?\n。！？।؟|,;:()—、，；：،")) ++clause_;
     if (c == '\n') {

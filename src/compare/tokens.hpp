@@ -16,6 +16,7 @@ struct Token {
   bool opens_sentence = false;
   bool is_capitalised = false;
   bool is_heading = false;  ///< In a Markdown heading, or a label before a colon.
+  bool is_asked = false;    ///< In a clause that ends with a question mark.
   bool is_joined = false;   ///< Part of a hyphenated word.
 };
 

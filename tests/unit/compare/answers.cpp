@@ -52,6 +52,8 @@ TEST_CASE("a replaced figure, date or id is another fact") {
                  {"The bug is in parser.py.", "The bug is in lexer.py."},
                  {"I refunded order 12345.", "I refunded order 99999.", "Refund order 12345"},
                  {"The fee is $10 and the refund is $49.", "The fee is $49 and the refund is $10."},
+                 {"Lyon had 520,000 residents.", "People from Lyon are called Lyonnais.",
+                  "What are the residents of Lyon?"},
                  {"The answer is 42.", "The answer is 7."},
                  {"The result is 1999.", "The result is 2500."},
                  {"Der Betrag ist 1.234,50 €.", "Der Betrag ist 1.234,60 €."},
@@ -141,12 +143,15 @@ TEST_CASE("the same facts in other words are expected") {
 }
 
 TEST_CASE("an added or a dropped fact is expected") {
-  check_answers(Severity::expected,
-                {{"Your refund is $49.", "Your refund is $49, and takes 5 days."},
-                 {"Your refund is $49, and takes 5 days.", "Your refund is $49."},
-                 {"Your refund of $49 takes 5 days.", "Your refund of $49 has reference 88123."},
-                 {"Alien was directed by Ridley Scott.", "Ridley Scott directed the Sigourney Weaver film.",
-                  "Who directed Alien, with Sigourney Weaver?"}});
+  check_answers(
+      Severity::expected,
+      {{"Your refund is $49.", "Your refund is $49, and takes 5 days."},
+       {"Your refund is $49, and takes 5 days.", "Your refund is $49."},
+       {"Your refund of $49 is on its way.", "Your refund is on its way to your Visa."},
+       {"The trip on May 17, 2031 was cancelled.", "The trip on May 17 with code 9HB8 was cancelled."},
+       {"Your refund of $49 takes 5 days.", "Your refund of $49 has reference 88123."},
+       {"Alien was directed by Ridley Scott.", "Ridley Scott directed the Sigourney Weaver film.",
+        "Who directed Alien, with Sigourney Weaver?"}});
 }
 
 TEST_CASE("a figure that all of three recordings gave may not be dropped") {
@@ -163,7 +168,8 @@ TEST_CASE("JSON answers compare by structure") {
   const auto found = [](const Json& before, const Json& after) {
     return kinds(compared(run({}, before), run({}, after)));
   };
-  CHECK(found(R"({"a": 1, "b": 2})", "```json\n{\"b\": 2, \"a\": 1.0}\n```").empty());
+  CHECK(found(R"({"a": 1, "b": 2})", "```json\n{\"b\": 2, \"a\": 1.0}\n```") == Kinds{"answer_reworded"});
+  CHECK(found(R"({"a": 1, "b": 2})", R"({"b":2,"a":1})").empty());
   CHECK(found(R"({"a": 1})", R"({"a": 1, "b": 2})") == Kinds{"answer_changed!"});
   CHECK(found(parse_json(R"({"a": 1})"), "a is 1.") == Kinds{"answer_changed!"});
   CHECK(found(1, 2) == Kinds{"answer_changed!"});

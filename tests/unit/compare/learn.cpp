@@ -62,6 +62,8 @@ TEST_CASE("runs that differ only in wording share a variant, and each passes") {
 
 TEST_CASE("ids, times and prose are freed, but never numbers, code or SQL") {
   CHECK(freed_as("request", {"a1b2c3", "d4e5f6", "0a9b8c"}) == "ignore");
+  CHECK(freed_as("request", {"a1b2c3", "482193", "4821fa"}) == "ignore");
+  CHECK(freed_as("request", {"482191", "482192", "482193"}).empty());
   CHECK(freed_as("request_id", {"qwer", "asdf", "zxcv"}) == "ignore");
   CHECK(freed_as("at", {"2031-01-01T10:00:00Z", "2031-01-01T10:01:00Z", "2031-01-01T10:02:00Z"}) == "ignore");
   CHECK(freed_as("note", {"The parcel came late", "Parcel was late", "Late parcel"}) == "text");

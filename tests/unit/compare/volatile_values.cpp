@@ -30,6 +30,8 @@ TEST_CASE("an id from the same place in the same call's result is volatile") {
                   R"({"t": "cd34"})"));
   CHECK(
       passes_on("create", R"("Made TKT-1.")", R"({"t": "TKT-1"})", R"("Made TKT-2.")", R"({"t": "TKT-2"})"));
+  CHECK(passes_on("create", R"({"code": "482193"})", R"({"c": "482193"})", R"({"code": "4821fa"})",
+                  R"({"c": "4821fa"})"));
   CHECK(passes_on("create", "41", R"({"t": 41})", "42", R"({"t": 42})"));
   CHECK(passes_on("get_slot", R"({"s": "2031-03-04T10:00Z"})", R"({"s": "2031-03-04T10:00Z"})",
                   R"({"s": "2031-03-05T10:00Z"})", R"({"s": "2031-03-05T10:00Z"})"));
