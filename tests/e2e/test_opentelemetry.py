@@ -13,7 +13,7 @@ from outcomes import calls, echo, error_of, run_cases, trajectory_of
 sys.path.insert(0, str(ROOT / "tests" / "sdk"))
 from refund_model import ANSWER, RefundModel
 
-AGENTS = Path(__file__).parent / "opentelemetry"
+AGENTS = Path(__file__).parent / "traced_agents"
 OTEL = {"capture": ["otel"]}
 EXPORTER = """
 import gzip, os, sys, urllib.request
@@ -159,6 +159,7 @@ def test_no_spans_is_an_error_with_the_likely_cause(project):
 @pytest.fixture
 def model(project):
     project.env["PATH"] = f"{python_env(AGENTS / 'requirements.txt')}{os.pathsep}{project.env['PATH']}"
+    del project.env["PYTHONDONTWRITEBYTECODE"]  # Compiling openai takes longer than all the rest.
     shutil.copy(AGENTS / "agent.py", project.root)
     with RefundModel() as model:
         project.env |= model.environment()
