@@ -33,10 +33,13 @@ void add_failure(Lines& lines, const check::Failure& failure, const Trajectory* 
                    {std::string(message.substr(0, end))}});
   add_text(lines, {"    │ ", Tone::quiet}, message.substr(std::min(end + 1, message.size())), Tone::plain,
            limit_for(detail, brief_text_lines));
-  if (!failure.expected.is_null())
-    lines.push_back({{"    expected: ", Tone::quiet}, {to_text(failure.expected)}});
-  if (!failure.actual.is_null())
-    lines.push_back({{"    actual:   ", Tone::quiet}, {to_text(failure.actual)}});
+  const auto add_value = [&](const char* label, const Json& value) {
+    const bool already_said =
+        value.is_string() && !as_text(value).empty() && contains(message, as_text(value));
+    if (!value.is_null() && !already_said) lines.push_back({{label, Tone::quiet}, {to_text(value)}});
+  };
+  add_value("    expected: ", failure.expected);
+  add_value("    actual:   ", failure.actual);
   if (!failure.step) return;
   Line& line = lines.emplace_back(Line{{fmt::format("    at step {}", *failure.step), Tone::quiet}});
   if (run != nullptr && *failure.step < run->steps.size()) {

@@ -175,7 +175,8 @@ std::vector<NextCommand> next_commands(const check::RunResult& run, Reader reade
   const bool only_drifted = std::all_of(to_accept.begin(), to_accept.end(), [](const auto* result) {
     return result->verdict == Verdict::drifted;
   });
-  const std::string accepted = only_drifted ? " --only expected" : case_arguments(run, to_accept);
+  std::string accepted = case_arguments(run, to_accept);
+  if (accepted.empty() && only_drifted) accepted = " --only expected";
 
   std::vector<NextCommand> next;
   if (reader == Reader::here) {

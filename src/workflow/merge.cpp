@@ -7,6 +7,7 @@
 
 #include "trodden/check/bundle.hpp"
 #include "trodden/check/gate.hpp"
+#include "workflow/assessment.hpp"
 #include "workflow/ci_outputs.hpp"
 #include "workflow/testing.hpp"
 
@@ -89,8 +90,7 @@ std::vector<check::CaseResult> joined_cases(MergeParts& parts, bool ran_to_the_e
     }
     if (!part.run.shard || !ran_to_the_end) continue;
     for (const CaseKey& key : part.run.shard->unclaimed) {
-      unclaimed.emplace(
-          key, check::CaseResult{.key = key, .verdict = check::Verdict::missing, .runs = 0, .passes = 0});
+      unclaimed.emplace(key, missing_case(key));
     }
   }
   for (auto& [key, result] : unclaimed) {

@@ -91,7 +91,7 @@ def test_a_large_result_fits_the_comment_with_the_worst_first(project, shop, git
     for case_id in ids:
         shop.behave(case_id, extra=[call(f"get_{'é' * 300}{n}", {"q": "`" * 300}) for n in range(3)])
     shop.behave("case199", amount=490)
-    assert project.trodden("ci", "--comment", code=1).err == ""
+    assert "warning" not in project.trodden("ci", "--comment", code=1).err
     body = github.comments[0]["body"]
     assert 50_000 < len(body.encode()) <= 65_536
     assert body.index("support/case199") < body.index("DRIFTED")

@@ -23,7 +23,7 @@ COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _trodden; printf '%s\\n' "${COMPREPLY[@]}
 def complete(project, shell, line):
     if shell == "zsh":
         return set(
-            re.findall(r"match:(\S+)", project.command("zsh", "-fc", ZSH, "zsh", line, timeout=60).out)
+            re.findall(r"(?m)^match:(\S+)", project.command("zsh", "-fc", ZSH, "zsh", line, timeout=60).out)
         )
     if shell == "bash":
         return set(project.command("bash", "-c", BASH, "bash", line).out.split())

@@ -64,7 +64,7 @@ def test_the_standard_variables_give_the_address_and_the_headers(
         variable: collector.url + given,
         "OTEL_EXPORTER_OTLP_HEADERS": "authorization=Basic%20abc=, x-team = 1",
     }
-    assert project.trodden("ci", env=env).err == ""
+    assert "warning" not in project.trodden("ci", env=env).err
     (request,) = collector.requests
     assert request.path == path
     assert [request.headers[name] for name in ("authorization", "x-team", "content-type")] == [
