@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <set>
 
+#include "report/differences.hpp"
 #include "report/rows.hpp"
 #include "trodden/check/statistics.hpp"
 #include "trodden/report/wording.hpp"
@@ -62,6 +63,16 @@ void add_failures(Lines& lines, const check::CaseResult& result, Detail detail) 
   }
 }
 
+/// In brief, expected changes of one kind share a line, and what the steps show is not said again.
+std::string change_text(const compare::Change& change, Detail detail) {
+  const bool brief = detail == Detail::brief;
+  if (brief && change.severity == compare::Severity::expected) return change.summary;
+  const bool shown_in_step = brief && change.kind == "argument_changed" && !is_long_text(&change.after);
+  std::string text = change.summary;
+  if (!change.detail.empty() && !shown_in_step) text += ": " + change.detail;
+  return change.turn ? fmt::format("{} (turn {})", text, *change.turn) : text;
+}
+
 void add_rules(Lines& lines, const std::vector<compare::Change>& changes, Detail detail) {
   std::set<std::string_view> seen;
   for (const compare::Change& change : changes) {
@@ -111,8 +122,7 @@ Lines change_lines(const check::CaseResult& result, Detail detail) {
   for (const compare::Severity severity : {compare::Severity::suspicious, compare::Severity::expected}) {
     for (const compare::Change& change : result.comparison.changes) {
       if (change.severity != severity) continue;
-      std::string text = change.detail.empty() ? change.summary : change.summary + ": " + change.detail;
-      if (change.turn) text += fmt::format(" (turn {})", *change.turn);
+      const std::string text = change_text(change, detail);
       if (!seen.insert(text).second || seen.size() > limit) continue;
       lines.push_back({{fmt::format("  {:<11}", name_of(severity)), tone_of(severity)},
                        {change.id + "  ", Tone::quiet},

@@ -30,12 +30,6 @@ std::string context_of(const std::string& text, bool follows_change, bool preced
   return kept;
 }
 
-/// Too long to compare by eye as two whole values.
-bool is_long_text(const Json* value) {
-  return value != nullptr && value->is_string() &&
-         value->get_ref<const std::string&>().size() > context_characters;
-}
-
 std::string shown_value(const Json* value, Detail detail) {
   if (value == nullptr) return "(absent)";
   return detail == Detail::brief ? abbreviated(to_text(*value), brief_value_characters) : to_text(*value);
@@ -84,6 +78,11 @@ void add_value_changes(Lines& lines, const std::string& path, const Json* before
 }
 
 }  // namespace
+
+bool is_long_text(const Json* value) {
+  return value != nullptr && value->is_string() &&
+         value->get_ref<const std::string&>().size() > context_characters;
+}
 
 Line word_changes(std::string_view before, std::string_view after, Detail detail) {
   using Kind = compare::TextPiece::Kind;

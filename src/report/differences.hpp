@@ -9,6 +9,9 @@
 // Two values, shown so that what differs stands out.
 namespace trodden::report {
 
+/// Too long to compare by eye as two whole values.
+bool is_long_text(const Json* value);
+
 /// Word by word. In brief, long stretches keep only their ends.
 Line word_changes(std::string_view before, std::string_view after, Detail detail);
 

@@ -111,10 +111,7 @@ std::string answer_row(const check::CaseResult& result) {
   const std::string after = text_of(result.run->answer);
   const std::string before = result.accepted ? text_of(result.accepted->answer) : after;
   if (before.empty() && after.empty()) return "";
-  auto severity = compare::Severity::none;
-  for (const compare::Change& change : result.comparison.changes) {
-    if (!change.step) severity = std::max(severity, change.severity);
-  }
+  const compare::Severity severity = answer_severity(result);
   const Sides sides = marked_words(before, after);
   return fmt::format(R"(<tbody><tr class="answer {}"><th scope="row">answer</th>{}<td>{}</td></tr></tbody>)",
                      severity == compare::Severity::none ? "same" : class_of(tone_of(severity)),

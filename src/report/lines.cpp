@@ -85,6 +85,17 @@ std::string padded(std::string_view text, size_t width) {
   return std::string(text) + std::string(width - std::min(width, display_width(printable(text))), ' ');
 }
 
+void cut_to(Line& line, size_t limit) {
+  for (size_t i = 0; i < line.size(); ++i) {
+    const size_t length = code_point_count(line[i].text);
+    if (length > limit) {
+      line[i] = limit > 1 ? Span{abbreviated(line[i].text, limit), line[i].tone} : Span{"…", Tone::quiet};
+      line.resize(i + 1);
+    }
+    limit -= std::min(length, limit);
+  }
+}
+
 void shorten(Lines& lines, size_t limit) {
   for (Line& line : lines) {
     for (Span& span : line) {

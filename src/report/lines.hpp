@@ -31,7 +31,9 @@ void add_text(Lines& lines, const Span& prefix, std::string_view text, Tone tone
               size_t limit = std::string::npos);
 /// With spaces up to a width in terminal columns.
 std::string padded(std::string_view text, size_t width);
-/// Shortens lines until they fit a brief report.
+/// Keeps the first `limit` characters of the line.
+void cut_to(Line& line, size_t limit);
+/// Keeps the first `limit` characters of each span.
 void shorten(Lines& lines, size_t limit);
 
 /// Safe for a terminal and a CI log.

@@ -15,7 +15,9 @@ namespace {
 
 using compare::Severity;
 
-constexpr size_t brief_changed_rows = 12;
+constexpr size_t brief_suspicious_rows = 12;
+constexpr size_t brief_expected_rows = 4;
+constexpr size_t brief_expected_answer = 200;
 constexpr size_t brief_lines_a_row = 12;
 constexpr size_t widest_step_name = 32;
 
@@ -31,17 +33,29 @@ char mark_of(const Row& row) {
   return row.changes.empty() ? ' ' : '~';
 }
 
-/// The changed rows and their neighbours. In brief, suspicious rows get the room first.
+bool is_narration(const Step& step) {
+  return step.kind == StepKind::message || step.kind == StepKind::reasoning ||
+         step.kind == StepKind::llm_call;
+}
+
+/// The changed rows and their neighbours. In a real conversation nearly every message differs, so a
+/// brief report shows what was said only where nothing that was done differs.
 std::vector<bool> rows_to_show(const std::vector<Row>& rows, Detail detail) {
   std::vector<bool> shown(rows.size(), detail == Detail::verbose);
-  size_t room = detail == Detail::brief ? brief_changed_rows : rows.size();
-  for (const Severity severity : {Severity::suspicious, Severity::expected}) {
-    for (size_t i = 0; i < rows.size() && room > 0; ++i) {
+  const auto show = [&](Severity severity, bool narration, size_t brief_limit) {
+    const size_t limit = detail == Detail::brief ? brief_limit : rows.size();
+    size_t count = 0;
+    for (size_t i = 0; i < rows.size() && count < limit; ++i) {
       if (rows[i].severity != severity) continue;
-      --room;
+      if (severity == Severity::expected && is_narration(rows[i].step()) != narration) continue;
+      ++count;
       shown[i] = shown[i - (i > 0 ? 1 : 0)] = shown[std::min(i + 1, rows.size() - 1)] = true;
     }
-  }
+    return count;
+  };
+  const size_t suspicious = show(Severity::suspicious, false, brief_suspicious_rows);
+  const size_t expected = show(Severity::expected, false, suspicious > 0 ? 1 : brief_expected_rows);
+  show(Severity::expected, true, suspicious + expected > 0 ? 0 : brief_expected_rows);
   // A fold takes a line, as one row does.
   for (size_t i = 0; i < rows.size() && rows.size() > 1; ++i) {
     if ((i == 0 || shown[i - 1]) && (i + 1 == rows.size() || shown[i + 1])) shown[i] = true;
@@ -120,6 +134,7 @@ void add_row(Lines& lines, const Row& row, size_t number_width, size_t name_widt
       {fmt::format("{:>{}} ", row.number, number_width), Tone::quiet},
       {fmt::format("{} {}  ", row.mark, padded(step_name(row.step()), name_width)), tone_of(row.severity)}};
   for (Line& part : content) {
+    if (style.detail == Detail::brief && row.severity == Severity::expected) cut_to(part, width);
     append(line, std::move(part));
     lines.push_back(std::exchange(line, {{std::string(indent, ' ')}}));
   }
@@ -154,16 +169,18 @@ Lines folded_rows(const std::vector<Row>& rows, const Style& style) {
 Lines answer_lines(const check::CaseResult& result, Detail detail) {
   if (!result.run) return {};
   const Json& answer = result.run->answer;
-  const std::vector<compare::Change>& changes = result.comparison.changes;
-  const bool changed = std::any_of(changes.begin(), changes.end(), [](const auto& c) { return !c.step; });
+  const Severity severity = answer_severity(result);
   Lines lines;
-  if (changed && result.accepted && !same_json(result.accepted->answer, answer)) {
+  if (severity != Severity::none && result.accepted && !same_json(result.accepted->answer, answer)) {
     const Json& before = result.accepted->answer;
     lines = before.is_structured() && answer.is_structured()
                 ? value_changes("", &before, &answer, detail)
                 : Lines{word_changes(as_text(before), as_text(answer), detail)};
   } else if (!answer.is_null() && (detail == Detail::verbose || result.verdict == check::Verdict::new_case)) {
     lines = {{{as_text(answer)}}};
+  }
+  if (detail == Detail::brief && severity != Severity::suspicious) {
+    for (Line& line : lines) cut_to(line, brief_expected_answer);
   }
   if (detail == Detail::brief && lines.size() > brief_lines_a_row) {
     lines.resize(brief_lines_a_row);
@@ -201,6 +218,14 @@ std::vector<Row> rows_of(const check::CaseResult& result) {
   std::erase_if(rows, [](const Row& row) { return row.before == nullptr && row.after == nullptr; });
   for (Row& row : rows) row.mark = mark_of(row);
   return rows;
+}
+
+Severity answer_severity(const check::CaseResult& result) {
+  Severity severity = Severity::none;
+  for (const compare::Change& change : result.comparison.changes) {
+    if (!change.step) severity = std::max(severity, change.severity);
+  }
+  return severity;
 }
 
 Lines step_lines(const check::CaseResult& result, const Style& style) {

@@ -22,6 +22,8 @@ std::vector<Row> rows_of(const Trajectory& run);
 /// In the order of the alignment. With no baseline to align with, the run's steps, unmarked.
 std::vector<Row> rows_of(const check::CaseResult& result);
 
+compare::Severity answer_severity(const check::CaseResult& result);
+
 /// The rows as the table shows them, with unchanged stretches folded, and then the answer.
 Lines step_lines(const check::CaseResult& result, const Style& style);
 

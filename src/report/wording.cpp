@@ -96,8 +96,12 @@ std::string headline(const check::CaseResult& result) {
   if (result.error) return std::string(split(trim(*result.error), '\n').front());
   if (!result.failures.empty()) return result.failures.front().rule + ": " + result.failures.front().message;
   const std::vector<compare::Change>& changes = result.comparison.changes;
+  // Of equal severity, a change to a call or to the answer says more than one to a message on the way.
+  const auto weight = [](const compare::Change& c) {
+    return std::pair(c.severity, !c.tool.empty() || !c.step);
+  };
   const auto worst = std::max_element(changes.begin(), changes.end(),
-                                      [](const auto& a, const auto& b) { return a.severity < b.severity; });
+                                      [&](const auto& a, const auto& b) { return weight(a) < weight(b); });
   if (worst != changes.end()) return worst->summary;
   if (result.verdict == check::Verdict::new_case) return "this case has no baseline";
   if (result.verdict == check::Verdict::missing) return "this baseline has no case";

@@ -194,3 +194,20 @@ def test_colour_follows_the_terminal_and_no_color(project, shop):
     shop.behave("a", amount=490)
     assert "\x1b[31mREGRESSED" in on_terminal(project, {})
     assert "\x1b" not in on_terminal(project, {"NO_COLOR": "1"})
+
+
+def test_reworded_messages_do_not_bury_the_write_that_changed(project):
+    def conversation(wording, amount):
+        said = [
+            {"type": "message", "role": "assistant", "text": f"note {n} {wording * 40}"} for n in range(12)
+        ]
+        project.script("chat", *said, call("pay", {"amount": amount}))
+
+    project.configure(cases=[{"id": "chat", "input": 1}])
+    conversation("one way ", 1)
+    project.trodden("record")
+    conversation("another manner ", 2)
+    lines = project.trodden("run", code=1).out.splitlines()
+    assert len(lines) < 16
+    assert max(map(len, lines)) < 120
+    assert project.trodden("diff", code=1).out.count("~ assistant") == 12
