@@ -115,19 +115,20 @@ Lines reason_lines(const check::CaseResult& result, Detail detail) {
   return lines;
 }
 
+Line change_line(const compare::Change& change, compare::Severity severity, const std::string& text) {
+  return {{fmt::format("  {:<11}", name_of(severity)), tone_of(severity)},
+          {change.id + "  ", Tone::quiet},
+          {text}};
+}
+
 Lines change_lines(const check::CaseResult& result, Detail detail) {
   const size_t limit = limit_for(detail, brief_items);
   Lines lines;
   std::set<std::string> seen;
-  for (const compare::Severity severity : {compare::Severity::suspicious, compare::Severity::expected}) {
-    for (const compare::Change& change : result.comparison.changes) {
-      if (change.severity != severity) continue;
-      const std::string text = change_text(change, detail);
-      if (!seen.insert(text).second || seen.size() > limit) continue;
-      lines.push_back({{fmt::format("  {:<11}", name_of(severity)), tone_of(severity)},
-                       {change.id + "  ", Tone::quiet},
-                       {text}});
-    }
+  for (const compare::Change* change : changes_worst_first(result)) {
+    const std::string text = change_text(*change, detail);
+    if (!seen.insert(text).second || seen.size() > limit) continue;
+    lines.push_back(change_line(*change, change->severity, text));
   }
   add_left_out(lines, seen.size(), limit, "more change");
   add_rules(lines, result.comparison.changes, detail);

@@ -11,6 +11,8 @@ namespace trodden::report {
 std::string case_figures(const check::CaseResult& result);
 /// The error, the failures, where the path diverged and why, and the notes.
 Lines reason_lines(const check::CaseResult& result, Detail detail);
+/// "suspicious 9f2c1a  text"
+Line change_line(const compare::Change& change, compare::Severity severity, const std::string& text);
 /// Each change with its id, and the rules that would free them.
 Lines change_lines(const check::CaseResult& result, Detail detail);
 Lines log_lines(const check::CaseResult& result, Detail detail);

@@ -16,7 +16,7 @@ namespace trodden::report::html {
 namespace {
 
 // These keep a page of a thousand cases quick. `trodden diff` has no such limits.
-constexpr size_t most_changed_rows = 500;
+constexpr size_t most_open_rows = 500;
 constexpr size_t longest_kept_fold = 100;
 constexpr size_t unchanged_characters = 240;
 constexpr size_t changed_characters = 20'000;
@@ -74,32 +74,31 @@ std::string fold_row(const std::string& content) {
   return R"(<tbody><tr class="fold"><td colspan="3">)" + content + "</td></tr></tbody>";
 }
 
+/// The worst changes and their neighbours are open, and the steps between them folded.
 std::string step_rows(const std::vector<Row>& rows, bool has_baseline) {
-  const auto near_change = [&](size_t i) {
-    const auto changed = [&](size_t at) {
-      return at < rows.size() && rows[at].severity != compare::Severity::none;
-    };
-    return !has_baseline || changed(i) || changed(i + 1) || (i > 0 && changed(i - 1));
+  auto worst = compare::Severity::expected;
+  for (const Row& row : rows) worst = std::max(worst, row.severity);
+  const auto is_open = [&](size_t i) {
+    const auto is_worst = [&](size_t at) { return at < rows.size() && rows[at].severity == worst; };
+    return !has_baseline || is_worst(i) || is_worst(i + 1) || (i > 0 && is_worst(i - 1));
   };
   std::string text;
-  size_t room = most_changed_rows;
+  size_t room = most_open_rows;
   for (size_t first = 0, end = 0; first < rows.size(); first = end) {
     if (room == 0) return text + fold_row(count_of(rows.size() - first, "more step"));
-    const bool near = near_change(first);
-    while (end < rows.size() && near_change(end) == near && (!near || end - first < room)) ++end;
-    const size_t count = end - first;
-    const bool folded = !near && count > 2;
-    if (folded && count > longest_kept_fold) {
-      text += fold_row(count_of(count, "unchanged step"));
+    const bool open = is_open(first);
+    while (end < rows.size() && is_open(end) == open && (!open || end - first < room)) ++end;
+    const std::span<const Row> stretch(&rows[first], end - first);
+    if (open) room -= stretch.size();
+    if (!open && stretch.size() > longest_kept_fold) {
+      text += fold_row(fold_label(stretch));
       continue;
     }
-    if (folded)
-      text +=
-          fold_row(R"(<button type="button" data-unfold>)" + count_of(count, "unchanged step") + "</button>");
+    const bool folded = !open && stretch.size() > 2;
+    if (folded) text += fold_row(R"(<button type="button" data-unfold>)" + fold_label(stretch) + "</button>");
     text += folded ? "<tbody hidden>" : "<tbody>";
-    for (size_t i = first; i < end; ++i) text += step_row(rows[i], has_baseline);
+    for (const Row& row : stretch) text += step_row(row, has_baseline);
     text += "</tbody>";
-    if (near) room -= count;
   }
   return text;
 }

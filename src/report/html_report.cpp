@@ -14,7 +14,9 @@ namespace trodden::report {
 namespace {
 
 constexpr size_t cases_open_at_first = 3;
-constexpr size_t most_groups_on_page = 50;
+constexpr size_t groups_shown_at_first = 6;
+constexpr size_t most_values_on_page = 100;
+constexpr size_t value_characters_on_page = 240;
 
 /// The worst verdict first.
 using VerdictCounts = std::map<check::Verdict, size_t, std::greater<>>;
@@ -56,8 +58,9 @@ std::string overview(const check::RunResult& run, const VerdictCounts& counts) {
                   html::badge(passed ? "Run passed" : "Run failed", passed ? Tone::good : Tone::bad),
                   markup_text(run_title(run)), summary_text(run));
   text += verdict_bar(counts, run.cases.size()) + R"(<dl class="tiles">)";
-  text += html::tile("Cases", std::to_string(summary.total),
-                     summary.regressions > 0 ? fmt::format("{} failing", summary.regressions) : "");
+  text +=
+      html::tile("Cases", std::to_string(summary.total),
+                 summary.regressions > 0 ? fmt::format("{} failing", summary.regressions) : "none failing");
   text += html::tile("Mean stability", std::to_string(summary.mean_stability), "of 100");
   text += usage_tile(run, "Tokens", summary.usage.total_tokens, &Usage::total_tokens, tokens_text);
   text += usage_tile(run, "Cost", summary.usage.cost_usd, &Usage::cost_usd, cost_text);
@@ -68,23 +71,33 @@ std::string overview(const check::RunResult& run, const VerdictCounts& counts) {
   return text;
 }
 
+std::string group_details(const check::ChangeGroup& group, const check::RunResult& run) {
+  const std::string& id = group.example->id;
+  Lines values =
+      group_values(group, group.values.size() > most_values_on_page ? Detail::brief : Detail::full);
+  shorten(values, value_characters_on_page);
+  return fmt::format(
+      R"(<details class="group"><summary>{0}<b>{1}</b><span class="headline">{2}</span>)"
+      R"(<code class="quiet">{3}</code></summary><div>{4}<p><button type="button" data-change="{3}" )"
+      R"(aria-pressed="false">Only these cases</button></p>{5}</div></details>)"
+      "\n",
+      html::badge(name_of(group.severity), tone_of(group.severity)), count_of(group.cases.size(), "case"),
+      markup_text(abbreviated(group.example->summary, 200)), markup_text(id), html::block(values),
+      html::command("accept", approve_command(run, " --change " + shell_quote(id))));
+}
+
 std::string groups_section(const check::RunResult& run) {
-  std::vector<check::ChangeGroup> groups = shared_changes(run);
+  const std::vector<check::ChangeGroup> groups = shared_changes(run);
   if (groups.empty()) return "";
   std::string text = "<h2>Changes that several cases share</h2>\n<div class=\"list\">";
-  for (size_t i = 0; i < std::min(groups.size(), most_groups_on_page); ++i) {
-    const check::ChangeGroup& group = groups[i];
-    const std::string& id = group.example->id;
-    text += fmt::format(
-        R"(<details class="group"><summary>{}<b>{}</b><span class="headline">{}</span><code class="quiet">{}</code>)"
-        R"(</summary><div>{}<p><button type="button" data-change="{}" aria-pressed="false">Only these cases</button>)"
-        "</p>{}</div></details>\n",
-        html::badge(name_of(group.severity), tone_of(group.severity)), count_of(group.cases.size(), "case"),
-        markup_text(abbreviated(group.example->summary, 200)), markup_text(id),
-        html::block(group_values(group, Detail::full)), markup_text(id),
-        html::command("accept", approve_command(run, " --change " + shell_quote(id))));
+  for (size_t i = 0; i < groups.size(); ++i) {
+    if (i == groups_shown_at_first) {
+      text += fmt::format(R"(<details><summary class="quiet">{}</summary>)",
+                          count_of(groups.size() - i, "more change"));
+    }
+    text += group_details(groups[i], run);
   }
-  return text + "</div>\n";
+  return text + (groups.size() > groups_shown_at_first ? "</details></div>\n" : "</div>\n");
 }
 
 std::string filters(const VerdictCounts& counts) {

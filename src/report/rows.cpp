@@ -33,6 +33,8 @@ char mark_of(const Row& row) {
   return row.changes.empty() ? ' ' : '~';
 }
 
+bool has_changed(const Row& row) { return row.severity != Severity::none; }
+
 bool is_narration(const Step& step) {
   return step.kind == StepKind::message || step.kind == StepKind::reasoning ||
          step.kind == StepKind::llm_call;
@@ -141,9 +143,8 @@ void add_row(Lines& lines, const Row& row, size_t number_width, size_t name_widt
 }
 
 Lines folded_rows(const std::vector<Row>& rows, const Style& style) {
-  const auto changed = [](const Row& row) { return row.severity != Severity::none; };
   if (rows.empty()) return {};
-  if (style.detail != Detail::verbose && std::none_of(rows.begin(), rows.end(), changed)) return {};
+  if (style.detail != Detail::verbose && std::none_of(rows.begin(), rows.end(), has_changed)) return {};
 
   const std::vector<bool> shown = rows_to_show(rows, style.detail);
   const size_t number_width = 4 + std::to_string(rows.back().number).size();
@@ -158,9 +159,8 @@ Lines folded_rows(const std::vector<Row>& rows, const Style& style) {
       continue;
     }
     const size_t first = i;
-    bool all_same = true;
-    for (; i < rows.size() && !shown[i]; ++i) all_same = all_same && !changed(rows[i]);
-    const std::string count = count_of(i - first, all_same ? "unchanged step" : "more step");
+    while (i < rows.size() && !shown[i]) ++i;
+    const std::string count = fold_label({&rows[first], i - first});
     lines.push_back({{fmt::format("{}…   {}", std::string(number_width - 1, ' '), count), Tone::quiet}});
   }
   return lines;
@@ -218,6 +218,22 @@ std::vector<Row> rows_of(const check::CaseResult& result) {
   std::erase_if(rows, [](const Row& row) { return row.before == nullptr && row.after == nullptr; });
   for (Row& row : rows) row.mark = mark_of(row);
   return rows;
+}
+
+std::string fold_label(std::span<const Row> rows) {
+  return count_of(rows.size(),
+                  std::any_of(rows.begin(), rows.end(), has_changed) ? "more step" : "unchanged step");
+}
+
+std::vector<const compare::Change*> changes_worst_first(const check::CaseResult& result) {
+  std::vector<const compare::Change*> changes;
+  changes.reserve(result.comparison.changes.size());
+  for (const compare::Change& change : result.comparison.changes) changes.push_back(&change);
+  const auto weight = [](const compare::Change* c) {
+    return std::pair(c->severity, !c->tool.empty() || !c->step);
+  };
+  std::stable_sort(changes.begin(), changes.end(), [&](auto* a, auto* b) { return weight(a) > weight(b); });
+  return changes;
 }
 
 Severity answer_severity(const check::CaseResult& result) {

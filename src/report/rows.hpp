@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+#include <string>
 #include <vector>
 
 #include "report/lines.hpp"
@@ -22,6 +24,11 @@ std::vector<Row> rows_of(const Trajectory& run);
 /// In the order of the alignment. With no baseline to align with, the run's steps, unmarked.
 std::vector<Row> rows_of(const check::CaseResult& result);
 
+/// "8 unchanged steps", or "8 more steps" where some of them changed.
+std::string fold_label(std::span<const Row> rows);
+
+/// Of equal severity, a change to a call or to the answer comes before one to a message on the way.
+std::vector<const compare::Change*> changes_worst_first(const check::CaseResult& result);
 compare::Severity answer_severity(const check::CaseResult& result);
 
 /// The rows as the table shows them, with unchanged stretches folded, and then the answer.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "report/case_lines.hpp"
 #include "trodden/report/escape.hpp"
 #include "trodden/report/wording.hpp"
 #include "trodden/support/text.hpp"
@@ -113,10 +114,9 @@ Lines group_lines(const check::RunResult& run, Detail detail) {
   Lines lines;
   for (size_t i = 0; i < count; ++i) {
     const check::ChangeGroup& group = groups[i];
-    lines.push_back(
-        {{fmt::format("  {:<11}", name_of(group.severity)), tone_of(group.severity)},
-         {group.example->id + "  ", Tone::quiet},
-         {count_of(group.cases.size(), "case") + ": " + abbreviated(group.example->summary, 200)}});
+    const std::string text =
+        count_of(group.cases.size(), "case") + ": " + abbreviated(group.example->summary, 200);
+    lines.push_back(change_line(*group.example, group.severity, text));
     append(lines, group_values(group, detail));
   }
   if (count < groups.size()) {

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <algorithm>
 #include <vector>
 
+#include "report/rows.hpp"
 #include "trodden/check/verdict.hpp"
 #include "trodden/support/text.hpp"
 
@@ -95,14 +95,7 @@ std::string usage_change_text(const Usage& before, const Usage& after) {
 std::string headline(const check::CaseResult& result) {
   if (result.error) return std::string(split(trim(*result.error), '\n').front());
   if (!result.failures.empty()) return result.failures.front().rule + ": " + result.failures.front().message;
-  const std::vector<compare::Change>& changes = result.comparison.changes;
-  // Of equal severity, a change to a call or to the answer says more than one to a message on the way.
-  const auto weight = [](const compare::Change& c) {
-    return std::pair(c.severity, !c.tool.empty() || !c.step);
-  };
-  const auto worst = std::max_element(changes.begin(), changes.end(),
-                                      [&](const auto& a, const auto& b) { return weight(a) < weight(b); });
-  if (worst != changes.end()) return worst->summary;
+  if (!result.comparison.changes.empty()) return changes_worst_first(result).front()->summary;
   if (result.verdict == check::Verdict::new_case) return "this case has no baseline";
   if (result.verdict == check::Verdict::missing) return "this baseline has no case";
   return result.notes.empty() ? "" : result.notes.front();
