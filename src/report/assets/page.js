@@ -76,7 +76,9 @@ document.addEventListener("click", ({ target }) => {
 document.addEventListener("keydown", (event) => {
   if (!search || event.ctrlKey || event.metaKey || event.altKey) return;
   if (event.target === search) {
-    if (event.key === "Enter") moveFocus(0);
+    if (event.key !== "Enter") return;
+    event.preventDefault();
+    moveFocus(0);
   } else if (event.key === "/") {
     event.preventDefault();
     search.focus();

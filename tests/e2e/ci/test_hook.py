@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 from harness import ROOT, Project
+from mock_provider import MockProvider
 
 
 @pytest.fixture
@@ -32,6 +33,36 @@ def test_files_that_affect_no_case_start_no_agent(repository, shop):
     repository.git("add", "notes.txt")
     result = repository.trodden("hook", "run")
     assert (result.out, result.err) == ("trodden: the changed files affect no case\n", "")
+
+
+def test_cases_with_a_recording_are_replayed_and_the_others_run_live(project):
+    agent = """
+        import json, os, urllib.request
+        question = {"model": "m", "messages": [{"role": "user", "content": "Hello"}]}
+        url = os.environ["OPENAI_BASE_URL"] + "/chat/completions"
+        headers = {"Authorization": "Bearer " + os.environ["OPENAI_API_KEY"], "Content-Type": "application/json"}
+        urllib.request.urlopen(urllib.request.Request(url, json.dumps(question).encode(), headers)).read()
+        print("done")
+        """
+    project.write("agent.py", agent)
+    cases = [{"id": "recorded", "input": 1}, {"id": "live", "input": 2, "snapshot": False}]
+    project.configure(agent={"command": ["python", "agent.py"]}, capture=["openai"], cases=cases)
+    project.git("init", "-q")
+    with MockProvider() as provider:
+        project.env |= provider.environment("openai")
+        project.trodden("record", "--case", "recorded")
+        project.git("add", ".")
+        provider.requests.clear()
+        result = project.trodden("hook", "run")
+        assert (result.out, result.err) == ("trodden: 0 suspicious · 0 expected · 2 passed\n", "")
+        assert len(provider.requests) == 1
+
+        project.write("agent.py", agent.replace("Hello", "Good day"))
+        project.git("add", ".")
+        text = project.trodden("hook", "run", code=1).out
+    assert text.startswith("STALE      default/recorded")
+    assert "Good day" in text
+    assert "refresh: trodden run --replay-or-live" in text
 
 
 def test_edits_that_are_not_staged_get_a_warning(repository, shop):

@@ -7,7 +7,7 @@ import pytest
 ZSH = r"""
 zmodload zsh/zpty
 zpty shell zsh -fi
-zpty -w shell "fpath=($PWD \$fpath); autoload compinit; compinit -u -D; list() { _main_complete; }"
+zpty -w shell "fpath=($PWD \$fpath); autoload compinit; compinit -u"
 zpty -w shell 'compadd() { local -a found; [[ " $* " == *\ -[OAD]\ * ]] || { builtin compadd -O found "$@"; print -l -- ${found/#/$'"'\\\\n'"'match:} }; builtin compadd "$@" }'
 zpty -w shell 'after() { print finished$((1+1)); }; comppostfuncs=(after)'
 zpty -n -w shell "$1"$'\t'

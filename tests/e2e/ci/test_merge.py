@@ -117,3 +117,23 @@ def test_the_statistical_gate_sees_what_no_shard_can(project, shop):
     assert project.trodden("merge", *paths, "--json", code=1).json["gate"]["suite_is_worse"]
     junit = project.trodden("merge", *paths, "--format", "junit", code=1).out
     assert 'name="statistical gate" time="0.000">\n      <failure' in junit
+
+
+@pytest.mark.parametrize(("bound", "code"), [(0.75, 0), (0.9, 1)])
+def test_thresholds_are_judged_over_all_shards(project, bound, code):
+    project.write("prompt.md", "Ticket {{ n }}")
+    project.write("dataset.jsonl", event_lines({"id": f"t{n}", "input": {"n": n}} for n in range(4)))
+    bundle = {
+        "name": "triage",
+        "prompt_path": "prompt.md",
+        "dataset_path": "dataset.jsonl",
+        "provider": {"name": "mock"},
+        "output_contract": {"invariants": ["input['n'] != 0"]},
+        "thresholds": [{"metric": "pass_rate", "value": bound}],
+    }
+    project.write("bundle.yaml", bundle)
+    paths = run_shards(project, 2, "bundle.yaml")
+    verdict = "does not hold" if code else "holds"
+    assert f"pass_rate >= {bound}: {verdict}, it is 0.75" in project.trodden("merge", *paths, code=code).out
+    junit = project.trodden("merge", *paths, "--format", "junit", code=code).out
+    assert (junit.count("<skipped"), junit.count("<failure")) == (1, code)

@@ -67,28 +67,23 @@ def test_from_git_init_to_an_approval_of_what_ci_saw(project, github, packages, 
         (comment,) = github.comments
         return comment["body"]
 
-    agent = """
-        #!/bin/sh
-        echo ran >> "$HOME/runs"
-        echo '{"type": "tool_call", "name": "issue_refund", "args": {"amount": 49}}'
-        """
-    laptop.write("agent.sh", agent)
     laptop.git("init", "-q")
-    laptop.command("trodden", "init", "--", "./agent.sh")
-    laptop.write(
-        "agent-tests/refunds.yaml", {"suite": "refunds", "cases": [{"id": n, "input": n} for n in "abcde"]}
-    )
+    laptop.command("trodden", "init")
+    agent = laptop.read("example_agent.py") + f"open({str(tmp_path / 'runs')!r}, 'a').write('ran')\n"
+    laptop.write("example_agent.py", agent)
+    more_cases = "".join(f"  - {{id: refund-{n}, input: Please refund order {n}}}\n" for n in range(4))
+    laptop.write("trodden.yaml", laptop.read("trodden.yaml") + more_cases)
     laptop.command("trodden", "record")
     laptop.command("trodden", "hook", "install")
     laptop.git("add", ".")
     laptop.git("commit", "-qm", "Test the agent")
     assert "✅" in pipeline(code=0)
 
-    laptop.write("agent.sh", agent.replace("49", "50"))
+    laptop.write("example_agent.py", agent.replace("amount = 49", "amount = 50"))
     assert "amount: 49 → 50" in laptop.git("commit", "-qam", "Round up", code=1).err
     laptop.git("commit", "-qam", "Round up", "--no-verify")
     comment = pipeline(code=1)
-    assert "refunds/e" in comment
+    assert "5 suspicious · 0 expected · 1 passed" in comment
 
     runs = (tmp_path / "runs").read_text()
     shutil.rmtree(laptop.root / ".trodden")

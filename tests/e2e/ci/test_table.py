@@ -201,7 +201,7 @@ def test_reworded_messages_do_not_bury_the_write_that_changed(project):
         said = [
             {"type": "message", "role": "assistant", "text": f"note {n} {wording * 40}"} for n in range(12)
         ]
-        project.script("chat", *said, call("pay", {"amount": amount}))
+        project.script("chat", *said, call("pay", {"amount": amount}), output("Paid."))
 
     project.configure(cases=[{"id": "chat", "input": 1}])
     conversation("one way ", 1)
