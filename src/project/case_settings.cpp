@@ -100,7 +100,7 @@ Case read_case(const Setting& entry, const fs::path& folder, const FailOn& fail_
   if (!entry.json().is_object()) {
     throw entry.error("a case must be a mapping", "Give each case an 'id' and an 'input'.");
   }
-  entry.allow_keys(keys + other_keys);
+  entry.allow_keys(keys + other_keys, "Data of your own goes under 'metadata'.");
   Case tested = defaults;
   tested.key.id = read_name(entry.required("id"));
   tested.location = entry.location();

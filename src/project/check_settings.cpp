@@ -42,7 +42,7 @@ void read_limits(const Setting& block, std::span<const LimitKey> keys, std::map<
 }
 
 void add_phrases(const Setting& phrases, std::vector<std::string>& found) {
-  for (const Setting& phrase : phrases.items()) {
+  for (const Setting& phrase : phrases.listed()) {
     if (phrase.text().empty()) throw phrase.error("this text is empty", "Every answer contains it.");
     found.push_back(normalized(phrase.text()));
   }
@@ -57,7 +57,7 @@ void read_output_assertions(const Setting& block, OutputAssertions& output) {
   std::vector<std::string> choices;
   add_phrases(block["contains_any"], choices);
   if (!choices.empty()) output.contains_any.push_back(std::move(choices));
-  for (const Setting& pattern : block["regex"].items()) output.regex.push_back(read_regex(pattern));
+  for (const Setting& pattern : block["regex"].listed()) output.regex.push_back(read_regex(pattern));
   for (ValueTest& test : read_value_tests(block["jsonpath"])) output.jsonpath.push_back(std::move(test));
   if (const Setting schema = block["json_schema"]) {
     output.json_schema.push_back(schema.located([&] { return query::JsonSchema(schema.json()); }));
@@ -153,7 +153,8 @@ void read_budget(const Setting& block, Checks& checks, const Setting::KeyNames& 
 }
 
 void read_assertions(const Setting& block, Checks& checks) {
-  block.allow_keys({"trace", "output", "budgets", "errors", "regression", "llm_judge", "command"});
+  block.allow_keys({"trace", "output", "budgets", "errors", "regression", "llm_judge", "command"},
+                   "Assertions on calls go under 'trace', and those on the answer under 'output'.");
   read_budget(block["budgets"], checks);
   read_trace_assertions(block["trace"], checks.trace);
   read_error_assertions(block["errors"], checks.trace);

@@ -20,6 +20,14 @@ std::string kind_of_value(const Json& value) {
   return printable(abbreviated(to_text(value), 60));
 }
 
+std::string json_line_hint(std::string_view line) {
+  if (line.starts_with('[')) return "This is one JSON array. Make it one object a line with: jq -c '.[]'";
+  if (contains(line, "\r")) return "The lines end with CR alone. Save the file with LF or CRLF.";
+  if (line.starts_with('#') || line.starts_with("//")) return "JSON Lines has no comments: remove this line.";
+  if (line.ends_with(',')) return "Write one whole JSON object on each line, with no comma after it.";
+  return "Write one whole JSON object on each line, and nothing else.";
+}
+
 size_t members_parsed(const Json& value) {
   if (!value.is_structured()) return 0;
   size_t count = value.is_object() ? value.size() : 0;
@@ -85,6 +93,7 @@ Setting Setting::required(std::string_view key) const {
 
 std::vector<Setting> Setting::members() const {
   expect_mapping();
+  if (!*this) return {};
   std::vector<Setting> found;
   for (auto entry = json().begin(); entry != json().end(); ++entry) found.push_back((*this)[entry.key()]);
   std::stable_sort(found.begin(), found.end(),
@@ -92,13 +101,13 @@ std::vector<Setting> Setting::members() const {
   return found;
 }
 
-void Setting::allow_keys(const KeyNames& keys) const {
+void Setting::allow_keys(const KeyNames& keys, std::string_view advice) const {
   expect_mapping();
   for (auto entry = json().begin(); entry != json().end(); ++entry) {
     const std::string& key = entry.key();
     if (std::find(keys.begin(), keys.end(), key) != keys.end()) continue;
     throw(*this)[key].error(fmt::format("unknown key '{}'", printable(abbreviated(key, 60))),
-                            suggestion(key, keys));
+                            suggestion(key, keys) + (advice.empty() ? "" : fmt::format("\n{}", advice)));
   }
 }
 
@@ -111,6 +120,11 @@ std::vector<Setting> Setting::items() const {
                        name_);
   }
   return found;
+}
+
+std::vector<Setting> Setting::listed() const {
+  if (written() && !*this) throw error(fmt::format("'{}' is empty", name_), "Give it a value, or remove it.");
+  return items();
 }
 
 std::string Setting::text() const {
@@ -180,8 +194,7 @@ void read_json_lines(const fs::path& path, const std::function<void(const Settin
     try {
       row->value = parse_json(text);
     } catch (const Error& cause) {
-      throw row->error_at(number, cause.what(),
-                          cause.hint().empty() ? "Write one whole JSON object on each line." : cause.hint());
+      throw row->error_at(number, cause.what(), cause.hint().empty() ? json_line_hint(text) : cause.hint());
     }
     if (members_written(text) != members_parsed(row->value)) {
       throw row->error_at(number, "a key is written twice on this line", "Keep one of them.");

@@ -73,8 +73,8 @@ CallCount read_must_call(const Setting& entry) {
 }
 
 void read_counts(const Setting& block, std::vector<CallCount>& counts) {
-  for (const Setting& entry : block["must_call"].items()) counts.push_back(read_must_call(entry));
-  for (const Setting& entry : block["must_not_call"].items()) {
+  for (const Setting& entry : block["must_call"].listed()) counts.push_back(read_must_call(entry));
+  for (const Setting& entry : block["must_not_call"].listed()) {
     counts.push_back({"trace.must_not_call", read_call_pattern(entry), 0, 0});
   }
   if (block["max_tool_calls"]) {
@@ -101,11 +101,12 @@ void limit_calls(std::vector<CallCount>& counts, CallCount limit) {
 
 std::vector<ValueTest> read_value_tests(const Setting& tests) {
   std::vector<ValueTest> found;
-  for (const Setting& entry : tests.items()) found.push_back(read_value_test(entry));
+  for (const Setting& entry : tests.listed()) found.push_back(read_value_test(entry));
   return found;
 }
 
 std::vector<ValueTest> value_tests_of(const Json& written) {
+  if (written.is_null()) return {};
   const auto document = std::make_shared<Document>();
   document->value = written;
   return read_value_tests(Setting(document, &document->value, &document->marks, "args_jsonpath"));
@@ -117,9 +118,9 @@ void read_trace_assertions(const Setting& block, TraceAssertions& trace) {
                     "must_ask_confirmation"});
   read_counts(block, trace.counts);
   std::vector<CallPattern> order;
-  for (const Setting& entry : block["ordered"].items()) order.push_back(read_call_pattern(entry));
+  for (const Setting& entry : block["ordered"].listed()) order.push_back(read_call_pattern(entry));
   if (!order.empty()) trace.ordered.push_back(std::move(order));
-  for (const Setting& entry : block["always_before"].items()) {
+  for (const Setting& entry : block["always_before"].listed()) {
     entry.allow_keys({"first", "then"});
     trace.always_before.push_back(
         {read_call_pattern(entry.required("first")), read_call_pattern(entry.required("then"))});

@@ -101,6 +101,10 @@ class DocumentBuilder : public YAML::EventHandler {
     check_tag(mark, tag);
     if (tag == "!") check_quotes(mark);
     if (tag == "?") check_not_cut_short(mark, text);
+    if (tag == "?" && text.starts_with("“") && text.ends_with("”")) {
+      throw error(mark, "YAML does not take curly quotes for quotes",
+                  "Replace them with straight ones; or, to keep them, put straight ones around them.");
+    }
     if (expects_key() && !open_.back().flow) check_indentation(mark);
     Value value = begin_value(mark);
     value.bytes += text.size();
@@ -310,16 +314,32 @@ void check_yaml_lines(const Document& document) {
   }
 }
 
+/// yaml-cpp notices a stray character only some lines later.
+void check_pasted_text(const Document& document, const std::vector<std::string_view>& lines) {
+  for (size_t i = 0; i < lines.size(); ++i) {
+    const int number = static_cast<int>(i) + 1;
+    if (lines[i].starts_with("```"))
+      throw document.error_at(number, "this is a Markdown fence", "Remove it.");
+    if (contains(lines[i], ":\u00A0") || contains(lines[i], "-\u00A0")) {
+      throw document.error_at(number, "this line has a no-break space", "Replace it with an ordinary space.");
+    }
+  }
+}
+
 Error syntax_error(const Document& document, const YAML::Exception& cause) {
   const std::vector<std::string_view> lines = split_lines(document.text);
+  check_pasted_text(document, lines);
   const int line = std::clamp(cause.mark.line + 1, 1, std::max(1, static_cast<int>(lines.size())));
+  const std::string_view text = lines.empty() ? "" : lines[static_cast<size_t>(line - 1)];
   std::string hint =
       "Check the indentation, quotes and brackets here and above. Text that holds ': ', or "
       "begins with one of * & ! { [ @ `, needs quotes.";
   if (contains(cause.msg, "escape") || contains(cause.msg, "hex")) {
     hint = "Inside double quotes a backslash begins an escape: use single quotes.";
-  } else if (!lines.empty() && contains(lines[static_cast<size_t>(line - 1)], "\t")) {
+  } else if (contains(text, "\t")) {
     hint = "This line has a tab, and YAML is indented with spaces only.";
+  } else if (trim(text).starts_with("//")) {
+    hint = "A comment begins with #.";
   }
   return document.error_at(line, "invalid YAML: " + printable(cause.msg), hint);
 }

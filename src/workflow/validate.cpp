@@ -10,8 +10,11 @@
 namespace trodden::workflow {
 namespace {
 
-void warn_of_idle_cases(const project::Project& project, Console& console) {
+void warn_of_doubtful_cases(const project::Project& project, Console& console) {
   for (const project::Case& tested : project.cases) {
+    if (tested.input.is_null() && tested.turns.is_null()) {
+      console.warn(fmt::format("{}: {} has no input", tested.location.text(), tested.key.text()));
+    }
     const bool judged = tested.snapshot || tested.suite->bundle || tested.checks->has_any() ||
                         tested.mock_mode == project::MockMode::required;
     if (judged) continue;
@@ -36,7 +39,7 @@ int validate(const ProjectOptions& options, Console& console) {
           fmt::format("the suite {} has no `agent.command`, so each run must name one", tested.key.suite));
     }
   }
-  warn_of_idle_cases(project, console);
+  warn_of_doubtful_cases(project, console);
   for (const project::ImpactMapping& mapping : project.impact.mappings) {
     for (const Error& problem : unknown_suites(mapping, project)) console.warn(problem.full_text());
   }

@@ -46,10 +46,12 @@ def test_validate_needs_a_project_and_reads_its_baselines(project):
 
 def test_validate_warns_of_a_case_that_nothing_judges(project):
     project.configure(
-        snapshot=False, cases=[{"id": "idle"}, {"id": "b", "assert": {"output": {"equals": 1}}}]
+        snapshot=False,
+        cases=[{"id": "idle"}, {"id": "b", "input": "hi", "assert": {"output": {"equals": 1}}}],
     )
     warnings = project.trodden("validate").err
-    assert "default/idle" in warnings and "default/b" not in warnings
+    assert "default/idle has no input" in warnings and "only a crash" in warnings
+    assert "default/b" not in warnings
 
 
 def test_list_keeps_secrets_and_escapes_out(project):

@@ -41,9 +41,11 @@ class Setting {
   /// In the order written. Null has none.
   std::vector<Setting> members() const;
   /// Refuses any other key, and names the nearest valid one.
-  void allow_keys(const KeyNames& keys) const;
+  void allow_keys(const KeyNames& keys, std::string_view advice = "") const;
   /// Null has none, and a value that is no list counts as a list of one.
   std::vector<Setting> items() const;
+  /// Likewise, but refuses a key with nothing after it, where that would drop a check unseen.
+  std::vector<Setting> listed() const;
 
   /// Any scalar as it was typed, so 007, 1.10 and no stay as they are.
   std::string text() const;
