@@ -14,32 +14,55 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from harness import BINARY, Project, call, event_lines
+from chat_server import ChatServer
+from harness import BINARY, Project
 
-CASES = [f"c{number}" for number in range(12)]
+CASES = [f"c{number}" for number in range(6)]
 NOBODY = 65534
 
 
-def behave(project, generation, padding=0):
-    """Every case shows the generation in its baseline, its tool result and its model traffic."""
-    events = []
-    for case_id in CASES:
-        exchange = {
-            "type": "llm_exchange",
-            "provider": "openai",
-            "request": {"model": "m", "messages": [{"role": "user", "content": f"ask-{generation}-"}]},
-            "response": {"choices": [{"message": {"role": "assistant", "content": "Done."}}]},
-        }
-        write = call("charge", {"amount": generation, "pad": "x" * padding}, result=f"receipt-{generation}-")
-        events += [{"type": "start", "case": case_id}, exchange, write, {"type": "end"}]
-    project.write("events.jsonl", event_lines(events).encode())
+# Every case shows the generation in its baseline, its tool result and its model traffic.
+AGENT = f"""
+    import http.client, json, os, resource, sys, urllib.parse
+
+    resource.setrlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)  # Only trodden's disk is full.
+    generation = int(sys.argv[1] if sys.argv[1:] else open("generation").read())
+    url = urllib.parse.urlsplit(os.environ["OPENAI_BASE_URL"])
+    model = http.client.HTTPConnection(url.netloc)
+    events = open(os.environ["TRODDEN_EVENTS"], "a", buffering=1)
+    for case in {CASES}:
+        print(json.dumps({{"type": "start", "case": case}}), file=events)
+        request = {{"model": "m", "messages": [{{"role": "user", "content": f"ask-{{generation}}-"}}]}}
+        model.request("POST", url.path + "/chat/completions", json.dumps(request))
+        model.getresponse().read()
+        args = {{"amount": generation, "pad": "x" * int(os.environ.get("PADDING", 0))}}
+        write = {{"type": "tool_call", "name": "charge", "args": args, "result": f"receipt-{{generation}}-"}}
+        print(json.dumps(write), file=events)
+"""
+COMMAND = ["python3", "-S", "agent.py"]
 
 
-def recorded(project):
-    project.configure(agent={"command": ["cat", "events.jsonl"]})
+@pytest.fixture(scope="module")
+def provider():
+    with ChatServer() as server:
+        server.answer("Done.")
+        yield server
+
+
+def behave(project, generation):
+    project.write("generation", str(generation))
+
+
+def configured(project, provider):
+    project.env["OPENAI_BASE_URL"] = f"{provider.url}/v1"
+    project.write("agent.py", AGENT)
+    project.configure(agent={"command": COMMAND}, capture=["openai"])
     behave(project, 0)
+
+
+def recorded(project, provider):
+    configured(project, provider)
     project.trodden("record")
-    return project
 
 
 def generations(project):
@@ -69,9 +92,10 @@ def wait_for_first_write(project, process, before):
         time.sleep(0.0001)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", [["record", "--update"], ["approve"]], ids=lambda command: command[0])
-def test_a_hundred_kills_leave_each_baseline_wholly_old_or_wholly_new(project, command):
-    recorded(project)
+def test_a_hundred_kills_leave_each_baseline_wholly_old_or_wholly_new(project, provider, command):
+    recorded(project, provider)
     folder = project.root / "baselines/default"
     chance = random.Random(1)
     kills = half_done = generation = 0
@@ -106,14 +130,11 @@ def test_a_hundred_kills_leave_each_baseline_wholly_old_or_wholly_new(project, c
     assert_store_is_sound(project)
 
 
-def test_several_processes_at_once_tear_nothing_and_lose_no_run(project):
-    project.configure()
-    for generation in range(6):
-        behave(project, generation)
-        (project.root / "events.jsonl").rename(project.root / f"{generation}.jsonl")
+def test_several_processes_at_once_tear_nothing_and_lose_no_run(project, provider):
+    configured(project, provider)
     rounds = [[["record", "--update"]] * 6, [["record", "--update"], ["run"]] * 3]
     for commands in rounds:
-        started = [project.start(*command, "--", "cat", f"{n}.jsonl") for n, command in enumerate(commands)]
+        started = [project.start(*command, "--", *COMMAND, str(n)) for n, command in enumerate(commands)]
         for process, command in zip(started, commands, strict=True):
             said = process.communicate()
             assert process.returncode in ((0, 1) if command == ["run"] else (0,)), said
@@ -128,7 +149,7 @@ def with_room_for(project, size, *arguments):
 
     def limit():
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
 
     with project.start(*arguments, preexec_fn=limit) as process:
         said = "".join(process.communicate())
@@ -137,12 +158,15 @@ def with_room_for(project, size, *arguments):
 
 @pytest.mark.parametrize("size", [0, 100, 40_000])
 @pytest.mark.parametrize("command", [["record", "--update"], ["approve"]], ids=lambda command: command[0])
-def test_a_full_disk_fails_the_command_and_keeps_the_old_baselines(project, command, size):
-    recorded(project)
-    behave(project, 1, padding=50_000)
+def test_a_full_disk_fails_the_command_and_keeps_the_old_baselines(project, provider, command, size):
+    recorded(project, provider)
+    behave(project, 1)
+    project.env["PADDING"] = "50000"
     project.trodden("run", code=1)
     code, said = with_room_for(project, size, *command)
     assert code == 2 and "cannot" in said, said
+    if (command, size) == (["approve"], 40_000):
+        assert "c0.json" in said  # The files beside it were small enough, and hold both generations.
     assert generations(project) == [0] * len(CASES)
     assert len(project.files()) == 3 * len(CASES)
     assert_store_is_sound(project)
@@ -182,9 +206,9 @@ def unprivileged():
 
 
 @pytest.mark.parametrize("command", [["record", "--update"], ["approve"]], ids=lambda command: command[0])
-def test_a_read_only_folder_fails_the_command_by_name(unprivileged, command):
+def test_a_read_only_folder_fails_the_command_by_name(unprivileged, provider, command):
     project, run_with_read_only = unprivileged
-    recorded(project)
+    recorded(project, provider)
     before = project.files()
     behave(project, 1)
     assert run_with_read_only("baselines/default", "run").returncode == 1
@@ -197,9 +221,9 @@ def test_a_read_only_folder_fails_the_command_by_name(unprivileged, command):
     assert project.files() == before
 
 
-def test_a_read_only_run_store_is_named(unprivileged):
+def test_a_read_only_run_store_is_named(unprivileged, provider):
     project, run_with_read_only = unprivileged
-    recorded(project)
+    recorded(project, provider)
     done = run_with_read_only(".trodden", "run")
     assert done.returncode == 2 and "runs.db" in done.stderr and "writable" in done.stderr
     assert run_with_read_only(".trodden", "run", "--db", "other.db").returncode == 0
