@@ -5,10 +5,6 @@
 #include "trodden/compare/learn.hpp"
 #include "workflow/judges.hpp"
 
-namespace trodden::capture {
-bool same_requests(const Json& recorded, const Json& live, const project::Rules& rules);
-}  // namespace trodden::capture
-
 namespace trodden::workflow {
 namespace {
 
@@ -94,7 +90,7 @@ void judge_run(Session& session, const CaseRun& run, std::optional<store::Stored
                                                 .replayed = replayed,
                                                 .judge = session.judges().rubric_judge(tested)});
   if (tested.suite->bundle) {
-    for (check::Failure& failure : check::contract_failures(tested, *result.run))
+    for (check::Failure& failure : check::contract_failures(tested, *result.run, session.redactor()))
       result.failures.push_back(std::move(failure));
   }
   result.verdict = check::verdict_of(result, !stored && tested.snapshot && !tested.suite->bundle);

@@ -14,6 +14,8 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 std::vector<std::string_view> split_lines(std::string_view text);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 std::string ascii_lower(std::string_view text);
+/// A `%` with no two hexadecimal digits after it stays.
+std::string percent_decoded(std::string_view text);
 inline bool contains(std::string_view text, std::string_view part) { return text.find(part) != text.npos; }
 
 /// "1 case", "2 cases".
