@@ -308,8 +308,8 @@ Judgement judge_facts(const std::string& before, const std::string& after, const
   if (Reason reason = replaced_substance(answers)) return {true, std::move(*reason)};
   if (negates_claim_of(now, old)) return {true, "it now denies what it stated"};
   if (negates_claim_of(old, now)) return {true, "it now states what it denied"};
-  if (!shares_fact && !(said && says) && share_almost_nothing(answers))
-    return {true, "the two share almost nothing"};
+  const bool agree = shares_fact || (said && says) || (mentions_refusal(before) && mentions_refusal(after));
+  if (!agree && share_almost_nothing(answers)) return {true, "the two share almost nothing"};
   return {};
 }
 

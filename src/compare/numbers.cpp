@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "compare/characters.hpp"
+#include "compare/vocabulary.hpp"
 #include "trodden/support/text.hpp"
+#include "trodden/support/unicode.hpp"
 
 namespace trodden::compare {
 namespace {
@@ -48,6 +50,44 @@ std::string scaled_number(std::string_view plain, int power) {
   fraction.resize(std::max(fraction.size(), shift), '0');
   return joined_number(std::string(plain.substr(0, point)) + fraction.substr(0, shift),
                        fraction.substr(shift));
+}
+
+std::string with_ascii_digits(std::string_view text) {
+  if (!has_any(text, is_wide)) return std::string(text);
+  std::string result;
+  for (size_t at = 0; at < text.size();) {
+    const char32_t c = next_code_point(text, at);
+    append_code_point(result, ascii_digit(c) != 0 ? static_cast<char32_t>(ascii_digit(c)) : c);
+  }
+  return result;
+}
+
+std::optional<std::string> time_of_day(std::string_view text) {
+  if (text.size() > 8) return std::nullopt;
+  const std::vector<std::string_view> parts = split(text, ':');
+  const auto is_pair = [](std::string_view part) { return part.size() == 2 && has_only(part, is_digit); };
+  if (parts.size() < 2 || parts[0].size() > 2 || !has_only(parts[0], is_digit) ||
+      !std::all_of(parts.begin() + 1, parts.end(), is_pair)) {
+    return std::nullopt;
+  }
+  const bool has_seconds = parts.size() > 2 && parts[2] != "00";
+  return *plain_number(parts[0]) + std::string(text.substr(parts[0].size(), has_seconds ? 6 : 3));
+}
+
+std::optional<Figure> figure_in(std::string_view text) {
+  const auto end = static_cast<size_t>(std::find_if(text.begin(), text.end(), is_letter) - text.begin());
+  std::string suffix = ascii_lower(text.substr(end));
+  if (suffix == "st" || suffix == "nd" || suffix == "rd" || suffix == "th") suffix.clear();
+  if (suffix == "a.m" || suffix == "p.m") suffix.erase(1, 1);
+  const bool is_measure = vocabulary().units.contains(suffix) || vocabulary().powers_of_ten.contains(suffix);
+  // A lone capital makes a seat or a flat: 12C.
+  if (!suffix.empty() && suffix != "am" && suffix != "pm" && (!is_measure || suffix == "c" || suffix == "f"))
+    return {};
+  if (auto time = time_of_day(text.substr(0, end)))
+    return Figure{Token::Kind::time, std::move(*time), suffix};
+  if (auto number = plain_number(text.substr(0, end)))
+    return Figure{Token::Kind::number, std::move(*number), suffix};
+  return std::nullopt;
 }
 
 char ascii_digit(char32_t c) {

@@ -3,9 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <optional>
+#include <array>
 
 #include "compare/characters.hpp"
+#include "compare/claims.hpp"
 #include "compare/numbers.hpp"
 #include "compare/vocabulary.hpp"
 #include "trodden/support/unicode.hpp"
@@ -17,27 +18,16 @@ using FactKind = Fact::Kind;
 constexpr size_t longest_number = 30;
 constexpr size_t longest_name = 6;
 
-template <class Map>
-const typename Map::mapped_type* entry_for(const Map& map, std::string_view word) {
-  const auto found = map.find(word);
-  return found == map.end() ? nullptr : &found->second;
-}
-
-bool is_negation(const Token& token) {
-  const bool is_prefix = token.text == "non";
-  return (vocabulary().negation.contains(token.text) && (!token.is_joined || is_prefix)) ||
-         vocabulary().negation_after.contains(token.text);
-}
-
-/// "paid" for "unpaid".
-std::optional<std::string_view> negated_by_prefix(std::string_view word) {
-  if (word.starts_with("non") && word.size() > 7) return word.substr(3);
-  const bool is_adjective = word.ends_with("ed") || word.ends_with("ble") || word.ends_with("ful") ||
-                            word.ends_with("aid") || word.ends_with("ly") || word.ends_with("own");
-  if (word.starts_with("un") && is_adjective && !word.starts_with("uni") && !word.starts_with("under"))
-    return word.substr(2);
-  return std::nullopt;
-}
+struct Conversion {
+  std::string_view from;
+  int factor = 1;
+  std::string_view to;
+};
+constexpr std::array<Conversion, 5> conversions{{{"minute", 60, "second"},
+                                                 {"hour", 60, "minute"},
+                                                 {"day", 24, "hour"},
+                                                 {"week", 7, "day"},
+                                                 {"year", 12, "month"}}};
 
 class FactReader {
  public:
@@ -57,11 +47,7 @@ class FactReader {
     }
     nouns_have_capitals_ = german_words >= 2 && german_words * 20 >= tokens_.size();
     for (size_t i = 0; i < tokens_.size(); ++i) read_fact(i);
-    for (size_t begin = 0, end = 0; begin < tokens_.size(); begin = end) {
-      while (end < tokens_.size() && tokens_[end].clause == tokens_[begin].clause) ++end;
-      const bool claims_nothing = known_.condition.contains(tokens_[begin].text) || tokens_[begin].is_asked;
-      if (!claims_nothing) read_clause(begin, end);
-    }
+    read_claims(reading_);
     std::stable_sort(reading_.facts.begin(), reading_.facts.end(),
                      [](const Fact& a, const Fact& b) { return a.token < b.token; });
     add_initials();
@@ -69,13 +55,7 @@ class FactReader {
   }
 
  private:
-  /// Out of range, or in another clause than token `from`, is "".
-  std::string_view word_near(size_t from, int offset) const {
-    const size_t at = from + static_cast<size_t>(offset);
-    return at < tokens_.size() && tokens_[at].clause == tokens_[from].clause
-               ? std::string_view(tokens_[at].text)
-               : "";
-  }
+  std::string_view word_near(size_t from, int offset) const { return reading_.word_near(from, offset); }
 
   /// Makes one number of "twenty five", "1.5 million" or "1 000".
   void join_numbers() {
@@ -159,6 +139,10 @@ class FactReader {
     if (const Unit* unit = unit_of(i)) {
       add(i, FactKind::number, std::string(unit->measures), value).unit = unit->name;
       reading_.mentioned.insert(fmt::format("{} {}", value, unit->name));
+      for (const Conversion& conversion : conversions) {
+        if (conversion.from != unit->name || !is_whole || value.size() > 6) continue;
+        reading_.mentioned.insert(fmt::format("{} {}", std::stoi(value) * conversion.factor, conversion.to));
+      }
       return;
     }
     reading_.mentioned.insert(value + " ");
@@ -200,76 +184,14 @@ class FactReader {
     if (!token.opens_sentence || (token.raw.size() > 1 && is_upper(token.raw[1]))) return true;
     // Any word has a capital here. A name is followed as a singular subject is.
     const std::string_view next = word_near(i, 1);
-    if (token.text.ends_with("ly") || token.text.ends_with("ing") || token.text.ends_with("ed")) return false;
+    for (const std::string_view ending : {"ly", "ing", "ed", "tion", "ment", "ness", "ity"}) {
+      if (token.text.ends_with(ending)) return false;
+    }
     return next.empty() || (tokens_[i + 1].is_capitalised && next != "i") || next == "is" || next == "was" ||
            next == "has" || next == "had" || next == "s" || next == "won" || next == "wrote" ||
-           (!token.text.ends_with('s') && (next.ends_with("ed") || next == "will" || next == "and"));
-  }
-
-  /// The content word that the negation at `i` bears on.
-  std::optional<size_t> head_of(size_t i, size_t begin, size_t end) const {
-    const auto can_be_head = [&](size_t at) {
-      return !stems_[at].empty() && !tokens_[at].text.ends_with("ly");
-    };
-    if (!known_.negation_after.contains(tokens_[i].text)) {
-      for (size_t at = i + 1; at < std::min(end, i + 8); ++at) {
-        if (can_be_head(at)) return at;
-      }
-    }
-    for (size_t at = i; at-- > begin && i - at < 8;) {
-      if (can_be_head(at)) return at;
-    }
-    return std::nullopt;
-  }
-
-  void read_clause(size_t begin, size_t end) {
-    std::vector<bool> is_negated(end - begin);
-    bool has_negation = false;
-    for (size_t i = begin; i < end; ++i) {
-      if (const auto word = negated_by_prefix(tokens_[i].text)) {
-        reading_.negated.insert(stem_of(*word));
-        reading_.in_negative.insert(stem_of(*word));
-      }
-      const bool is_out_of =
-          tokens_[i].text == "out" && word_near(i, 1) == "of" && !has_any(word_near(i, -1), is_digit);
-      if (!(is_negation(tokens_[i]) || is_out_of) || known_.idiom.contains(word_near(i, 1))) continue;
-      const std::optional<size_t> head = head_of(i, begin, end);
-      if (!head) continue;
-      has_negation = true;
-      reading_.negated.insert(stems_[*head]);
-      // "No tests failed" negates the word after next.
-      for (size_t at = *head; at < std::min(end, *head + (*head > i ? 3 : 1)); ++at)
-        is_negated[at - begin] = true;
-    }
-    bool is_negative = has_negation;
-    std::string signature;
-    for (size_t i = begin; i < end; ++i) {
-      is_negative =
-          read_outcomes(i, is_negated[i - begin]) || negated_by_prefix(tokens_[i].text) || is_negative;
-      if (!stems_[i].empty()) signature += stems_[i] + " ";
-    }
-    for (size_t i = begin; i < end; ++i) {
-      if (!stems_[i].empty()) (is_negative ? reading_.in_negative : reading_.in_positive).insert(stems_[i]);
-    }
-    if (!signature.empty())
-      (has_negation ? reading_.negated_clauses : reading_.positive_clauses).insert(signature);
-  }
-
-  /// Returns whether the word is a negative one, such as "denied".
-  bool read_outcomes(size_t i, bool is_negated) {
-    const std::vector<Outcome>* outcomes = entry_for(known_.outcomes, tokens_[i].text);
-    if (outcomes == nullptr) return false;
-    bool is_negative = false;
-    for (const Outcome& outcome : *outcomes) {
-      if (is_negated && (outcome.sides > 2 || outcome.is_relative)) continue;
-      const int side = is_negated ? 1 - outcome.side : outcome.side;
-      const std::string sort = fmt::format("outcome {}", outcome.scale);
-      const Fact& fact = add(i, outcome.is_relative ? FactKind::comparison : FactKind::outcome, sort,
-                             fmt::format("{} {}", sort, side));
-      if (!outcome.is_relative) reading_.content.insert(fact.value);
-      is_negative = is_negative || (!outcome.is_relative && outcome.sides == 2 && outcome.side == 1);
-    }
-    return is_negative;
+           (!token.text.ends_with('s') &&
+            (next.ends_with("ed") || (next.ends_with('s') && !known_.stop.contains(next)) || next == "will" ||
+             next == "and"));
   }
 
   void add_initials() {
@@ -315,7 +237,7 @@ class FactReader {
   const Vocabulary& known_ = vocabulary();
   Reading& reading_;
   std::vector<Token>& tokens_;
-  std::vector<std::string> stems_;  ///< By token; "" for one with no content.
+  std::vector<std::string>& stems_ = reading_.stems;
   Terms in_lower_case_;
   bool nouns_have_capitals_ = false;
 };
@@ -323,6 +245,12 @@ class FactReader {
 }  // namespace
 
 Reading::Reading(std::string_view text) : tokens(tokens_of(text)) { FactReader(*this).read(); }
+
+std::string_view Reading::word_near(size_t from, int offset) const {
+  const size_t at = from + static_cast<size_t>(offset);
+  return at < tokens.size() && tokens[at].clause == tokens[from].clause ? std::string_view(tokens[at].text)
+                                                                        : "";
+}
 
 bool Reading::mentions(const Fact& fact) const {
   if (!fact.unit.empty())

@@ -28,14 +28,17 @@ struct Fact {
 struct Reading {
   explicit Reading(std::string_view text);
 
+  /// "" where that is out of range, or in another clause than token `from`.
+  std::string_view word_near(size_t from, int offset) const;
   bool mentions(const Fact& fact) const;
   /// The fact as it was written, with the rest of its name or its unit.
   std::string quote(const Fact& fact) const;
 
   std::vector<Token> tokens;
-  std::vector<Fact> facts;  ///< In the order of their tokens.
-  Terms mentioned;          ///< Each word, and each value in every form that would count as the same.
-  Terms content;            ///< The stems of the words that carry meaning.
+  std::vector<std::string> stems;  ///< By token; "" for one with no content.
+  std::vector<Fact> facts;         ///< In the order of their tokens.
+  Terms mentioned;                 ///< Each word, and each value in every form that would count as the same.
+  Terms content;                   ///< The stems of the words that carry meaning.
 
   Terms negated;           ///< The stems that negations bear on.
   Terms in_negative;       ///< The stems in clauses that have a negation or a negative outcome.

@@ -9,6 +9,7 @@
 #include "compare/numbers.hpp"
 #include "compare/timestamps.hpp"
 #include "compare/vocabulary.hpp"
+#include "trodden/support/regex.hpp"
 #include "trodden/support/text.hpp"
 #include "trodden/support/unicode.hpp"
 
@@ -25,49 +26,19 @@ constexpr std::array<std::string_view, 12> month_names{"january",   "february", 
 bool is_among(char32_t c, std::u32string_view set) { return set.find(c) != std::u32string_view::npos; }
 bool is_spaced_letter(char32_t c) { return ascii_digit(c) != 0 || (is_word_character(c) && !is_unspaced(c)); }
 
-std::string with_ascii_digits(std::string_view text) {
-  if (!has_any(text, is_wide)) return std::string(text);
-  std::string result;
-  for (size_t at = 0; at < text.size();) {
-    const char32_t c = next_code_point(text, at);
-    append_code_point(result, ascii_digit(c) != 0 ? static_cast<char32_t>(ascii_digit(c)) : c);
-  }
-  return result;
+bool is_currency(std::string_view word) {
+  const Unit* unit = entry_for(vocabulary().units, word);
+  return unit != nullptr && unit->measures == "money";
 }
 
-/// "9:30" for "09:30" or "09:30:00".
-std::optional<std::string> time_of_day(std::string_view text) {
-  if (text.size() > 8) return std::nullopt;
-  const std::vector<std::string_view> parts = split(text, ':');
-  const auto is_pair = [](std::string_view part) { return part.size() == 2 && has_only(part, is_digit); };
-  if (parts.size() < 2 || parts[0].size() > 2 || !has_only(parts[0], is_digit) ||
-      !std::all_of(parts.begin() + 1, parts.end(), is_pair)) {
-    return std::nullopt;
-  }
-  const bool has_seconds = parts.size() > 2 && parts[2] != "00";
-  return *plain_number(parts[0]) + std::string(text.substr(parts[0].size(), has_seconds ? 6 : 3));
-}
-
-/// A number, or a time, and the letters after it: "18th", "5kg", "3:30pm".
-struct Figure {
-  TokenKind kind = TokenKind::number;
-  std::string value;
-  std::string suffix;
-};
-
-std::optional<Figure> figure_in(std::string_view text) {
-  const auto end = static_cast<size_t>(std::find_if(text.begin(), text.end(), is_letter) - text.begin());
-  std::string suffix = ascii_lower(text.substr(end));
-  if (suffix == "st" || suffix == "nd" || suffix == "rd" || suffix == "th") suffix.clear();
-  if (suffix == "a.m" || suffix == "p.m") suffix.erase(1, 1);
-  const bool is_measure = vocabulary().units.contains(suffix) || vocabulary().powers_of_ten.contains(suffix);
-  // A lone capital makes a seat or a flat: 12C.
-  if (!suffix.empty() && suffix != "am" && suffix != "pm" && (!is_measure || suffix == "c" || suffix == "f"))
-    return {};
-  if (auto time = time_of_day(text.substr(0, end))) return Figure{TokenKind::time, std::move(*time), suffix};
-  if (auto number = plain_number(text.substr(0, end)))
-    return Figure{TokenKind::number, std::move(*number), suffix};
-  return std::nullopt;
+/// Scripts without capitals show a name by its place: "首都是北京。", "首都は東京です". Its length, or 0.
+size_t named_complement(std::string_view before, std::string_view rest) {
+  static const Regex complement(R"(^((?![的了。、])[\p{Han}\p{Katakana}ー]){2,6}(?=です|でした|。|$))");
+  if (!before.ends_with("は") && !before.ends_with("是") && !before.ends_with("为") &&
+      !before.ends_with("為"))
+    return 0;
+  const auto match = complement.find(valid_utf8(rest.substr(0, 40)));
+  return match ? match->end : 0;
 }
 
 class Tokenizer {
@@ -137,6 +108,7 @@ class Tokenizer {
 
   /// Words that the vocabulary knows, and every two letters in a row between them.
   void read_unspaced() {
+    name_end_ = std::max(name_end_, at_ + named_complement(text_.substr(0, at_), text_.substr(at_)));
     std::vector<size_t> ends;
     for (size_t at = at_;
          ends.size() < longest_unspaced_word && is_unspaced(peek(at)) && !is_spaced_letter(peek(at));) {
@@ -157,7 +129,7 @@ class Tokenizer {
         !tokens_.empty() && tokens_.back().raw.data() + tokens_.back().raw.size() > text_.data() + at_;
     if (!is_hiragana(peek(at_)) && (has_pair || !was_paired)) {
       const std::string_view word = up_to(ends[has_pair ? 1 : 0]);
-      emit(TokenKind::word, std::string(word), word);
+      emit(TokenKind::word, std::string(word), word).is_capitalised = at_ < name_end_;
     }
     at_ = ends[0];
   }
@@ -195,11 +167,18 @@ class Tokenizer {
       add_words(raw);
     } else if (text.size() >= 10 && text[4] == '-' && is_time(text)) {
       add_date(text, raw);
-    } else if (const auto figure = figure_in(text)) {
+    } else if (const auto figure = figure_in(with_scale_spelled_out(text))) {
       add_figure(*figure, raw);
     } else if (!add_range(text, raw)) {
       emit(TokenKind::id, case_folded(text), raw);
     }
+  }
+
+  /// "$5M" and "1.5B", but not the seat "5B".
+  std::string with_scale_spelled_out(const std::string& text) const {
+    const bool is_amount = contains(text, ".") || (!tokens_.empty() && is_currency(tokens_.back().text));
+    if (!is_amount || !is_one_of(text.back(), "MB") || !is_digit(text[text.size() - 2])) return text;
+    return text.substr(0, text.size() - 1) + (text.back() == 'M' ? "million" : "billion");
   }
 
   void add_date(std::string_view text, std::string_view raw) {
@@ -215,14 +194,15 @@ class Tokenizer {
     if (!figure.suffix.empty()) add_word(figure.suffix, raw);
   }
 
-  /// "5-7", "5/20/2024" or "30-day".
+  /// "5-7", "1/2" or "30-day". A date such as "3/4/2031" stays whole, since its order matters.
   bool add_range(std::string_view text, std::string_view raw) {
     std::vector<std::string_view> parts;
     for_each_run(
         text, [](char c) { return !is_one_of(c, "-/"); },
         [&](std::string_view part) { parts.push_back(part); });
     const auto is_plain = [](std::string_view part) { return has_only(part, is_lower) || figure_in(part); };
-    if (parts.size() > 3 || !figure_in(parts.front()) || !std::all_of(parts.begin(), parts.end(), is_plain))
+    if (parts.size() > (contains(text, "/") ? 2 : 3) || !figure_in(parts.front()) ||
+        !std::all_of(parts.begin(), parts.end(), is_plain))
       return false;
     for (const std::string_view part : parts) {
       if (const auto figure = figure_in(part)) {
@@ -283,6 +263,7 @@ class Tokenizer {
   std::vector<Token> tokens_;
   size_t clause_ = 0;
   size_t line_start_ = 0;  ///< The first token of this line.
+  size_t name_end_ = 0;
   bool opens_sentence_ = true;
   bool in_heading_ = false;
 };

@@ -36,4 +36,11 @@ struct Vocabulary {
 };
 const Vocabulary& vocabulary();
 
+/// Null for a word that the map lacks.
+template <class Map>
+const typename Map::mapped_type* entry_for(const Map& map, std::string_view word) {
+  const auto found = map.find(word);
+  return found == map.end() ? nullptr : &found->second;
+}
+
 }  // namespace trodden::compare

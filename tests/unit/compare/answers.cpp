@@ -54,6 +54,8 @@ TEST_CASE("a replaced figure, date or id is another fact") {
                  {"The fee is $10 and the refund is $49.", "The fee is $49 and the refund is $10."},
                  {"Lyon had 520,000 residents.", "People from Lyon are called Lyonnais.",
                   "What are the residents of Lyon?"},
+                 {"It ships on 03/04/2031.", "It ships on 04/03/2031."},
+                 {"It is $49 per month.", "It is $49 per year."},
                  {"The answer is 42.", "The answer is 7."},
                  {"The result is 1999.", "The result is 2500."},
                  {"Der Betrag ist 1.234,50 €.", "Der Betrag ist 1.234,60 €."},
@@ -64,6 +66,9 @@ TEST_CASE("a replaced name is another fact") {
   check_answers(Severity::suspicious,
                 {{"Canberra is the capital.", "The capital is Sydney."},
                  {"It was written by John Smith.", "It was written by John Doe."},
+                 {"Alice manages it.", "Bob manages it."},
+                 {"首都は東京です。", "首都は大阪です。"},
+                 {"首都是北京。", "首都是上海。"},
                  {"The correct option is B.", "The correct option is C."},
                  {"Paris is larger.", "Rome is larger.", "Which is larger, Paris or Rome?"},
                  {"You fly from JFK to LAX.", "You fly from LAX to JFK."},
@@ -91,6 +96,7 @@ TEST_CASE("yes or no, a negation and an outcome are facts") {
                  {"Votre commande est expédiée.", "Votre commande n'est pas expédiée."},
                  {"返金は承認されました。", "返金は拒否されました。"},
                  {"返金は承認されました。", "返金は承認されませんでした。"},
+                 {"환불이 승인되었습니다.", "환불이 승인되지 않았습니다."},
                  {"您的订单已发货。", "您的订单未发货。"}});
 }
 
@@ -130,6 +136,10 @@ TEST_CASE("the same facts in other words are expected") {
        {"Ann is older than Bob.", "Bob is younger than Ann."},
        {"**Order Status:** shipped on Monday.", "**Delivery Update:** shipped on Monday."},
        {"1. Open it.\n2. Close it.", "Open it, then close it in 5 seconds."},
+       {"It takes 2 weeks.", "It takes 14 days."},
+       {"The tests pass.", "No tests failed."},
+       {"首都是北京。", "北京是首都。"},
+       {"I can't help with that.", "Sorry, I am unable to assist."},
        {"Yes.", "Yes, it does."},
        {"Done.", "Finished."},
        {"Paris", "It is Paris."},
