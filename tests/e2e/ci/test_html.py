@@ -80,11 +80,11 @@ def test_filters_search_and_keys_work_on_a_thousand_cases(shop, visit):
     assert (len(shown(page)), page.inner_text("#shown")) == (10, "10 of 1000")
     page.click("[data-filter=REGRESSED]")
 
-    group = page.locator(".group", has_text="600 cases")
+    group = page.locator(".group:has(.badge.warning)")
     group.locator("summary").click()
-    group.get_by_role("button", name="Only these cases").click()
+    group.locator("[data-change]").click()
     assert len(shown(page)) == 600
-    group.get_by_role("button", name="Only these cases").click()
+    group.locator("[data-change]").click()
 
     page.keyboard.type("/WIPE_disk")
     assert shown(page) == ["support/case-0995"]

@@ -31,7 +31,9 @@ def complete(project, shell, line):
     return {candidate.split("\t")[0] for candidate in text.splitlines()}
 
 
-@pytest.mark.parametrize("shell", ["bash", "zsh", "fish"])
+@pytest.mark.parametrize(
+    "shell", ["bash", *(pytest.param(name, marks=pytest.mark.slow) for name in ("zsh", "fish"))]
+)
 def test_each_shell_completes_commands_flags_and_choices(project, shell):
     script = project.trodden("completions", shell).out
     project.write("_trodden" if shell == "zsh" else "script", script.encode())
@@ -44,6 +46,7 @@ def test_each_shell_completes_commands_flags_and_choices(project, shell):
     assert "--strict" not in complete(project, shell, "trodden run -- agent --stri")
 
 
+@pytest.mark.slow
 def test_the_man_page_is_well_formed_and_has_every_command(project):
     project.write("trodden.1", project.trodden("man").out.encode())
     project.command("mandoc", "-Tlint", "-Werror", "trodden.1")
