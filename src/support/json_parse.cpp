@@ -90,6 +90,16 @@ std::string describe_position(std::string_view text, size_t offset) {
   return fmt::format("line {}, column {}", std::count(before.begin(), before.end(), '\n') + 1, column);
 }
 
+/// The usual slips in JSON that a person typed or pasted.
+std::string hint_for_slip(std::string_view before, std::string_view rest) {
+  if (rest.starts_with("```")) return "Remove the Markdown code fence.";
+  if (rest.starts_with("//") || rest.starts_with("/*") || rest.starts_with("#"))
+    return "JSON has no comments.";
+  if (rest.starts_with("'") || rest.starts_with("“")) return "JSON strings take straight double quotes.";
+  const bool closes = rest.starts_with("}") || rest.starts_with("]");
+  return closes && trim(before).ends_with(",") ? "Remove the comma before it." : "";
+}
+
 }  // namespace
 
 Json parse_json(std::string_view text, int max_depth) {
@@ -105,7 +115,8 @@ Json parse_json(std::string_view text, int max_depth) {
           "Write null or a string in its place. In Python, json.dumps(..., allow_nan=False) finds it.");
     }
   }
-  throw Error(fmt::format("invalid JSON at {}: {}", describe_position(text, offset), builder.problem));
+  throw Error(fmt::format("invalid JSON at {}: {}", describe_position(text, offset), builder.problem),
+              hint_for_slip(text.substr(0, offset), text.substr(offset)));
 }
 
 std::optional<Json> try_parse_json(std::string_view text) {

@@ -24,6 +24,10 @@ TEST_CASE("bad JSON is refused with its place") {
   CHECK(mentions(error_of([] { parse_json(R"({"a": NaN})"); }), "NaN"));
   CHECK(mentions(error_of([] { parse_json(R"({"a": -Infinity})"); }), "Infinity"));
   CHECK(mentions(error_of([] { parse_json(std::string("{}\0x", 4)); }), "NUL"));
+  CHECK(mentions(error_of([] { parse_json("```json\n{}"); }), "code fence"));
+  CHECK(mentions(error_of([] { parse_json("{ // why\n}"); }), "no comments"));
+  CHECK(mentions(error_of([] { parse_json("{'a': 1}"); }), "double quotes"));
+  CHECK(mentions(error_of([] { parse_json("[1,\n]"); }), "Remove the comma"));
 }
 
 TEST_CASE("nesting is allowed up to the limit") {
