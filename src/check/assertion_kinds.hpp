@@ -23,7 +23,8 @@ bool has_arguments(const Json& arguments, const Json& wanted);
 std::vector<std::string> tools_called(const Trajectory& run);
 
 void add_trace_failures(const project::TraceAssertions& trace, const Trajectory& run, Failures& failures);
-void add_output_failures(const project::OutputAssertions& output, const Json& answer, Failures& failures);
+void add_output_failures(const project::OutputAssertions& output, const Evidence& evidence,
+                         Failures& failures);
 void add_regression_failures(const project::Checks& checks, const Evidence& evidence, Failures& failures);
 void add_budget_failures(const project::Case& tested, const Evidence& evidence, Failures& failures);
 /// `evidence` must have a baseline.

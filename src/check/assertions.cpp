@@ -72,6 +72,14 @@ void add_rubric_failures(const project::Case& tested, const Evidence& evidence, 
   }
 }
 
+/// What was expected comes from the configuration, which no redactor has seen.
+void redact_failures(const Redactor& redactor, Failures& failures) {
+  for (Failure& failure : failures) {
+    failure.message = redactor.redact(failure.message);
+    redactor.redact_within(failure.expected);
+  }
+}
+
 }  // namespace
 
 Failure assertion_failure(std::string rule, std::string message, Json expected, Json actual,
@@ -85,7 +93,7 @@ std::vector<Failure> failures_of(const project::Case& tested, const Evidence& ev
   const project::Checks& checks = *tested.checks;
   Failures failures;
   add_trace_failures(checks.trace, evidence.run, failures);
-  add_output_failures(checks.output, evidence.run.answer, failures);
+  add_output_failures(checks.output, evidence, failures);
   add_regression_failures(checks, evidence, failures);
   add_command_failures(checks, evidence, failures);
   if (tested.mock_mode == project::MockMode::required) {
@@ -94,6 +102,7 @@ std::vector<Failure> failures_of(const project::Case& tested, const Evidence& ev
   add_budget_failures(tested, evidence, failures);
   // A judge costs money, and cannot save a case that has failed.
   if (failures.empty()) add_rubric_failures(tested, evidence, failures);
+  if (evidence.redactor != nullptr) redact_failures(*evidence.redactor, failures);
   return failures;
 }
 

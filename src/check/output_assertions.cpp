@@ -42,11 +42,13 @@ class AnswerText {
   std::vector<std::string> spellings_;
 };
 
-void add_text_failures(const project::OutputAssertions& output, const Json& answer, Failures& failures) {
+void add_text_failures(const project::OutputAssertions& output, const Evidence& evidence,
+                       Failures& failures) {
   if (output.contains.empty() && output.contains_any.empty() && output.not_contains.empty() &&
       output.regex.empty()) {
     return;
   }
+  const Json& answer = evidence.run.answer;
   const AnswerText text(answer);
   const auto fail = [&](const char* key, const char* problem, const Json& expected) {
     failures.push_back(assertion_failure(fmt::format("output.{}", key),
@@ -63,7 +65,9 @@ void add_text_failures(const project::OutputAssertions& output, const Json& answ
     }
   }
   for (const std::string& phrase : output.not_contains) {
-    if (text.has(phrase)) fail("not_contains", "must not contain", phrase);
+    // A secret is gone from the answer by now, so its mark must count as the secret.
+    const std::string masked = evidence.redactor != nullptr ? evidence.redactor->redact(phrase) : phrase;
+    if (text.has(phrase) || text.has(masked)) fail("not_contains", "must not contain", masked);
   }
   for (const Regex& regex : output.regex) {
     if (!text.any([&](const std::string& spelling) { return regex.found_in(spelling); })) {
@@ -106,13 +110,15 @@ void add_schema_failure(const query::JsonSchema& schema, const Json& answer, Fai
 
 }  // namespace
 
-void add_output_failures(const project::OutputAssertions& output, const Json& answer, Failures& failures) {
+void add_output_failures(const project::OutputAssertions& output, const Evidence& evidence,
+                         Failures& failures) {
+  const Json& answer = evidence.run.answer;
   for (const Json& expected : output.equals) {
     if (answer_equals(answer, expected)) continue;
     failures.push_back(assertion_failure(
         "output.equals", fmt::format("the answer is not {}", brief_text(expected)), expected, answer));
   }
-  add_text_failures(output, answer, failures);
+  add_text_failures(output, evidence, failures);
 
   if (output.jsonpath.empty() && output.json_schema.empty()) return;
   const std::optional<Json> structured = structured_form(answer);

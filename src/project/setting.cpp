@@ -7,8 +7,10 @@
 #include "project/document.hpp"
 #include "project/settings.hpp"
 #include "trodden/project/yaml.hpp"
+#include "trodden/support/environment.hpp"
 #include "trodden/support/text.hpp"
 #include "trodden/support/unicode.hpp"
+#include "trodden/trajectory/redactor.hpp"
 
 namespace trodden::project {
 namespace {
@@ -57,7 +59,8 @@ Error Document::error_at(int line, const std::string& message, const std::string
   const std::vector<std::string_view> lines = split_lines(text);
   const auto index = static_cast<size_t>(line - first_line);
   if (index >= lines.size()) return Error(Location{file, line}, message, hint);
-  const std::string quoted = fmt::format("{:>5} | {}", line, printable(abbreviated(lines[index], 160)));
+  const std::string shown = Redactor({current_environment()}, {}).redact(lines[index]);
+  const std::string quoted = fmt::format("{:>5} | {}", line, printable(abbreviated(shown, 160)));
   return Error(Location{file, line}, message, hint.empty() ? quoted : quoted + "\n" + hint);
 }
 

@@ -71,6 +71,12 @@ def test_an_error_quotes_its_line(project):
     assert "2 |   timeout: 5\n" in message and "Did you mean 'timeout_seconds'?" in message
 
 
+def test_a_quoted_line_shows_no_secret(project):
+    project.write("trodden.yaml", "agent: {envv: {KEY: hunter2-hunter2}}\n")
+    message = project.trodden("validate", env={"SHOP_API_KEY": "hunter2-hunter2"}, code=2).err
+    assert "envv: {KEY:" in message and "hunter2" not in message
+
+
 def test_files_as_people_save_them(project):
     text = (
         "\ufeff" + AGENT + "dataset: d.jsonl\n\ncases:\n- id: 007\n- id: no\n- id: 1.10\n  tags: [on, 2.0]\n"

@@ -5,6 +5,7 @@
 
 #include "trodden/check/result.hpp"
 #include "trodden/project/project.hpp"
+#include "trodden/trajectory/redactor.hpp"
 
 namespace trodden::check {
 
@@ -35,6 +36,7 @@ struct Evidence {
   Json mocks;             ///< As they were offered to the agent.
   bool replayed = false;  ///< Then the latency means nothing.
   RubricJudge* judge = nullptr;
+  const Redactor* redactor = nullptr;  ///< The one that the run went through.
 };
 
 /// Every assertion, budget and mock rule of the case that does not hold.
