@@ -290,3 +290,17 @@ def test_a_damaged_store_is_named_with_the_fix_and_harms_no_baseline(shop, damag
     assert shop.files() == before
     shop.command("sh", "-c", "rm .trodden/runs.db*")
     shop.trodden("run")
+
+
+def test_a_traced_script_file_is_promoted_with_no_machine_path(shop):
+    shop.trodden("promote", shop.trodden("trace", "agent.py", "--json").json["runs"][0]["id"])
+    assert str(shop.root) not in shop.read("trodden.yaml")
+    assert shop.trodden("run", "--json").verdicts == {"main": "PASS"}
+
+
+def test_rerun_of_a_declared_case_keeps_the_stored_input_and_model(shop):
+    shop.configure(agent={"command": COMMAND}, cases=[{"id": "a", "input": "1"}])
+    shop.trodden("record", "--model", "careless")
+    shop.configure(agent={"command": COMMAND}, cases=[{"id": "a", "input": "2"}])
+    assert shop.trodden("rerun", runs(shop)[0]["id"], "--json").verdicts == {"a": "PASS"}
+    assert shop.read("calls.log") == "1\n1\n"

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from harness import call, data_file, event_lines, output
+from harness import ROOT, call, data_file, event_lines, output
 
 OPENAI = [
     {"role": "system", "content": "Be brief."},
@@ -214,3 +214,63 @@ def test_the_airline_conversations_keep_exactly_their_tool_calls(project):
     for row in rows:
         variants = json.loads(project.read(f"baselines/default/{row['id']}.json"))["variants"]
         assert sum(variant["count"] for variant in variants) == 4
+
+
+def test_a_trace_from_ordinary_use_becomes_the_baseline_of_the_same_script(project):
+    project.env["PYTHONPATH"] = str(ROOT / "src/sdk/python")
+    agent = """
+        import os, trodden
+
+        @trodden.record("support")
+        def agent(question):
+            trodden.tool_call("issue_refund", {"amount": int(os.environ.get("AMOUNT", 49))})
+            return "Refunded."
+
+        agent("Refund order 7")
+    """
+    project.write("agent.py", agent)
+    for _ in range(2):
+        project.command("python3", "agent.py", env={"TRODDEN_TRACE": "trace.jsonl"})
+        assert "Imported 1 run" in project.trodden("import", "trace.jsonl").out
+    project.trodden("promote", stored(project)[0]["id"])
+    project.trodden("run", "agent.py")
+    project.trodden("run", "agent.py", env={"AMOUNT": "490"}, code=1)
+
+
+def test_an_imported_conversation_is_played_turn_by_turn(project):
+    project.env["PYTHONPATH"] = str(ROOT / "src/sdk/python")
+    project.write("agent.py", "def reply(request):\n    return f'Noted {len(request.history)}'\n")
+    project.configure(agent={"entrypoint": "agent:reply"})
+    said = [("user", "Hello"), ("assistant", "Noted 0"), ("user", "Goodbye"), ("assistant", "Noted 2")]
+    project.trodden(
+        "import", project.write("chat.json", [{"role": role, "content": text} for role, text in said])
+    )
+    (run,) = stored(project)
+    assert list(project.trodden("rerun", run["id"], "--json").verdicts.values()) == ["PASS"]
+    project.trodden("promote", run["id"])
+    assert list(project.trodden("run", "--json").verdicts.values()) == ["PASS"]
+
+
+def test_brooders_first_schema_and_its_stand_ins_for_other_steps(project):
+    steps = [
+        {"kind": "turn", "name": "turn"},
+        {"kind": "tool", "name": "handoff", "args": {"from": "triage", "to": "billing"}},
+        {"kind": "tool", "name": "guardrail", "args": {"name": "pii", "triggered": False}},
+        {"kind": "tool", "name": "llm:openai", "result": "Done."},
+        {"kind": "final", "name": "final", "result": "Done."},
+    ]
+    inputs = {"args": [1, 2], "kwargs": {}}
+    run = {"agent": "desk", "case_id": "e1ded4", "inputs": inputs, "trajectory": steps, "output": "Done."}
+    project.write(".brooder/baselines/desk/e1ded4.json", run)
+    project.write(
+        "brooder.yaml", "judge: {mode: llm, model: small, temperature: 0.5}\nnormalize: {ignore: [a b]}\n"
+    )
+    said = project.trodden("import", "brooder.yaml").out
+    assert "judge.temperature was not carried over" in said and "case ids were kept" in said
+    assert "model: small" in project.read("trodden.yaml")
+    (variant,) = json.loads(project.read("baselines/desk/e1ded4.json"))["variants"]
+    assert [step["type"] for step in variant["steps"]] == ["llm_call", "handoff", "guardrail", "message"]
+
+    project.write("trodden.yaml", "jobs: 2\n")
+    assert "model: small" in project.trodden("import", ".").out
+    assert project.read("trodden.yaml") == "jobs: 2\n"
