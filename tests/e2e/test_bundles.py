@@ -4,8 +4,9 @@ import threading
 import time
 
 import pytest
-from chat_server import ChatServer, Raw
+from chat_server import ChatServer, prompt_of
 from harness import ROOT, event_lines
+from mock_provider import Fault
 
 SCHEMA = {"type": "object", "required": ["queue"], "properties": {"queue": {"enum": ["billing", "delivery"]}}}
 GOOD = {"queue": "billing"}
@@ -41,7 +42,7 @@ def test_the_example_passes_offline_and_fails_on_a_leak(project, server):
     server.answer({"result": "billing, for a@example.com and b@example.com", "confidence": 0.9})
     assert run(project, "--provider", "openai", code=1).json["summary"]["failed"] == 2
     assert any(
-        "(free plan)\nEarlier tickets:\n1. Wrong address\nTicket: My" in r.prompt for r in server.requests
+        "(free plan)\nEarlier tickets:\n1. Wrong address\nTicket: My" in prompt_of(r) for r in server.requests
     )
 
 
@@ -88,7 +89,7 @@ def test_another_provider_does_not_inherit_the_model(project, server):
 )
 def test_thresholds_decide_the_exit_code(project, server, metric, operator, value, actual, code):
     answers = {"Ticket 0": {"queue": "sales"}, "Ticket 1": {"queue": "delivery"}}
-    server.reply = lambda request: answers.get(request.prompt, GOOD)
+    server.reply = lambda request: answers.get(prompt_of(request), GOOD)
     contract = {"schema_path": "schema.json", "invariants": ["output['queue'] != 'delivery'"]}
     bundle(
         project,
@@ -101,7 +102,7 @@ def test_thresholds_decide_the_exit_code(project, server, metric, operator, valu
 
 
 def test_thresholds_hold_over_merged_shards(project, server):
-    server.reply = lambda request: "no" if request.prompt == "Ticket 0" else GOOD
+    server.reply = lambda request: "no" if prompt_of(request) == "Ticket 0" else GOOD
     for bound, code in [(0.75, 0), (0.8, 1)]:
         bundle(project, thresholds=[{"metric": "pass_rate", "value": bound}])
         for shard in "12":
@@ -114,7 +115,7 @@ def test_latency_is_measured_and_calls_can_take_turns(project, server):
 
     def slowly(_):
         if not alone.acquire(blocking=False):
-            return Raw(400, "two calls at once")
+            return Fault(400, "two calls at once")
         time.sleep(0.05)
         alone.release()
         return GOOD
@@ -149,8 +150,8 @@ def test_an_invariant_must_be_true(project, server, invariant, problem):
 
 
 def test_a_failed_call_is_an_error_whatever_the_thresholds(project, server):
-    busy = Raw(500, headers={"Retry-After": "0"})
-    server.reply = lambda request: busy if request.prompt == "Ticket 3" else GOOD
+    busy = Fault(500, headers={"Retry-After": "0"})
+    server.reply = lambda request: busy if prompt_of(request) == "Ticket 3" else GOOD
     bundle(project, retries=1, thresholds=[{"metric": "pass_rate", "value": 0.5}])
     assert "status 500" in run(project, code=3).case("t3")["error"]
     assert len(server.requests) == 5
@@ -193,10 +194,10 @@ def test_rows_with_no_id_keep_theirs_when_moved(project, server):
 def test_secrets_reach_the_model_but_no_report_or_baseline(project, server):
     secret = "hunter2-hunter2"
     project.env["SHOP_PASSWORD"] = secret
-    server.reply = lambda request: request.prompt
+    server.reply = lambda request: prompt_of(request)
     bundle(project, rows=[{"input": {"n": secret}}], output_contract=None)
     project.trodden("record", "bundle.yaml")
-    assert secret in server.requests[0].prompt
+    assert secret in prompt_of(server.requests[0])
     assert "hunter2" not in str(project.files()) + json.dumps(run(project).json)
 
     leak_checks = ["input['n'] not in raw_output", "'[REDACTED]' not in raw_output"]

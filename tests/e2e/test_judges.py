@@ -1,8 +1,10 @@
 import json
+import time
 
 import pytest
-from chat_server import ChatServer, Proxy, Raw, self_signed
+from chat_server import ChatServer, Proxy, prompt_of, self_signed
 from harness import output
+from mock_provider import Fault
 
 SAME = {"same": True, "reason": "both promise a refund"}
 DIFFERENT = {"same": False, "reason": "the refund is now refused"}
@@ -112,9 +114,9 @@ def test_nonsense_and_failure_are_errors_and_are_not_cached(project, server):
         ("```", "makes no sense"),
         ({"same": "true"}, "makes no sense"),
         ('The answer says {"same": true}, but they differ.', "makes no sense"),
-        (Raw(200, "<html>Sign in</html>"), "no text"),
-        (Raw(200, '{"choices": []}'), "no text"),
-        (Raw(401, json.dumps({"error": {"message": f"Bad key {KEY}"}})), "status 401: Bad key [REDACTED]"),
+        ("", "makes no sense"),
+        (Fault(200, "out of credit"), "no text: out of credit"),
+        (Fault(401, f"Bad key {KEY}"), "status 401: Bad key [REDACTED]"),
     ]:
         server.answer(reply)
         case = run(project, code=3, OPENAI_API_KEY=KEY)
@@ -124,15 +126,16 @@ def test_nonsense_and_failure_are_errors_and_are_not_cached(project, server):
 
 
 def test_a_busy_judge_is_asked_again_when_it_says(project, server):
-    server.answer(Raw(429, headers={"Retry-After": "2"}), SAME)
+    server.answer(SAME)
+    server.faults.append(Fault(429, headers={"Retry-After": "2"}))
     change_answer(project, llm(server.url))
+    started = time.monotonic()
     assert run(project)["verdict"] == "DRIFTED"
-    first, second = server.requests
-    assert second.time - first.time >= 2
+    assert len(server.requests) == 2 and time.monotonic() - started >= 2
 
 
 def test_retries_are_bounded(project, server):
-    server.answer(Raw(503, "overloaded", {"Retry-After": "0"}))
+    server.answer(Fault(503, "overloaded", {"Retry-After": "0"}))
     change_answer(project, llm(server.url))
     assert "status 503: overloaded" in run(project, code=3)["error"]
     assert len(server.requests) == 3
@@ -157,13 +160,12 @@ def test_a_certificate_for_another_name_is_refused(project, tmp_path):
 
 
 def test_the_judge_is_reached_through_a_proxy(project, tmp_path):
-    certificate = self_signed(tmp_path, "DNS:judge.localhost")
+    certificate = self_signed(tmp_path, "IP:127.0.0.1")
     with ChatServer(certificate) as server, Proxy(server) as proxy:
-        address = f"judge.localhost:{server.server_port}"
         server.answer(SAME)
-        change_answer(project, llm(f"https://{address}"))
+        change_answer(project, llm(server.url))
         assert run(project, HTTPS_PROXY=proxy.url, SSL_CERT_FILE=str(certificate))["verdict"] == "DRIFTED"
-        assert proxy.requests == [address]
+        assert proxy.requests == [f"127.0.0.1:{server.server_port}"]
 
 
 def test_a_missing_key_is_named_before_any_request(project, server):
@@ -217,7 +219,7 @@ def test_a_model_scores_a_rubric(project, server, score, code):
     server.answer({"score": score, "reason": "a little curt"})
     with_rubric(project, llm(server.url)["llm"], {"policy": "30 days", "login": KEY})
     run(project, code=code, SHOP_TOKEN=KEY)
-    assert json.loads(server.requests[0].prompt) == {
+    assert json.loads(prompt_of(server.requests[0])) == {
         "rubric": "Is polite.",
         "question": "Refund order 7",
         "answer": BEFORE,

@@ -11,7 +11,7 @@ namespace trodden::check {
 /// How the answer breaks the output contract of the case's bundle. The row is redacted as the answer was,
 /// so that a secret which the answer repeats is still found in it.
 std::vector<Failure> contract_failures(const project::Case& tested, const Trajectory& run,
-                                       const Redactor& redactor = Redactor({}, {}));
+                                       const Redactor& redactor);
 /// The bounds that a suite's bundle sets, not yet judged.
 std::vector<Threshold> thresholds_of(const project::Suite& suite);
 /// Fills in `actual` and `holds` of the run's thresholds, from its cases alone.

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from chat_server import ChatServer
+from chat_server import ChatServer, prompt_of
 from harness import ROOT, event_lines, python_env
 
 pytestmark = pytest.mark.slow
@@ -53,7 +53,7 @@ def run_with_answer(project, answer):
         flags = ["--provider", "openai", "--json"]
         result = project.trodden("run", "bundle.yaml", *flags, code=None, env={"OPENAI_BASE_URL": server.url})
     assert server.requests, result.err
-    return result.case("only"), server.requests[0].prompt
+    return result.case("only"), prompt_of(server.requests[0])
 
 
 def test_prompts_are_rendered_as_jinja_does(project, theirs):
