@@ -104,22 +104,41 @@ Json attribute_of(const Json& item, const Json& path, Budget& budget) {
   return *value;
 }
 
-Json mapped(const Call& call) {
-  const Builtin* filter = call.has(2) ? nullptr : &builtin_spelled("|" + (call.has(1) ? call.text(1) : ""));
-  const auto is_optional = [](std::string_view parameter) { return parameter.ends_with('?'); };
-  if (filter != nullptr &&
-      (filter->run == nullptr || filter->run == mapped ||
-       !std::all_of(filter->parameters.begin() + 1, filter->parameters.end(), is_optional))) {
-    throw Error(fmt::format("map cannot apply '{}'", call.text(1)));
+/// Runs a filter or a test that was named at run time. `argument` may be null.
+Json applied(const std::string& spelling, const Json& item, const Value& argument, Budget& budget) {
+  const Builtin& builtin = builtin_spelled(spelling);
+  Call call{{borrowed(item), argument}, budget};
+  bool fits = builtin.run != nullptr && (!argument || builtin.parameters.size() > 1);
+  call.arguments.resize(builtin.parameters.size());
+  for (size_t i = 1; i < call.arguments.size(); ++i) {
+    fits = fits && (call.arguments[i] || builtin.parameters[i].ends_with('?'));
   }
+  if (!fits) throw Error(fmt::format("'{}' cannot be applied to each item in this way", spelling.substr(1)));
+  if (argument) budget.spend(weight_of(*argument));
+  return *made(builtin.run(call), budget);
+}
+
+Json mapped(const Call& call) {
+  if (call.has(1) == call.has(2)) throw Error("map takes either a filter's name or attribute=");
   const Value items = call.items();
   Json results = Json::array();
   for (const Json& item : *items) {
-    Call inner{std::vector<Value>(filter != nullptr ? filter->parameters.size() : 1), call.budget};
-    inner.arguments[0] = borrowed(item);
-    results.push_back(filter != nullptr ? filter->run(inner) : attribute_of(item, call[2], call.budget));
+    results.push_back(call.has(1) ? applied("|" + call.text(1), item, nullptr, call.budget)
+                                  : attribute_of(item, call[2], call.budget));
   }
   return results;
+}
+
+template <bool Wanted>
+Json selected_by_attribute(const Call& call) {
+  const Value items = call.items();
+  Json kept = Json::array();
+  for (const Json& item : *items) {
+    Json value = attribute_of(item, call[1], call.budget);
+    if (call.has(2)) value = applied("?" + call.text(2), value, call.arguments[3], call.budget);
+    if (is_truthy(value) == Wanted) kept.push_back(item);
+  }
+  return kept;
 }
 
 /// Jinja's filters order and tell apart strings without regard to case.
@@ -221,6 +240,8 @@ std::vector<Builtin> data_builtins() {
       {"|first", {"items"}, [](const Call& call) { return *item_at(call.items(), 0, call.budget); }, false},
       {"|last", {"items"}, [](const Call& call) { return *item_at(call.items(), -1, call.budget); }, false},
       {"|map", {"items", "filter?", "attribute?"}, mapped},
+      {"|selectattr", {"items", "attribute", "test?", "value?"}, selected_by_attribute<true>},
+      {"|rejectattr", {"items", "attribute", "test?", "value?"}, selected_by_attribute<false>},
       {"sorted",
        {"items", "reverse?"},
        [](const Call& call) { return sorted_by<false>(*call.items(), nullptr, call.flag(1), call.budget); }},
@@ -253,36 +274,13 @@ std::vector<Builtin> data_builtins() {
        {"value"},
        [](const Call& call) { return Json(call[0].is_structured() || call[0].is_string()); },
        false},
+      {"?eq ?equalto ?==",
+       {"value", "other"},
+       [](const Call& call) { return Json(are_related(call[0], "==", call[1])); }},
       {"?even", {"value"}, is_divisible<true>},
       {"?odd", {"value"}, is_divisible<false>},
       {"?divisibleby", {"value", "num"}, is_divisible<true>},
   };
-}
-
-const Builtin& builtin_spelled(const std::string& spelling) {
-  static const auto by_spelling = [] {
-    std::map<std::string_view, Builtin> all;
-    for (const std::vector<Builtin>& group : {text_builtins(), data_builtins()}) {
-      for (const Builtin& builtin : group) {
-        for (const std::string_view each : split(builtin.spellings, ' ')) all.emplace(each, builtin);
-      }
-    }
-    return all;
-  }();
-  const auto found = by_spelling.find(spelling);
-  if (found != by_spelling.end()) return found->second;
-
-  const auto kind_of = [](std::string_view name) -> std::string_view {
-    return name[0] == '.' ? "method" : name[0] == '|' ? "filter" : name[0] == '?' ? "test" : "function";
-  };
-  const size_t mark = kind_of(spelling) == "function" ? 0 : 1;
-  std::vector<std::string> names;
-  for (const auto& entry : by_spelling) {
-    if (kind_of(entry.first) == kind_of(spelling)) names.emplace_back(entry.first.substr(mark));
-  }
-  const std::string name = abbreviated(spelling.substr(mark), 60);
-  throw Error(fmt::format("the {} '{}' is not supported", kind_of(spelling), name),
-              fmt::format("The nearest is '{}'.", nearest_name(name, names)));
 }
 
 }  // namespace trodden::query::python

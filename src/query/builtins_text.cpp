@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <utf8proc.h>
 
 #include <algorithm>
@@ -147,6 +148,24 @@ Json word_count(const Call& call) {
   return count;
 }
 
+/// The `%` formatting of Python, for %s, %d and %.2f.
+Json formatted(const Call& call) {
+  static const Regex field(R"(%(?:\.\d\d?f|.?))");
+  size_t next = 1;
+  const std::string text = field.replace(call.text(0), [&](std::string_view form) -> std::string {
+    if (form == "%%") return "%";
+    if (next == call.arguments.size() || !call.arguments[next]) throw Error("format has too few values");
+    const Json& value = call[next++];
+    if (form == "%s") return str(value);
+    if (form == "%d") return to_text(integer_of(value));
+    if (!form.ends_with('f')) throw Error("format supports only %s, %d, %f, %.2f and %%");
+    const int places = form.size() == 2 ? 6 : std::stoi(std::string(form.substr(2)));
+    return fmt::format("{:.{}f}", as_number(number_of(value)).value_or(0), places);
+  });
+  if (next < call.arguments.size() && call.arguments[next]) throw Error("format has too many values");
+  return text;
+}
+
 Json html_escaped(const Call& call) {
   std::string text = replace_all(str(call[0]), "&", "&amp;");
   text = replace_all(replace_all(text, "<", "&lt;"), ">", "&gt;");
@@ -198,6 +217,7 @@ std::vector<Builtin> text_builtins() {
        }},
       {"|truncate", {"s", "length?", "killwords?", "end?", "leeway?"}, truncated},
       {"|indent", {"s", "width?", "first?", "blank?"}, indented},
+      {"|format", {"s", "first?", "second?", "third?", "fourth?"}, formatted},
       {"|wordcount", {"s"}, word_count},
       {"|escape |e", {"s"}, html_escaped},
       {"|tojson",

@@ -55,7 +55,7 @@ def test_a_new_bundle_is_valid_and_passes(project):
 def test_the_model_gets_the_prompt_and_the_settings(project, server):
     bundle(project, provider={"name": "OpenAI", "model": "small", "max_tokens": 50})
     usage = run(project, "--case", "t2").case("t2")["usage"]
-    assert (usage["input_tokens"], usage["output_tokens"], usage["total_tokens"]) == (30, 5, 35)
+    assert (usage["input_tokens"], usage["output_tokens"], usage["total_tokens"]) == (100, 20, 120)
     messages = [{"role": "user", "content": "Ticket 2"}]
     assert server.requests[0].body == {
         "model": "small",
@@ -67,7 +67,7 @@ def test_the_model_gets_the_prompt_and_the_settings(project, server):
 
 def test_another_provider_does_not_inherit_the_model(project, server):
     bundle(project, provider={"name": "openai", "model": "gpt-4o", "temperature": None})
-    assert run(project, "--provider", "anthropic").case("t0")["usage"]["input_tokens"] == 30
+    assert run(project, "--provider", "anthropic").case("t0")["usage"]["input_tokens"] == 100
     request = server.requests[0]
     assert request.path == "/v1/messages" and request.body["model"].startswith("claude")
     assert "temperature" not in request.body
