@@ -52,7 +52,7 @@ def test_the_sample_is_recorded_and_caught(project, model, sample):
 @pytest.mark.parametrize("sample", ["claude_agent", "google_adk", "crewai"], indirect=True)
 def test_an_undecorated_write_is_mocked_or_refused(project, model, sample):
     assert with_mocks(project, mocks={model.tool: {"output": "from the mock"}}).verdicts == {"a": "PASS"}
-    assert "from the mock" in model.requests[-1]
+    assert "from the mock" in model.requests[-1].results[0]
     assert with_mocks(project).verdicts == {"a": "FAILED"}
     assert not (project.root / "ran").exists()
 
@@ -231,3 +231,12 @@ def test_an_agentguard_entrypoint_runs_unchanged(project, model):
     }
     project.configure(agent={"entrypoint": "agent:run"}, snapshot=False, cases=[case])
     assert project.trodden("run", "--json").case("a")["usage"]["total_tokens"] == 512
+
+
+@pytest.mark.parametrize("sample", ["langgraph", "openai_agents"], indirect=True)
+def test_with_the_gateway_too_each_call_counts_once_and_replays(project, model, sample):
+    project.trodden("record", "agent.py", "--capture", "openai")
+    model.args["amount"] = 490
+    (case,) = project.trodden("run", "agent.py", "--capture", "openai", "--json", code=1).json["cases"]
+    assert (len(case["changes"]), case["usage"]["total_tokens"]) == (1, 240)
+    project.trodden("run", "agent.py", "--capture", "openai", "--replay", "--strict")

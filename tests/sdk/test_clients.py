@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+from mock_provider import Fault
 from reported import events_of, of_type
 
 pytestmark = pytest.mark.slow
@@ -37,20 +38,25 @@ def test_every_client_is_recorded_and_caught(project, model):
     for case in cases:
         changes = [(change["tool"], change["before"], change["after"]) for change in case["changes"]]
         assert (case["id"], changes) == (case["id"], [("issue_refund", 49, 490)])
-        assert (case["id"], case["usage"]["total_tokens"]) == (case["id"], 15)
+        # google-generativeai drops the five thinking tokens, for which it has no field.
+        assert case["usage"]["total_tokens"] == (115 if case["id"] == "generativeai" else 120), case["id"]
 
 
 def test_a_call_seen_twice_is_one_step_and_a_retry_is_none(project, model):
     project.write("agent.py", LOOP)
     project.trodden("record", "agent.py")
-    model.statuses = [200, 429, 500]
+    model.faults += [
+        None,
+        Fault(429, headers={"retry-after-ms": "1"}),
+        Fault(500, headers={"retry-after-ms": "1"}),
+    ]
     assert project.trodden("run", "agent.py", "--json").verdicts == {"refund": "PASS"}
     model.args["amount"] = 490
     assert len(project.trodden("run", "agent.py", "--json", code=1).case("refund")["changes"]) == 1
 
 
 def test_a_failed_call_is_reported_and_raised_as_it_was(project, model):
-    model.statuses = [400] * 3
+    model.faults += [Fault(400)] * 3
     program = """
         import boto3, botocore.exceptions, openai, trodden
         from google import genai

@@ -1,7 +1,5 @@
 """What only Python's workers do."""
 
-import json
-
 
 def test_the_samples_catch_a_changed_amount(project, samples):
     project.write("trodden.yaml", samples["entrypoint.yaml"])
@@ -69,7 +67,7 @@ def test_async_cases_share_one_event_loop(project):
 def test_a_mistyped_entrypoint_is_named(project):
     project.write("agent.py", "def run(request): return 1")
     project.configure(agent={"entrypoint": "agent:rnu"}, cases=[{"id": "a", "input": 1}])
-    assert "rnu" in json.dumps(project.trodden("run", "--json", code=3).case("a")["error"])
+    assert "rnu" in project.trodden("run", code=3).out
 
 
 def test_python_m_trodden_gives_workers_its_own_interpreter(project):

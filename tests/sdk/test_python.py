@@ -223,7 +223,7 @@ def test_values_are_stable_and_hold_no_address(project):
         ("trodden.tool_call('save', {'value': Broken()})", "no text"),
         ("trodden.instrument(object())", "cannot instrument"),
         (
-            "os.remove(path := os.environ['TRODDEN_EVENTS']); os.mkdir(path); trodden.tool_call('save')",
+            "resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0)); trodden.tool_call('save')",
             "could not capture",
         ),
     ],
@@ -232,7 +232,7 @@ def test_a_fault_in_capture_fails_the_case_and_not_the_agent(project, fault, mes
     project.write(
         "agent.py",
         f"""
-        import os, trodden
+        import resource, trodden
         class Broken:
             def __str__(self): raise RuntimeError("no text")
         {fault}

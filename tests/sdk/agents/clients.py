@@ -14,6 +14,7 @@ from google.oauth2.credentials import Credentials
 URL = os.environ["MODEL_URL"]
 QUESTION = "Refund order 12345"
 CHAT = {"model": "gpt-4o", "messages": [{"role": "user", "content": QUESTION}]}
+STREAM = {"stream": True, "stream_options": {"include_usage": True}}
 RESPONSES = {"model": "gpt-4o", "input": QUESTION}
 MESSAGES = CHAT | {"model": "claude", "max_tokens": 99}
 CONVERSE = {"modelId": "nova", "messages": [{"role": "user", "content": [{"text": QUESTION}]}]}
@@ -49,17 +50,18 @@ def through_the_helper():
 
 
 def left_unclosed():
-    left_unclosed.stream = gpt.chat.completions.create(**CHAT, stream=True)
-    next(left_unclosed.stream)
+    left_unclosed.stream = gpt.chat.completions.create(**CHAT, **STREAM)
+    while not next(left_unclosed.stream).usage:
+        pass
 
 
 CALLS = {
     "openai": lambda: gpt.chat.completions.create(**CHAT),
     "openai-copy": lambda: gpt.with_options(timeout=9).chat.completions.with_raw_response.create(**CHAT),
-    "openai-stream": lambda: list(gpt.chat.completions.create(**CHAT, stream=True)),
+    "openai-stream": lambda: list(gpt.chat.completions.create(**CHAT, **STREAM)),
     "openai-stream-unclosed": left_unclosed,
     "openai-async": lambda: gpt_async.chat.completions.create(**CHAT),
-    "openai-async-stream": lambda: gpt_async.chat.completions.create(**CHAT, stream=True),
+    "openai-async-stream": lambda: gpt_async.chat.completions.create(**CHAT, **STREAM),
     "responses": lambda: gpt.responses.create(**RESPONSES),
     "responses-stream": lambda: list(gpt.responses.create(**RESPONSES, stream=True)),
     "azure": lambda: azure.chat.completions.create(**CHAT),

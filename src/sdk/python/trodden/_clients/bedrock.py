@@ -41,8 +41,7 @@ def _receive(http_response: Any, parsed: dict[str, Any], context: dict[str, Any]
 
 def _fail(exception: Exception, context: dict[str, Any], **_: object) -> None:
     if exchange := context.get("trodden"):
-        exchange.error = exception
-        exchange.finish()
+        exchange.fail(exception)
 
 
 class _Stream:

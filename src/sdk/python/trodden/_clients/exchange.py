@@ -20,9 +20,18 @@ class Exchange:
         self.pieces: list[Any] = []
         self.decode: Decoder = list
         self.error: object = None
+        self.may_be_retried = False
         self._case = case
         self._fields = {"provider": provider, "request": to_json(request), "model": model}
         self._started = time.perf_counter()
+        # A client's retry takes the place of the attempt that failed.
+        for earlier in list(case.unfinished):
+            if (
+                isinstance(earlier, Exchange)
+                and earlier.error is not None
+                and earlier._fields == self._fields
+            ):
+                case.take(earlier)
         case.unfinished.append(self)
 
     @classmethod
@@ -41,15 +50,22 @@ class Exchange:
             outcome = {"error": describe(self.error)} if failed else {"response": self.decode(self.pieces)}
             self._case.emit("llm_exchange", **self._fields, **outcome, latency_ms=elapsed_ms(self._started))
 
+    def fail(self, error: object) -> None:
+        """End in an error. One that a retry may mend is reported with the case's end, if none has."""
+        self.error = error
+        if not self.may_be_retried:
+            self.finish()
+
     @contextmanager
     def failing(self) -> Iterator[None]:
         """End the exchange if the block raises. A reader that stops early is no failure."""
         try:
             yield
-        except BaseException as error:
-            if not isinstance(error, GeneratorExit):
-                self.error = error
+        except GeneratorExit:
             self.finish()
+            raise
+        except BaseException as error:
+            self.fail(error)
             raise
 
     def stream(self, pieces: Any) -> Iterator[Any]:

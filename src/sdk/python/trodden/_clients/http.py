@@ -29,6 +29,7 @@ def watch(client: Any, provider: str) -> None:
         exchange = path and Exchange.begin(provider, lambda: json.loads(request.content), model)
         if not exchange:
             return send(request, **options)
+        exchange.may_be_retried = True
         return exchange.around(lambda: send(request, **options), functools.partial(_receive, exchange))
 
     http.send = watched_send
@@ -42,9 +43,9 @@ def _receive(exchange: Exchange, response: Any) -> Any:
         exchange.decode = _decode_frames
     else:
         exchange.decode = _decode_json
+    exchange.may_be_retried = response.status_code in (408, 409, 429) or response.is_server_error
     if not response.is_success:
-        exchange.error = f"HTTP {response.status_code}"
-        exchange.finish()
+        exchange.fail(f"HTTP {response.status_code}")
     elif response.is_stream_consumed:
         exchange.pieces.append(response.content)
         exchange.finish()
