@@ -6,6 +6,7 @@
 
 #include "compare/characters.hpp"
 #include "compare/shapes.hpp"
+#include "compare/word_lists.hpp"
 #include "trodden/support/text.hpp"
 
 namespace trodden::compare {
@@ -48,7 +49,8 @@ void add_queries(std::vector<query::JsonPath>& to, const std::vector<query::Json
 std::string yaml_scalar(const std::string& text) {
   const bool plain = has_only(text, [](char c) { return is_alphanumeric(c) || is_one_of(c, "_.$-"); }) &&
                      (is_letter(text.front()) || text.starts_with("$."));
-  return plain ? text : to_text(text);
+  static const WordSet not_text{"yes", "no", "on", "off", "true", "false", "null", "y", "n"};
+  return plain && !not_text.contains(ascii_lower(text)) ? text : to_text(text);
 }
 
 std::string tool_rule(const std::string& tool, std::string_view key, const std::string& value) {

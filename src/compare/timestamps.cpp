@@ -99,7 +99,8 @@ bool lies_within(const Timestamp& time, const Trajectory& run) {
 }
 
 bool begins_with_mark(std::string_view text) {
-  return text.starts_with(mark_prefix) && text.size() >= mark_length && text[mark_length - 1] == '>';
+  return text.starts_with(mark_prefix) && text.size() >= mark_length && text[mark_length - 1] == '>' &&
+         has_only(text.substr(mark_prefix.size(), mark_digits), is_alphanumeric);
 }
 
 std::string mark_for(std::string_view time) {
@@ -112,8 +113,9 @@ using TimeRewrite = std::function<std::string(std::string_view, const std::optio
 std::optional<Json> with_times_rewritten(std::string_view text, const TimeRewrite& rewrite) {
   std::string result;
   size_t copied = 0;
+  size_t last_end = 0;
   for (size_t at = 0; at + 10 <= text.size(); ++at) {
-    const bool begins_number = is_digit(text[at]) && (at == 0 || !is_alphanumeric(text[at - 1]));
+    const bool begins_number = is_digit(text[at]) && (at == last_end || !is_alphanumeric(text[at - 1]));
     if (!begins_number && text[at] != '<') continue;
     const std::string_view rest = text.substr(at);
     std::optional<Timestamp> time = iso_timestamp(rest);
@@ -124,7 +126,8 @@ std::optional<Json> with_times_rewritten(std::string_view text, const TimeRewrit
       result.append(text.substr(copied, at - copied)).append(replacement);
       copied = at + length;
     }
-    at += length - 1;
+    last_end = at + length;
+    at = last_end - 1;
   }
   if (copied == 0) return std::nullopt;
   return Json(result.append(text.substr(copied)));

@@ -68,12 +68,14 @@ TEST_CASE("fresh ids pass through a chain of calls, and into the answer") {
 }
 
 TEST_CASE("a time within the run is volatile, in any form") {
-  const std::vector<std::pair<Json, Json>> forms{{"2031-03-04T10:00:01Z", "2031-03-04T11:00:02Z"},
-                                                 {"2031-03-04 10:00:01.123456", "2031-03-04 11:00:02.654321"},
-                                                 {"2031-03-04T12:00:01+02:00", "2031-03-04T05:30:02-0530"},
-                                                 {"sent 2031-03-04T10:00.", "sent 2031-03-04T11:00."},
-                                                 {ten_oclock_ms, ten_oclock_ms + hour_ms},
-                                                 {1930384800.25, 1930388401.5}};
+  const std::vector<std::pair<Json, Json>> forms{
+      {"2031-03-04T10:00:01Z", "2031-03-04T11:00:02Z"},
+      {"2031-03-04 10:00:01.123456", "2031-03-04 11:00:02.654321"},
+      {"2031-03-04T12:00:01+02:00", "2031-03-04T05:30:02-0530"},
+      {"sent 2031-03-04T10:00.", "sent 2031-03-04T11:00."},
+      {"2031-03-04T10:00Z2031-03-04T10:00Z", "2031-03-04T11:00Z2031-03-04T11:00Z"},
+      {ten_oclock_ms, ten_oclock_ms + hour_ms},
+      {1930384800.25, 1930388401.5}};
   for (const auto& [first, second] : forms) {
     INFO(to_text(first));
     const Baseline baseline = recorded({logging(first, ten_oclock_ms)});

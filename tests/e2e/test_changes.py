@@ -1,0 +1,59 @@
+"""What the comparison learns and prints, through stored baselines and the real clock."""
+
+import pytest
+import yaml
+from harness import call, output
+
+CASES = [{"id": "a", "input": "Refund my order"}]
+
+
+def test_fresh_ids_and_the_time_of_the_run_are_no_change(project):
+    project.write(
+        "agent.py",
+        """
+        import datetime, json, time, uuid
+
+        ticket = str(uuid.uuid4())
+        times = {"local": str(datetime.datetime.now()), "epoch": time.time()}
+        print(json.dumps({"type": "tool_call", "name": "create_ticket", "args": times, "result": {"id": ticket}}))
+        print(json.dumps({"type": "tool_call", "name": "assign_ticket", "args": {"ticket": ticket}}))
+        print(json.dumps({"type": "output", "value": f"Your ticket is {ticket}."}))
+        """,
+    )
+    project.trodden("record", "agent.py", env={"TZ": "EAST-9"})
+    assert project.trodden("run", "agent.py", "--json", env={"TZ": "WEST5"}).verdicts == {"main": "PASS"}
+
+
+def test_each_recorded_wording_passes(project):
+    project.configure(cases=CASES)
+    refund = call("issue_refund", {"amount": 49})
+    wordings = [
+        (refund, output("I refunded $49.")),
+        (refund, output("$49 was refunded.")),
+        ({"type": "llm_call"}, refund, output("I refunded $49.")),
+    ]
+    for run, events in enumerate(wordings):
+        project.script("a", *events, run=run)
+    project.trodden("record", "--runs", "3")
+    assert project.trodden("run", "--runs", "3", "--strict", "--json").verdicts == {"a": "PASS"}
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ({"key": "a1"}, {"key": "b2"}),
+        ({"items": [{"unit price": 1}]}, {"items": [{"unit price": 2}]}),
+        ({"no": 1}, {"no": 2}),
+        ({"body": "Your parcel is on its way."}, {"body": "The parcel is on the way."}),
+        ({"cc": ["a", "b"]}, {"cc": ["b", "a"]}),
+        ({}, {"priority": "007"}),
+    ],
+)
+def test_the_printed_rule_frees_its_change(project, before, after):
+    project.configure(cases=CASES)
+    project.script("a", call("mail:send", before))
+    project.trodden("record")
+    project.script("a", call("mail:send", after))
+    (change,) = project.trodden("run", "--json", code=1).case("a")["changes"]
+    project.configure(cases=CASES, **yaml.safe_load(change["rule"]))
+    project.trodden("run")
