@@ -187,11 +187,12 @@ class FactReader {
     for (const std::string_view ending : {"ly", "ing", "ed", "tion", "ment", "ness", "ity"}) {
       if (token.text.ends_with(ending)) return false;
     }
+    // "Alice manages your account", but not "Popular options include".
+    const bool takes_object = next.ends_with('s') && known_.object.contains(word_near(i, 2));
     return next.empty() || (tokens_[i + 1].is_capitalised && next != "i") || next == "is" || next == "was" ||
            next == "has" || next == "had" || next == "s" || next == "won" || next == "wrote" ||
            (!token.text.ends_with('s') &&
-            (next.ends_with("ed") || (next.ends_with('s') && !known_.stop.contains(next)) || next == "will" ||
-             next == "and"));
+            (next.ends_with("ed") || takes_object || next == "will" || next == "and"));
   }
 
   void add_initials() {

@@ -33,6 +33,7 @@ Vocabulary read_vocabulary() {
   );
   Vocabulary known{.stop = lists.words("stop"),
                    .common = lists.words("common"),
+                   .object = lists.words("object"),
                    .german = lists.words("german"),
                    .before_german_name = lists.words("before_german_name"),
                    .negation = lists.words("negation"),

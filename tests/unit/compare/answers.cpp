@@ -140,6 +140,7 @@ TEST_CASE("the same facts in other words are expected") {
        {"The tests pass.", "No tests failed."},
        {"首都是北京。", "北京是首都。"},
        {"I can't help with that.", "Sorry, I am unable to assist."},
+       {"Popular options include rail.", "Common options include rail."},
        {"Yes.", "Yes, it does."},
        {"Done.", "Finished."},
        {"Paris", "It is Paris."},
