@@ -88,7 +88,8 @@ void judge_run(Session& session, const CaseRun& run, std::optional<store::Stored
                                                 .commands = run.outcome.commands,
                                                 .mocks = run.mocks,
                                                 .replayed = replayed,
-                                                .judge = session.judges().rubric_judge(tested)});
+                                                .judge = session.judges().rubric_judge(tested),
+                                                .redactor = &session.redactor()});
   if (tested.suite->bundle) {
     for (check::Failure& failure : check::contract_failures(tested, *result.run, session.redactor()))
       result.failures.push_back(std::move(failure));
