@@ -152,6 +152,14 @@ def test_a_failure_shows_what_was_expected_and_what_happened(project):
     assert '{"amount":490}' in shown and '"amount":49,' in shown and "step 1" in shown
 
 
+def test_redaction_does_not_hide_a_forbidden_text(project):
+    cases = {"leaks": ({}, [output("It is 123-45-6789")]), "keeps": ({}, [output("I cannot say")])}
+    settings = {"redact": [r"\d{3}-\d\d-\d{4}"], "assert": answer(not_contains="123-45-6789")}
+    result = run_cases(project, cases, code=1, **settings)
+    assert result.verdicts == {"leaks": "FAILED", "keeps": "PASS"}
+    assert "6789" not in result.case("leaks")["failures"][0]["expected"]
+
+
 def test_assertions_add_up_and_the_nearest_limit_wins(project):
     own = {"assert": trace(max_tool_calls=2, must_not_call="issue_refund")}
     cases = {"inherits": ({}, [LOOK_UP] * 2), "own": (own, [LOOK_UP] * 2), "both": (own, [REFUND])}
@@ -263,6 +271,8 @@ def test_regression_tolerances(project):
         "dropped": ["regression.compare_to_baseline"],
         "reworded": ["regression.allowed_output_similarity_drop"],
     }
+    project.trodden("record", "--update")
+    project.trodden("run")
 
 
 def test_similarity_is_that_of_difflib(project):
