@@ -12,10 +12,11 @@ pytestmark = pytest.mark.slow
 
 def test_the_wheel_holds_the_binary_the_package_and_the_plugin(tmp_path, samples):
     uv = [sys.executable, "-m", "uv", "--quiet"]
-    # At the depth of the usual build folder, so that ccache finds the same commands again.
+    # With the usual compiler name and depth of build folder, so that ccache finds the same commands again.
     build = f"-Cbuild-dir={ROOT / 'build-wheel'}"
     subprocess.run(
-        ["env", f"CCACHE_BASEDIR={ROOT}", *uv, "build", "--wheel", build, "-o", tmp_path, ROOT], check=True
+        ["env", "CXX=c++", f"CCACHE_BASEDIR={ROOT}", *uv, "build", "--wheel", build, "-o", tmp_path, ROOT],
+        check=True,
     )
     (wheel,) = tmp_path.glob("trodden-*-py3-none-*.whl")
     assert "trodden/py.typed" in zipfile.ZipFile(wheel).namelist()
@@ -37,3 +38,14 @@ def test_the_wheel_holds_the_binary_the_package_and_the_plugin(tmp_path, samples
         "REGRESSED" in user.command("python", "-m", "trodden", "run", "agent.py", env=activated, code=1).out
     )
     assert "REGRESSED" in user.command(scripts / "pytest", env=not_activated, code=1).out
+
+
+def test_a_missing_library_stops_the_build_with_its_install_line(tmp_path):
+    no_headers = [
+        f"-Ccmake.define.CMAKE_FIND_ROOT_PATH={tmp_path}",
+        "-Ccmake.define.CMAKE_FIND_ROOT_PATH_MODE_INCLUDE=ONLY",
+    ]
+    command = [sys.executable, "-m", "uv", "build", "--wheel", *no_headers, "-o", tmp_path, ROOT]
+    built = subprocess.run(command, capture_output=True, text=True)
+    assert built.returncode != 0
+    assert "sudo apt-get install libcli11-dev" in built.stdout + built.stderr
