@@ -13,10 +13,6 @@
 #include "trodden/support/text.hpp"
 
 namespace trodden::capture {
-namespace {
-
-constexpr std::string_view channel_prefix = "/r/";
-constexpr size_t token_digits = 32;
 
 /// Where the requests that carry one token go. A request under way keeps it alive.
 struct Entrance {
@@ -55,6 +51,11 @@ class Entrances {
   std::mutex mutex_;
   std::map<std::string, std::shared_ptr<Entrance>> by_token_;
 };
+
+namespace {
+
+constexpr std::string_view channel_prefix = "/r/";
+constexpr size_t token_digits = 32;
 
 class OpenChannel final : public Channel {
  public:

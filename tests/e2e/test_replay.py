@@ -1,0 +1,265 @@
+"""Recordings, and what a request must have in common with one to be answered from it."""
+
+import json
+import time
+from datetime import datetime, timedelta, timezone
+
+import pytest
+from captured import Captured, assistant, chat, in_turn, system, tool, user
+from mock_provider import KEY, MockProvider, Turn
+
+NOW = datetime.now(timezone.utc)
+TOMORROW = NOW + timedelta(days=1)
+PROMPT = "\n".join(f"Rule {number}: be kind." for number in range(1, 21))
+OPEN_TICKET = ("open_ticket", {"order": "ORD-12345"}, "c1")
+
+
+@pytest.fixture
+def captured(project):
+    with MockProvider() as provider:
+        yield Captured(project, provider)
+
+
+def tools(amount_type="number"):
+    parameters = {"type": "object", "properties": {"amount": {"type": amount_type}}}
+    names = ("get_order", "issue_refund")
+    return [
+        {"type": "function", "function": {"name": name, "parameters": parameters if "refund" in name else {}}}
+        for name in names
+    ]
+
+
+def configured(prompt=PROMPT, question="Refund", **fields):
+    return chat(system(prompt), user(question), **{"tools": tools(), "temperature": 0} | fields)
+
+
+def with_result(result):
+    return chat(), chat(user("Hello"), assistant(None, OPEN_TICKET), tool("c1", result))
+
+
+def reply_in(seen):
+    return json.loads(seen["body"])["choices"][0]["message"]
+
+
+def test_replay_needs_no_key_and_no_upstream(captured):
+    requests = configured(), {"path": "/embeddings", "body": {"model": "small", "input": "hi"}}
+    captured.record(*requests)
+    live = [json.loads(seen["body"]) for seen in captured.seen]
+    del captured.project.env["OPENAI_API_KEY"]
+    captured.replay(*requests)
+    assert [json.loads(seen["body"]) for seen in captured.seen] == live
+
+
+@pytest.mark.parametrize(
+    ("change", "place"),
+    [
+        ({"prompt": PROMPT.replace("12: be kind", "12: be curt")}, "system prompt, line 12"),
+        ({"prompt": PROMPT + "\nRule 21: be quick."}, "system prompt, line 21"),
+        ({"tools": tools("string")}, "schema of issue_refund, at $.parameters.properties.amount.type"),
+        ({"tools": tools()[:1]}, "schema of issue_refund"),
+        ({"model": "gpt-5"}, "+ gpt-5"),
+        ({"temperature": 1}, "parameter temperature"),
+        ({"seed": 7}, "parameter seed"),
+        ({"question": "Cancel"}, "user's prompt in message 2"),
+    ],
+)
+def test_a_changed_request_is_stale_and_says_where(captured, change, place):
+    captured.record(configured())
+    assert place in captured.stale(configured(**change))
+    assert captured.seen[0]["status"] == 400
+
+
+def test_what_the_model_never_sees_is_no_change(captured):
+    captured.record(configured(user="u1", metadata={"run": "1"}))
+    captured.replay(configured(user="u2", tools=tools()[::-1], temperature=0.0, stop=None, stream=True))
+    assert '"content":"Done."' in captured.seen[0]["body"]
+
+
+def test_stale_outranks_the_crash_that_follows(captured):
+    captured.record(chat())
+    assert "user's prompt" in captured.stale(chat(user("Other")), {"crashes": "the agent"})
+
+
+def test_a_case_with_no_recording_is_stale(captured):
+    assert "no recording" in captured.stale(chat())
+
+
+def test_equal_requests_replay_in_order_and_no_more_often(captured):
+    captured.provider.model = in_turn(Turn("First."), Turn("Second."))
+    captured.record(chat(), chat())
+    captured.replay(chat(), chat())
+    assert [reply_in(seen)["content"] for seen in captured.seen] == ["First.", "Second."]
+    assert "more often" in captured.stale(chat(), chat(), chat())
+
+
+def test_parallel_branches_and_results_may_come_in_any_order(captured):
+    calls = [("get_order", {"order": name}, name) for name in ("c1", "c2")]
+    captured.provider.model = in_turn(Turn(calls=calls), Turn("Left."), Turn("Done."))
+    opening = user("Hello"), assistant(None, *calls)
+    captured.record(chat(), chat(user("Aside")), chat(*opening, tool("c1", "one"), tool("c2", "two")))
+    captured.replay(chat(user("Aside")), chat(), chat(*opening, tool("c2", "two"), tool("c1", "one")))
+    assert reply_in(captured.seen[0])["content"] == "Left."
+    assert "tool result" in captured.stale(chat(), chat(*opening, tool("c1", "two"), tool("c2", "one")))
+
+
+@pytest.mark.parametrize(
+    "style", ["%Y-%m-%d", "%A, %B %d, %Y", "%d/%m/%Y %H:%M", "%Y-%m-%dT%H:%M:%S.%f+00:00", "%c"]
+)
+def test_tomorrows_date_in_a_prompt_still_matches(captured, style):
+    def request(day):
+        return chat(system(f"Date: {day:{style}}. Be kind."), user(f"[{day:{style}}] Hello"))
+
+    captured.record(request(NOW))
+    captured.replay(request(TOMORROW))
+
+
+@pytest.mark.parametrize(
+    ("speaker", "text", "matches"),
+    [
+        (system, "Today is {}.", True),
+        (system, "Refunds end on {}.", False),
+        (system, "Today's offer ends on {}.", False),
+        (user, "Book it for {}.", False),
+    ],
+)
+def test_another_date_is_a_change_unless_it_is_called_today(captured, speaker, text, matches):
+    captured.record(chat(speaker(text.format("2024-05-15"))))
+    (captured.replay if matches else captured.stale)(chat(speaker(text.format("2024-05-16"))))
+
+
+@pytest.mark.parametrize(
+    ("shape", "recorded", "fresh"),
+    [
+        (
+            '{{"ticket": "{}"}}',
+            "0b9f6c1e-7a52-4d3b-9c11-5e2f8a7d4c60",
+            "c4d1e2f3-1111-4a2b-8c3d-9e8f7a6b5c4d",
+        ),
+        ("Opened\n{}.", "TKT-4821", "TKT-977"),
+        ("{{'ticket_id': {}, 'open': True}}", 48213, 51),
+        ('{{"at": "{}"}}', NOW.isoformat(), (NOW + timedelta(seconds=5)).isoformat()),
+        ('{{"at": {}}}', int(time.time()), int(time.time()) + 5),
+    ],
+)
+def test_a_fresh_value_in_a_tool_result_matches_and_is_passed_on(captured, shape, recorded, fresh):
+    def requests(value):
+        first, second = with_result(shape.format(value))
+        close = assistant(None, ("close_ticket", {"ticket_id": value}, "c2"))
+        return first, second, chat(*second["body"]["messages"], close, tool("c2", "closed"))
+
+    closing = Turn(calls=[("close_ticket", {"ticket_id": recorded}, "c2")])
+    captured.provider.model = in_turn(Turn(calls=[OPEN_TICKET]), closing, Turn("Closed."))
+    captured.record(*requests(recorded))
+    assert "STALE" not in captured.replay(*requests(fresh), code=None).out
+    assert json.loads(reply_in(captured.seen[1])["tool_calls"][0]["function"]["arguments"]) == {
+        "ticket_id": fresh
+    }
+
+
+@pytest.mark.parametrize(
+    ("recorded", "changed"),
+    [
+        ({"total": 49}, {"total": 490}),
+        ({"total": 123456}, {"total": 654321}),
+        ({"size": "1500ml"}, {"size": "2500ml"}),
+        ({"status": "approved"}, {"status": "declined"}),
+        ({"departs": "2024-05-20T10:00:00"}, {"departs": "2024-05-20T11:00:00"}),
+        ({"order_id": "ORD-12345"}, {"order_id": "ORD-99999"}),
+        ({"from": "ACC-1111", "to": "ACC-2222"}, {"from": "ACC-2222", "to": "ACC-1111"}),
+    ],
+)
+def test_any_other_change_in_a_tool_result_is_stale(captured, recorded, changed):
+    captured.provider.model = in_turn(Turn(calls=[OPEN_TICKET]), Turn("Done."))
+    captured.record(*with_result(recorded))
+    assert f"tool result of open_ticket, at $.{next(iter(recorded))}" in captured.stale(*with_result(changed))
+
+
+def test_an_id_in_a_prompt_needs_a_rule(captured):
+    captured.record(chat(system("Session s-1a2b3c4d")))
+    assert "normalize" in captured.stale(chat(system("Session s-9f8e7d6c")))
+    captured.configure(normalize=[{"pattern": "s-[0-9a-f]{8}", "as": "session"}])
+    captured.replay(chat(system("Session s-9f8e7d6c")))
+
+
+def test_a_redacted_secret_matches_with_or_without_its_variable(captured):
+    captured.record(chat(system(f"Use {KEY}, pw=hunter2hunter2.")), env={"DB_PASSWORD": "hunter2hunter2"})
+    assert "hunter2" not in captured.recording_path.read_text()
+    captured.replay(chat(system(f"Use {KEY}, pw=none.")))
+    assert "system prompt" in captured.stale(chat(system(f"Lose {KEY}, pw=none.")))
+
+
+def test_a_recording_says_each_thing_once(captured):
+    messages, requests = [], []
+    for turn in range(12):
+        messages += [user(f"Question {turn}?")]
+        requests += [chat(system(PROMPT if turn < 6 else "Handed over."), *messages, tools=tools())]
+        messages += [assistant("Done.")]
+    captured.record(*requests)
+    text = captured.recording_path.read_text()
+    assert [text.count(part) for part in ("Rule 20", "Question 0?", "issue_refund")] == [1, 1, 1]
+    assert json.loads(text)["format"] == 1
+    captured.replay(*requests)
+
+
+def test_recording_again_changes_no_byte_until_a_request_changes(captured):
+    captured.record(configured())
+    before = captured.project.files()
+    captured.record(configured())
+    assert captured.project.files() == before
+    captured.record(configured("A new prompt."))
+    captured.replay(configured("A new prompt."))
+
+
+def test_replay_or_live_pays_from_the_first_difference_and_approve_keeps_it_all(captured):
+    last = chat(user("Last"))
+    captured.record(chat(), configured(), last)
+    changed = [chat(), configured("A new prompt."), last]
+    captured.provider.requests.clear()
+    result = captured.trodden(changed, "run", "--replay-or-live")
+    assert [asked.body for asked in captured.provider.requests] == [
+        request["body"] for request in changed[1:]
+    ]
+    assert "120 tokens" in result.out + result.err
+    captured.stale(*changed)
+    captured.trodden(changed, "run", "--replay-or-live")
+    captured.project.trodden("approve")
+    captured.replay(*changed)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({}, "nothing but sampling"),
+        ({"prompt": PROMPT.replace("Rule 3", "Law 3")}, "system prompt, line 3"),
+        ({"tools": tools("string")}, "schema of issue_refund"),
+        ({"model": "gpt-5"}, "gpt-4o → gpt-5"),
+        ({"result": {"total": 490}}, "tool result of get_order, at $.total"),
+    ],
+)
+def test_a_live_regression_names_what_differed_first(captured, change, cause):
+    def run(amount, call_id, wording, *arguments, code=0, result=None, **fields):
+        look_up = ("get_order", {"order": "12345"}, call_id)
+        refund = Turn(calls=[("issue_refund", {"amount": amount})])
+        captured.provider.model = in_turn(Turn(wording, [look_up]), refund)
+        first, second = configured(**fields), configured(**fields)
+        second["body"]["messages"] += [assistant(wording, look_up), tool(call_id, result or {"total": 49})]
+        return captured.trodden([first, second], *arguments, code=code).out
+
+    run(49, "call_first", "Looking.", "record")
+    assert cause in run(490, "call_second", "Let me look.", "run", code=1, **change)
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        ({"format": 2}, "format"),
+        ({"calls": [{"api": "openai-chat", "request": {}, "response": {}}]}, "damaged"),
+    ],
+)
+def test_a_damaged_recording_is_refused_and_nothing_goes_live(captured, damage, message):
+    captured.record(chat())
+    path = captured.recording_path
+    path.write_text(json.dumps(json.loads(path.read_text()) | damage))
+    result = captured.trodden([chat()], "run", "--replay-or-live", code=None)
+    assert result.code > 1 and message in result.out + result.err
+    assert len(captured.provider.requests) == 1
