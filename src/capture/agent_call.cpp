@@ -68,7 +68,7 @@ std::string_view model_in_path(std::string_view path) {
 void settle_model(AgentCall& call, const std::optional<ModelRewrite>& rewrite) {
   std::string& url = call.request.url;
   const std::string_view in_path = model_in_path(std::string_view(url).substr(0, url.find('?')));
-  std::string model = in_path.empty() ? string_member(call.asked, "model") : net::percent_decoded(in_path);
+  std::string model = in_path.empty() ? string_member(call.asked, "model") : percent_decoded(in_path);
   const bool is_chat = call.format != nullptr;
   const bool named_in_body = member(call.asked, "model").is_string();
   if (rewrite && (rewrite->from.empty() ? is_chat : rewrite->from == model)) {
@@ -92,7 +92,7 @@ std::string url_without_key(std::string_view url, std::vector<std::string>& cred
   for (const std::string_view parameter : split(url.substr(query + 1), '&')) {
     const std::string name = ascii_lower(parameter.substr(0, parameter.find('=')));
     if (name.ends_with("key") || name == "access_token") {
-      credentials.push_back(net::percent_decoded(parameter.substr(parameter.find('=') + 1)));
+      credentials.push_back(percent_decoded(parameter.substr(parameter.find('=') + 1)));
     } else {
       kept.append(contains(kept, "?") ? "&" : "?").append(parameter);
     }

@@ -90,7 +90,7 @@ void check_forwardable(const net::Request& request) {
     throw Error("the agent opened a WebSocket, which the gateway does not carry",
                 "Use its client's HTTP transport.");
   }
-  const std::string path = net::percent_decoded(request.url.substr(0, request.url.find('?')));
+  const std::string path = percent_decoded(request.url.substr(0, request.url.find('?')));
   if (contains(path + "/", "/../")) throw Error("a request's path leads out of the base URL");
 }
 

@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
-#include <charconv>
 #include <memory>
 
 #include "trodden/support/error.hpp"
@@ -81,19 +80,6 @@ std::string percent_encoded(std::string_view text) {
     encoded += plain ? std::string(1, c) : fmt::format("%{:02X}", byte);
   }
   return encoded;
-}
-
-std::string percent_decoded(std::string_view text) {
-  std::string decoded;
-  for (size_t i = 0; i < text.size(); ++i) {
-    const char* digits = text.data() + i + 1;
-    unsigned char byte = 0;
-    const bool escape = text[i] == '%' && i + 2 < text.size() &&
-                        std::from_chars(digits, digits + 2, byte, 16).ptr == digits + 2;
-    decoded += escape ? static_cast<char>(byte) : text[i];
-    if (escape) i += 2;
-  }
-  return decoded;
 }
 
 std::string base64_encoded(std::string_view bytes) {

@@ -33,7 +33,6 @@ struct Response {
 std::string decoded_body(const Headers& headers, std::string body);
 
 std::string percent_encoded(std::string_view text);
-std::string percent_decoded(std::string_view text);
 std::string base64_encoded(std::string_view bytes);
 /// Throws Error on text that is not Base64.
 std::string base64_decoded(std::string_view text);
