@@ -55,6 +55,8 @@ std::string vertex_host(std::string_view path) {
   const std::string_view location =
       at == path.npos ? "global" : split(path.substr(at + marker.size()), '/').front();
   if (!is_region(location)) return "";
+  if (location == "us" || location == "eu")
+    return fmt::format("https://aiplatform.{}.rep.googleapis.com", location);
   return fmt::format("https://{}aiplatform.googleapis.com",
                      location == "global" ? "" : std::string(location) + "-");
 }

@@ -126,10 +126,11 @@ def test_every_format_gives_the_same_events_and_replays(captured, name, stream):
     assert (found["name"], found["args"], found["result"]) == ("get_order", {"order": "12345"}, FOUND)
     assert missing["args"] == {"order": "999"} and "no such order" in missing["error"]
     assert found["batch"] == missing["batch"] == 1
-    fields = ("model", "input_tokens", "cached_tokens", "output_tokens")
-    assert [[step[key] for key in fields] for step in of_type(steps, "llm_call")] == [
-        ["gpt-4o", 100, 40, 20]
-    ] * 2
+    usage = {"input_tokens": 100, "cached_tokens": 40, "output_tokens": 20}
+    turns = [
+        (step["model"], {key: step["usage"][key] for key in usage}) for step in of_type(steps, "llm_call")
+    ]
+    assert turns == [("gpt-4o", usage)] * 2
 
     captured.project.trodden("approve")
     assert "PASS" in captured.replay(*requests(stream)).out.upper()
