@@ -36,6 +36,7 @@ ModelRequest pooled_request(const providers::WireFormat* format, std::string end
     if (format == nullptr || key != format->conversation_key) {
       request.fields[key] = pool.keep(std::move(value));
     } else if (value.is_array()) {
+      if (format->join_chunks != nullptr) format->join_chunks(value);
       for (Json& message : value) request.messages.push_back(pool.keep(std::move(message)));
     } else {
       request.messages.push_back(pool.keep(std::move(value)));

@@ -9,6 +9,7 @@
 #include <shared_mutex>
 
 #include "capture/relay.hpp"
+#include "capture/trust.hpp"
 #include "trodden/support/digest.hpp"
 #include "trodden/support/text.hpp"
 
@@ -165,6 +166,7 @@ struct Gateway::State {
   Entrances entrances;
   std::mutex mutex;
   std::list<std::pair<net::ClientSettings, net::Client>> clients;
+  std::optional<TrustFiles> trust;
   std::optional<net::Server> server;  ///< Last, so that its threads end first.
 };
 
@@ -187,6 +189,10 @@ std::unique_ptr<Channel> Gateway::open(const project::Agent& agent, const Enviro
     const std::string base =
         fmt::format("http://127.0.0.1:{}{}{}", state_->server->port(), channel_prefix, token);
     entrance->routing = plan_routes(agent.capture, environment, base, state_->settings.mode);
+    if (entrance->routing.needs_tls) {
+      if (!state_->trust) state_->trust.emplace(state_->server->enable_tls());
+      entrance->routing.variables.merge(state_->trust->variables(environment, agent.folder));
+    }
     entrance->client = &state_->client_for(net::ClientSettings::from(environment));
   }
   return std::make_unique<OpenChannel>(state_->entrances, token, std::move(entrance));

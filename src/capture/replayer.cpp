@@ -62,9 +62,10 @@ Replayer::Nearest Replayer::nearest(const ModelRequest& request) const {
     const ModelRequest& recorded = exchange.request;
     RequestMatch match =
         match_requests(recorded, request, evidence_, tool_names_, std::numeric_limits<size_t>::max());
+    const auto [fewer, more] = std::minmax({recorded.messages.size(), request.messages.size()});
     const std::tuple distance{recorded.format != request.format || recorded.endpoint != request.endpoint,
                               !match.differences.empty(), !waiting.contains(&exchange),
-                              match.differences.size()};
+                              match.differences.size() + (more - fewer)};
     if (best.exchange != nullptr && distance >= best_distance) continue;
     best = {&exchange, std::move(match)};
     best_distance = distance;

@@ -120,10 +120,13 @@ class RequestMatcher {
     for (size_t i = 0; i < std::min(was.size(), now.size()) && !has_enough(); ++i) {
       if (!same_json(*was[i], *now[i])) compare_message(*was[i], *now[i], i + 1);
     }
-    if (was.size() != now.size()) {
-      differences_.push_back({DifferenceKind::length, "number of messages", std::to_string(was.size()),
-                              std::to_string(now.size())});
-    }
+    if (was.size() == now.size()) return;
+    const size_t shared = std::min(was.size(), now.size());
+    const Json absent;
+    const auto extra = values_.compare_data(shared < was.size() ? *was[shared] : absent,
+                                            shared < now.size() ? *now[shared] : absent, Origin::other);
+    add(DifferenceKind::length, fmt::format("message {} of {}", shared + 1, std::max(was.size(), now.size())),
+        extra.value_or(Divergence()));
   }
 
   void compare_message(const Json& was, const Json& now, size_t number) {

@@ -9,6 +9,15 @@
 #include "trodden/support/text.hpp"
 
 namespace trodden::capture {
+
+std::string first_value(const Environment& environment, std::initializer_list<const char*> names) {
+  for (const char* name : names) {
+    const auto found = name == nullptr ? environment.end() : environment.find(name);
+    if (found != environment.end() && !trim(found->second).empty()) return std::string(trim(found->second));
+  }
+  return "";
+}
+
 namespace {
 
 /// Shaped like a key, so that it is redacted wherever the real one was.
@@ -35,14 +44,6 @@ constexpr std::array<ProviderVariables, 6> provider_variables{{
      {"AWS_BEDROCK_RUNTIME_ENDPOINT", "ANTHROPIC_BEDROCK_BASE_URL"},
      "AWS_BEARER_TOKEN_BEDROCK"},
 }};
-
-std::string first_value(const Environment& environment, std::initializer_list<const char*> names) {
-  for (const char* name : names) {
-    const auto found = name == nullptr ? environment.end() : environment.find(name);
-    if (found != environment.end() && !trim(found->second).empty()) return std::string(trim(found->second));
-  }
-  return "";
-}
 
 /// A region becomes part of a host name, so it may hold nothing that leads to another host.
 bool is_region(std::string_view text) {
@@ -146,6 +147,11 @@ Routing plan_routes(const std::vector<std::string>& providers, const Environment
     // Clients do not start without a key. With a false one, a call that misses the gateway costs nothing.
     if (mode == Mode::replay && names.key != nullptr) routing.variables[names.key] = replay_key;
   }
+  // boto3 sends a bearer token to an HTTPS endpoint only.
+  routing.needs_tls = named("bedrock") && (mode == Mode::replay ||
+                                           !first_value(environment, {"AWS_BEARER_TOKEN_BEDROCK"}).empty());
+  if (routing.needs_tls)
+    routing.variables["AWS_ENDPOINT_URL_BEDROCK_RUNTIME"].replace(0, base.find(':'), "https");
   if (named("otel")) add_otel(routing, base);
   exempt_loopback(routing, environment);
   return routing;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <initializer_list>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,8 +26,12 @@ struct Route {
 struct Routing {
   std::vector<Route> routes;
   bool takes_spans = false;
+  bool needs_tls = false;
   Environment variables;
 };
+
+/// The first of these variables that is not blank, or "". A null name is passed over.
+std::string first_value(const Environment& environment, std::initializer_list<const char*> names);
 
 /// Points the SDKs of the providers named at `base`. `environment` is what the agent would otherwise get.
 Routing plan_routes(const std::vector<std::string>& providers, const Environment& environment,

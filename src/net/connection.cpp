@@ -41,16 +41,16 @@ int connect_socket(const Descriptor& socket, const addrinfo& address, Patience p
   return failure;
 }
 
-/// A static OpenSSL knows only the place of the system that built it.
-void trust_system_certificates(SSL_CTX& context) {
+}  // namespace
+
+// A static OpenSSL knows only the place of the system that built it.
+std::string system_certificate_file() {
   for (const char* bundle : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
                              "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}) {
-    if (SSL_CTX_load_verify_locations(&context, bundle, nullptr) == 1) return;
+    if (::access(bundle, R_OK) == 0) return bundle;
   }
-  SSL_CTX_set_default_verify_paths(&context);
+  return "";
 }
-
-}  // namespace
 
 bool Patience::wait_for(int descriptor, short events) const {
   using std::chrono::milliseconds;
@@ -72,9 +72,10 @@ TlsContext verifying_tls_context(const ClientSettings& settings) {
   if (!context) throw Error("cannot set up TLS", "Check the OpenSSL configuration that OPENSSL_CONF names.");
   SSL_CTX_set_min_proto_version(context.get(), TLS1_2_VERSION);
   SSL_CTX_set_verify(context.get(), SSL_VERIFY_PEER, nullptr);
-  const std::string& file = settings.certificate_file;
+  const std::string file =
+      settings.certificate_file.empty() ? system_certificate_file() : settings.certificate_file;
   if (file.empty()) {
-    trust_system_certificates(*context);
+    SSL_CTX_set_default_verify_paths(context.get());
   } else if (SSL_CTX_load_verify_locations(context.get(), file.c_str(), nullptr) != 1) {
     throw Error(fmt::format("cannot read certificates from {}", file), "Set SSL_CERT_FILE to a PEM file.");
   }
@@ -132,12 +133,25 @@ Connection Connection::to(const Url& url, const Patience& limits) {
   throw ConnectionLost(fmt::format("cannot connect to {}: {}", url.host_and_port(), system_text(failure)));
 }
 
-void Connection::start_tls(SSL_CTX& context, const Url& url) {
-  peer_ = url.host_and_port();
+void Connection::wrap_in_tls(SSL_CTX& context) {
   tls_.reset(SSL_new(&context));
   if (!tls_) throw Error("cannot set up TLS");
   // OpenSSL works on memory, so that every wait is ours and no write can raise SIGPIPE.
   SSL_set_bio(tls_.get(), BIO_new(BIO_s_mem()), BIO_new(BIO_s_mem()));
+}
+
+void Connection::accept_tls_if_offered(SSL_CTX& context) {
+  constexpr char handshake_record = 0x16;
+  await(POLLIN);
+  char first = 0;
+  if (::recv(socket_.get(), &first, 1, MSG_PEEK) != 1 || first != handshake_record) return;
+  wrap_in_tls(context);
+  drive_tls([&] { return SSL_accept(tls_.get()); });
+}
+
+void Connection::start_tls(SSL_CTX& context, const Url& url) {
+  peer_ = url.host_and_port();
+  wrap_in_tls(context);
   const bool is_address = X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(tls_.get()), url.host.c_str()) == 1;
   if (!is_address && (SSL_set1_host(tls_.get(), url.host.c_str()) != 1 ||
                       SSL_set_tlsext_host_name(tls_.get(), url.host.c_str()) != 1)) {

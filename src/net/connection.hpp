@@ -46,6 +46,7 @@ class Connection {
   static Connection to(const Url& url, const Patience& limits);
 
   void start_tls(SSL_CTX& context, const Url& url);
+  void accept_tls_if_offered(SSL_CTX& context);
   void write(std::string_view bytes);
   /// Adds to `unread`. False once the other end has closed.
   bool read_more();
@@ -57,6 +58,7 @@ class Connection {
   std::string unread;
 
  private:
+  void wrap_in_tls(SSL_CTX& context);
   void await(short events) const;
   void send_plain(std::string_view bytes);
   size_t receive_plain(char* buffer, size_t size);

@@ -13,6 +13,7 @@
 #include <system_error>
 #include <thread>
 
+#include "net/certificate.hpp"
 #include "net/connection.hpp"
 #include "net/wire.hpp"
 #include "trodden/support/text.hpp"
@@ -147,14 +148,20 @@ struct Server::State {
     Session& session = sessions.emplace_back();
     session.connection.emplace(std::move(socket), "the client");
     try {
-      session.thread = std::thread([this, &session] { serve(session); });
+      session.thread = std::thread(
+          [this, &session, tls = identity ? identity->context.get() : nullptr] { serve(session, tls); });
     } catch (const std::system_error&) {
       sessions.pop_back();
     }
   }
 
-  void serve(Session& session) {
-    while (serve_request(*session.connection, handler)) {
+  void serve(Session& session, SSL_CTX* tls) {
+    try {
+      if (tls != nullptr) session.connection->accept_tls_if_offered(*tls);
+      while (serve_request(*session.connection, handler)) {
+      }
+    } catch (const Error&) {
+      // A client that fails the handshake reports that itself.
     }
     const std::lock_guard lock(mutex);
     session.connection.reset();
@@ -174,6 +181,7 @@ struct Server::State {
   Descriptor stop_watcher;
   std::thread acceptor;
   std::mutex mutex;
+  std::optional<LoopbackIdentity> identity;
   std::list<Session> sessions;
 };
 
@@ -204,5 +212,11 @@ Server::~Server() {
 }
 
 int Server::port() const { return state_->port; }
+
+std::string Server::enable_tls() {
+  const std::lock_guard lock(state_->mutex);
+  if (!state_->identity) state_->identity = new_loopback_identity();
+  return state_->identity->certificate;
+}
 
 }  // namespace trodden::net

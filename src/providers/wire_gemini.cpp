@@ -53,6 +53,7 @@ ModelTurn read_reply(const Json& response) {
 }
 
 void add_part(Json& parts, const Json& part) {
+  if (part.size() == 1 && member(part, "text") == "") return;
   const bool continues_text = !parts.empty() && member(part, "text").is_string() &&
                               member(parts.back(), "text").is_string() &&
                               member(part, "thought") == member(parts.back(), "thought") &&
@@ -60,6 +61,21 @@ void add_part(Json& parts, const Json& part) {
   if (!continues_text) return parts.push_back(part);
   append_text(parts.back()["text"], member(part, "text"));
   copy_members(parts.back(), part, {"text"});
+}
+
+/// Google's clients keep each chunk of a stream as a message of its own.
+void join_chunks(Json& messages) {
+  const auto is_reply = [](const Json& message) { return string_member(message, "role") == "model"; };
+  Json joined = Json::array();
+  for (Json& message : messages) {
+    if (!is_reply(message)) {
+      joined.push_back(std::move(message));
+      continue;
+    }
+    if (joined.empty() || !is_reply(joined.back())) joined.push_back(Json::object({{"role", "model"}}));
+    for (const Json& part : items_of(message, "parts")) add_part(joined.back()["parts"], part);
+  }
+  messages = std::move(joined);
 }
 
 Assembly assemble(const std::vector<Json>& chunks) {
@@ -100,6 +116,7 @@ const WireFormat gemini_format{
     .assemble = gemini::assemble,
     .chunks_of = gemini::chunks_of,
     .is_last = gemini::is_last,
+    .join_chunks = gemini::join_chunks,
 };
 
 }  // namespace trodden::providers

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from mock_provider import Turn
 
+RECORDING = "baselines/default/a.recording.json"
 AGENT = [sys.executable, "-S", str(Path(__file__).with_name("posting_agent.py"))]
 
 
@@ -20,7 +21,9 @@ class Captured:
         providers = providers or ("openai",)
         self.project.env |= self.provider.environment(*providers)
         defaults = {"agent": {"command": AGENT}, "capture": providers, "cases": [{"id": "a", "input": "go"}]}
-        self.project.write("trodden.yaml", defaults | settings)
+        self.project.write(
+            "trodden.yaml", {key: value for key, value in (defaults | settings).items() if value}
+        )
 
     def trodden(self, requests, *arguments, **options):
         self.project.write("requests/a.json", requests)
@@ -47,9 +50,13 @@ class Captured:
         return json.loads(self.project.read("seen/a.json"))
 
     @property
-    def recording_path(self):
-        (name,) = [name for name, content in self.project.files().items() if b'"api"' in content]
-        return self.project.root / name
+    def recording_text(self):
+        return self.project.read(RECORDING)
+
+    @property
+    def recording(self):
+        (part,) = [value for value in json.loads(self.recording_text).values() if isinstance(value, dict)]
+        return part
 
 
 def reported_steps(project, *arguments, case="a", **options):

@@ -124,6 +124,8 @@ class Handler(BaseHTTPRequestHandler):
         self.server.kept_results[reply.get("id", "")] = asked.results
         if not asked.body.get("stream") and "stream" not in self.path:
             return self.send_json(reply, cut=cut)
+        if ":stream" in self.path and "alt=sse" not in self.path:
+            return self.send_json([reply], cut=cut)
         frames = list(wire.frames(reply, asked.body))
         self.start(200, {"content-type": wire.stream_type, "transfer-encoding": "chunked"})
         for index, frame in enumerate(frames[: len(frames) // 2] if cut else frames):
@@ -152,7 +154,7 @@ class Handler(BaseHTTPRequestHandler):
 class MockProvider(ThreadingHTTPServer):
     """`model` makes a Turn or a Fault of each Asked. Each of `faults` spoils one request, in order.
 
-    `certificate` is a PEM file with its key, for TLS.
+    `certificate` is a PEM file with its .key beside it, for TLS.
     """
 
     request_queue_size = 256
@@ -161,7 +163,7 @@ class MockProvider(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         if certificate:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-            context.load_cert_chain(certificate)
+            context.load_cert_chain(certificate, certificate.with_suffix(".key"))
             self.socket = context.wrap_socket(self.socket, server_side=True)
         self.url = f"{'https' if certificate else 'http'}://127.0.0.1:{self.server_port}"
         self.model = model

@@ -7,6 +7,7 @@ import threading
 
 import pytest
 from captured import AGENT, Captured, assistant, chat, in_turn, of_type, reported_steps, system, tool, user
+from chat_server import self_signed
 from harness import wait_until
 from mock_provider import KEY, Cut, Fault, MockProvider, Turn
 
@@ -282,13 +283,66 @@ def test_only_the_token_and_a_configured_upstream_get_through(captured):
     assert not captured.provider.requests
 
 
-def test_a_rival_variable_is_redirected_and_is_the_upstream(captured):
+def test_a_rival_variable_is_redirected_too(captured):
     env = captured.project.env
     env["OPENAI_API_BASE"] = captured.provider.url + "/rival/"
     captured.record(chat(), chat(user("Again")) | {"variable": "OPENAI_API_BASE"})
     paths = [asked.path for asked in captured.provider.requests]
     assert paths == ["/v1/chat/completions", "/rival/chat/completions"]
-    assert len(json.loads(captured.recording_path.read_text())["calls"]) == 2
+    assert len(captured.recording["calls"]) == 2
+
+
+def test_bedrock_is_served_over_tls_and_old_trust_is_kept(captured, tmp_path):
+    captured.configure("bedrock")
+    captured.project.write("own.pem", self_signed(tmp_path, "DNS:own.test").read_bytes())
+    captured.project.write(
+        "agent.py",
+        """
+        import os, ssl, urllib.request
+        url, bundle = os.environ["AWS_ENDPOINT_URL_BEDROCK_RUNTIME"], os.environ["AWS_CA_BUNDLE"]
+        assert url.startswith("https://127.0.0.1:") and open("own.pem").read() in open(bundle).read()
+        context = ssl.create_default_context(cafile=bundle)
+        context.verify_flags |= ssl.VERIFY_X509_STRICT
+        urllib.request.urlopen(url + "/model/m/converse", b'{"messages": []}', context=context).read()
+    """,
+    )
+    steps = reported_steps(captured.project, "agent.py", env={"AWS_CA_BUNDLE": "own.pem"})
+    assert steps[-1]["text"] == "Done."
+
+
+def test_an_upstream_is_verified_and_its_connection_reused(project, tmp_path):
+    certificate = self_signed(tmp_path, "IP:127.0.0.1")
+    with MockProvider(certificate=certificate) as provider:
+        captured = Captured(project, provider)
+        assert "not trusted" in failed_recording(captured, chat())
+        captured.record(chat(), chat(user("Again")), env={"SSL_CERT_FILE": str(certificate)})
+    assert (len(provider.requests), provider.connections) == (2, 1)
+
+
+def test_an_interrupt_ends_a_call_that_hangs(captured):
+    released = threading.Event()
+    captured.provider.before_frame = lambda index: released.wait(120)
+    captured.project.write("requests/a.json", [chat(stream=True)])
+    with captured.project.start("record") as process:
+        wait_until(lambda: captured.provider.requests)
+        process.terminate()
+        assert process.wait(60) == 143
+    released.set()
+    assert not captured.project.files()
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        ({"provider": "opnai"}, "not a provider"),
+        ({"request": "hi"}, "request"),
+        ({"response": {"a": 1}}, "format"),
+    ],
+)
+def test_a_damaged_exchange_event_is_an_error(project, damage, cause):
+    project.configure(cases=[{"id": "a", "input": ""}])
+    project.script("a", {"type": "llm_exchange", "provider": "openai", "request": chat()["body"]} | damage)
+    assert cause in project.trodden("record", "--json", code=3).case("a")["error"]
 
 
 def test_silence_is_explained(captured):

@@ -5,7 +5,7 @@ import time
 from datetime import datetime, timedelta, timezone
 
 import pytest
-from captured import Captured, assistant, chat, in_turn, system, tool, user
+from captured import RECORDING, Captured, assistant, chat, in_turn, system, tool, user
 from mock_provider import KEY, MockProvider, Turn
 
 NOW = datetime.now(timezone.utc)
@@ -150,7 +150,7 @@ def test_a_fresh_value_in_a_tool_result_matches_and_is_passed_on(captured, shape
     closing = Turn(calls=[("close_ticket", {"ticket_id": recorded}, "c2")])
     captured.provider.model = in_turn(Turn(calls=[OPEN_TICKET]), closing, Turn("Closed."))
     captured.record(*requests(recorded))
-    assert "STALE" not in captured.replay(*requests(fresh), code=None).out
+    captured.replay(*requests(fresh))
     assert json.loads(reply_in(captured.seen[1])["tool_calls"][0]["function"]["arguments"]) == {
         "ticket_id": fresh
     }
@@ -174,6 +174,27 @@ def test_any_other_change_in_a_tool_result_is_stale(captured, recorded, changed)
     assert f"tool result of open_ticket, at $.{next(iter(recorded))}" in captured.stale(*with_result(changed))
 
 
+def test_a_gemini_history_matches_however_its_stream_was_cut(captured):
+    def request(*pieces):
+        contents = [{"role": "model", "parts": [{"text": piece}]} for piece in pieces]
+        return {
+            "variable": "GOOGLE_GEMINI_BASE_URL",
+            "path": "/v1/models/m:streamGenerateContent",
+            "body": {"contents": contents},
+        }
+
+    captured.configure("gemini")
+    captured.record(request("One m", "oment", ""))
+    captured.replay(request("One moment"))
+    assert json.loads(captured.seen[0]["body"])[0]["candidates"][0]["content"]["parts"] == [{"text": "Done."}]
+    captured.stale(request("One minute"))
+
+
+def test_an_added_message_is_shown(captured):
+    captured.record(chat())
+    assert "One more thing" in captured.stale(chat(user("Hello"), user("One more thing")))
+
+
 def test_an_id_in_a_prompt_needs_a_rule(captured):
     captured.record(chat(system("Session s-1a2b3c4d")))
     assert "normalize" in captured.stale(chat(system("Session s-9f8e7d6c")))
@@ -183,7 +204,7 @@ def test_an_id_in_a_prompt_needs_a_rule(captured):
 
 def test_a_redacted_secret_matches_with_or_without_its_variable(captured):
     captured.record(chat(system(f"Use {KEY}, pw=hunter2hunter2.")), env={"DB_PASSWORD": "hunter2hunter2"})
-    assert "hunter2" not in captured.recording_path.read_text()
+    assert "hunter2" not in captured.recording_text
     captured.replay(chat(system(f"Use {KEY}, pw=none.")))
     assert "system prompt" in captured.stale(chat(system(f"Lose {KEY}, pw=none.")))
 
@@ -195,9 +216,9 @@ def test_a_recording_says_each_thing_once(captured):
         requests += [chat(system(PROMPT if turn < 6 else "Handed over."), *messages, tools=tools())]
         messages += [assistant("Done.")]
     captured.record(*requests)
-    text = captured.recording_path.read_text()
+    text = captured.recording_text
     assert [text.count(part) for part in ("Rule 20", "Question 0?", "issue_refund")] == [1, 1, 1]
-    assert json.loads(text)["format"] == 1
+    assert captured.recording["format"] == 1
     captured.replay(*requests)
 
 
@@ -258,8 +279,10 @@ def test_a_live_regression_names_what_differed_first(captured, change, cause):
 )
 def test_a_damaged_recording_is_refused_and_nothing_goes_live(captured, damage, message):
     captured.record(chat())
-    path = captured.recording_path
-    path.write_text(json.dumps(json.loads(path.read_text()) | damage))
+    parts = json.loads(captured.recording_text).items()
+    captured.project.write(
+        RECORDING, {key: part | damage if key != "format" else part for key, part in parts}
+    )
     result = captured.trodden([chat()], "run", "--replay-or-live", code=None)
     assert result.code > 1 and message in result.out + result.err
     assert len(captured.provider.requests) == 1

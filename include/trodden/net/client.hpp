@@ -27,6 +27,9 @@ struct ClientSettings {
   bool operator==(const ClientSettings& other) const = default;
 };
 
+/// The system's bundle of certificate authorities, or "" where it is in none of the usual places.
+std::string system_certificate_file();
+
 /// A response whose body is still arriving. It must not outlive its client.
 class Download {
  public:

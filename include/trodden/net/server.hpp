@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <string>
 #include <string_view>
 
 #include "trodden/net/message.hpp"
@@ -35,6 +36,8 @@ class Server {
   ~Server();
 
   int port() const;
+  /// From now on the same port speaks HTTPS too. Returns the certificate that clients must trust, as PEM.
+  std::string enable_tls();
 
  private:
   struct State;

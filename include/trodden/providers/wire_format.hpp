@@ -50,6 +50,8 @@ struct WireFormat {
   std::vector<Json> (*chunks_of)(const Json& response);
   /// Whether a client may stop reading after this chunk.
   bool (*is_last)(const Json& chunk);
+  /// Puts a conversation in one form, where clients keep it as its stream happened to be cut. May be null.
+  void (*join_chunks)(Json& messages) = nullptr;
 };
 
 extern const WireFormat openai_chat_format;

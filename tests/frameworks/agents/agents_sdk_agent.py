@@ -16,6 +16,9 @@ async def streamed():
     return result.final_output
 
 
-run_each(
-    plain=lambda: Runner.run_sync(triage, QUESTION).final_output, streamed=lambda: asyncio.run(streamed())
-)
+async def plain():
+    return (await Runner.run(triage, QUESTION)).final_output
+
+
+loop = asyncio.new_event_loop()
+run_each(plain=lambda: loop.run_until_complete(plain()), streamed=lambda: loop.run_until_complete(streamed()))
