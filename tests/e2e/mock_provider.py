@@ -154,7 +154,7 @@ class Handler(BaseHTTPRequestHandler):
 class MockProvider(ThreadingHTTPServer):
     """`model` makes a Turn or a Fault of each Asked. Each of `faults` spoils one request, in order.
 
-    `certificate` is a PEM file with its .key beside it, for TLS.
+    `certificate` is a PEM file with its key, for TLS.
     """
 
     request_queue_size = 256
@@ -163,7 +163,7 @@ class MockProvider(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         if certificate:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-            context.load_cert_chain(certificate, certificate.with_suffix(".key"))
+            context.load_cert_chain(certificate)
             self.socket = context.wrap_socket(self.socket, server_side=True)
         self.url = f"{'https' if certificate else 'http'}://127.0.0.1:{self.server_port}"
         self.model = model
