@@ -100,12 +100,12 @@ def agent(request, project):
 def play(request, project, agent):
     """Runs one case, and gives its verdict, what the calls returned, and which tools really ran."""
 
-    def run(calls, *command, **settings):
+    def run(calls, *command, tools=None, **settings):
         project.write("ran", "")
         case = {"id": "a", "input": calls} | settings
         if not command:
             case |= {"snapshot": False, "assert": {"trace": {"max_tool_calls": 9}}}
-        project.configure(agent=agent(request.param), cases=[case])
+        project.configure(agent=agent(request.param), tools=tools or {}, cases=[case])
         verdict = project.trodden(*command or ["run"], "--json", code=None).verdicts["a"]
         return verdict, json.loads(project.read("results")), project.read("ran").split()
 
@@ -153,6 +153,12 @@ def test_required_mocks_never_run_an_unmatched_write(play):
     calls = [["refund", {"order": 2}], ["peek", {}], ["asking", {}]]
     outcome = play(calls, mocks={"refund": {"match_args": {"order": 1}, "output": 1}}, mock_mode="required")
     assert outcome == ("FAILED", ["MockNotFoundError", "real", "MockNotFoundError"], ["peek"])
+
+
+def test_effects_declared_by_glob_outrank_the_decorator(play):
+    tools = {"re[a-f]u?d*": {"effect": "read"}, "p*": {"effect": "write"}}
+    _, results, ran = play([["refund", {}], ["peek", {}]], tools=tools, mock_mode="required")
+    assert (results, ran) == (["real", "MockNotFoundError"], ["refund"])
 
 
 def test_recorded_results_stand_in_for_the_tools(play):

@@ -62,10 +62,14 @@ export class Mocks {
 
   /** Why a call that no mock answers must not run, if so. */
   refusal(name: string, declared?: Effect): MockNotFoundError | undefined {
-    const effect = this.effects.get(name) ?? declared;
-    if (!this.mode || effect === "read" || effect === "check") return undefined;
+    if (!this.mode) return undefined;
+    const byGlob = [...this.effects].filter(([glob]) => globMatches(glob, name)).map(([, effect]) => effect);
+    const effects = this.effects.has(name) ? [this.effects.get(name)] : byGlob.length ? byGlob : [declared];
+    if (effects.every((effect) => effect === "read" || effect === "check")) return undefined;
     return new MockNotFoundError(
-      `${name} was not run: no mock matches this call, and with mock_mode ${this.mode} only reads may run`,
+      `${name} was not run: no mock matches this call, and with mock_mode ${this.mode} only reads may run. ` +
+        `Add a mock, or if it only reads, declare it: tools: {${name}: {effect: read}}.` +
+        (this.mode === "recorded" ? " To record it, use --real-tools." : ""),
     );
   }
 }
@@ -74,6 +78,15 @@ export function outputOf(mock: Mock): unknown {
   if (mock.error != null) throw new MockedError(toText(mock.error));
   // A copy, since the agent may change what it gets and the mock may answer again.
   return structuredClone(mock.output);
+}
+
+/** As fnmatch does: `*`, `?`, and sets such as `[a-z]` or `[!a-z]`. */
+function globMatches(glob: string, name: string): boolean {
+  const pattern = glob.replace(/\[!?[\w.-]+\]|\W/g, (piece) => {
+    if (piece.length > 1) return piece.replace("[!", "[^");
+    return piece === "*" ? ".*" : piece === "?" ? "." : `\\${piece}`;
+  });
+  return new RegExp(`^${pattern}$`, "s").test(name);
 }
 
 function matches(mock: Mock, args: unknown): boolean {

@@ -6,6 +6,7 @@ import re
 import threading
 from collections import Counter
 from collections.abc import Callable, Mapping
+from fnmatch import fnmatchcase
 from typing import Any
 
 Mock = Mapping[str, Any]
@@ -58,10 +59,16 @@ class Mocks:
 
     def refusal(self, name: str, effect: str | None = None) -> MockNotFoundError | None:
         """Why a call that no mock answers must not run, if so."""
-        if not self.mode or self._effects.get(name, effect) in ("read", "check"):
+        if not self.mode:
+            return None
+        by_glob = {value for pattern, value in self._effects.items() if fnmatchcase(name, pattern)}
+        effects = {self._effects[name]} if name in self._effects else by_glob or {effect or "write"}
+        if effects <= {"read", "check"}:
             return None
         return MockNotFoundError(
-            f"{name} was not run: no mock matches this call, and with mock_mode {self.mode} only reads may run"
+            f"{name} was not run: no mock matches this call, and with mock_mode {self.mode} only reads may run. "
+            f"Add a mock, or if it only reads, declare it: tools: {{{name}: {{effect: read}}}}."
+            + (" To record it, use --real-tools." if self.mode == "recorded" else "")
         )
 
 

@@ -81,7 +81,7 @@ class CallbackHandler(BaseCallbackHandler):  # type: ignore[misc, unused-ignore]
         state.call = ToolCall(state.case, name, args, call_id=run.get("tool_call_id"))
         if name not in decorated_tools and state.case.mocks.refusal(name):
             refusal = MockNotFoundError(
-                f"{name} was not run: a callback cannot answer from mocks, so put @trodden.tool on its function"
+                f"{name} was not run: no mock matches through a callback alone, so put @trodden.tool on its function"
             )
             self._fail(refusal, run)
             raise refusal
