@@ -74,3 +74,24 @@ def test_a_failed_call_is_reported_and_raised_as_it_was(project, model):
     events = events_of(project, program)
     assert ["400" in error for error in of_type(events, "llm_exchange", "error")] == [True] * 3
     assert of_type(events, "reasoning", "text") == ["raised"] * 3
+
+
+def test_overlapping_cases_are_recorded_through_the_gateway_and_replayed(project, model):
+    project.write(
+        "agent.py",
+        """
+        import asyncio, openai, trodden
+        client = trodden.instrument(openai.AsyncOpenAI())
+        @trodden.record("support", case=str)
+        async def agent(text):
+            await client.chat.completions.create(model="gpt-4o", messages=[{"role": "user", "content": text}])
+            return text
+        async def main():
+            await asyncio.gather(*map(agent, "abc"))
+        asyncio.run(main())
+        """,
+    )
+    project.trodden("record", "agent.py", "--capture", "openai")
+    replayed = project.trodden("run", "agent.py", "--capture", "openai", "--replay", "--json")
+    assert replayed.verdicts == dict.fromkeys("abc", "PASS")
+    assert len(model.requests) == 3

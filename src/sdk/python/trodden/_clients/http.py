@@ -8,6 +8,7 @@ from collections.abc import AsyncIterator, Iterator
 from typing import Any
 from urllib.parse import unquote
 
+from .. import _context
 from .exchange import Exchange, first_watch
 
 _CHAT_PATH = re.compile(
@@ -24,6 +25,7 @@ def watch(client: Any, provider: str) -> None:
 
     @functools.wraps(send)
     def watched_send(request: Any, **options: Any) -> Any:
+        _name_case(request)
         path = _CHAT_PATH.search(request.url.path) if request.method == "POST" else None
         model = unquote(path["model"]) if path and path["model"] else None
         exchange = path and Exchange.begin(provider, lambda: json.loads(request.content), model)
@@ -33,6 +35,13 @@ def watch(client: Any, provider: str) -> None:
         return exchange.around(lambda: send(request, **options), functools.partial(_receive, exchange))
 
     http.send = watched_send
+
+
+def _name_case(request: Any) -> None:
+    """Tell trodden's gateway, and no other server, which of several open cases is asking."""
+    case = _context.enclosing()
+    if case and case.scope and request.url.host == "127.0.0.1" and request.url.path.startswith("/r/"):
+        request.headers["x-trodden-scope"] = case.scope
 
 
 def _receive(exchange: Exchange, response: Any) -> Any:
