@@ -88,9 +88,19 @@ void forgive_usage_drift(CaseResult& result) {
   result.verdict = verdict_of(result, result.baseline_digest.empty());
 }
 
+std::optional<size_t> refused_call(const Trajectory& run) {
+  for (size_t i = 0; i < run.steps.size(); ++i) {
+    const Step& step = run.steps[i];
+    // As the Python and Node packages word it.
+    if (!step.mocked && step.error && contains(*step.error, "was not run: no mock matches")) return i;
+  }
+  return std::nullopt;
+}
+
 bool is_approvable(const CaseResult& result) {
   const bool ran_cleanly = result.verdict <= Verdict::flaky && result.verdict != Verdict::missing;
-  return ran_cleanly && result.failures.empty() && !result.error;
+  return ran_cleanly && result.failures.empty() && !result.error &&
+         !(result.run && refused_call(*result.run));
 }
 
 }  // namespace trodden::check

@@ -6,6 +6,7 @@
 
 #include "cli/command.hpp"
 #include "cli/shared_flags.hpp"
+#include "trodden/support/text.hpp"
 #include "trodden/workflow/history.hpp"
 
 namespace trodden::cli {
@@ -59,11 +60,18 @@ workflow::AdoptionOptions adoption_options(const Arguments& arguments) {
   return options;
 }
 
-check::Verdict typed_verdict(std::string name) {
+/// A case's verdict, or an annotation's. `pass` is both.
+void add_verdict(const std::string& typed, store::RunFilter& filter) {
+  std::string name = typed;
   for (char& c : name) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
-  if (const std::optional<check::Verdict> verdict = check::verdict_named(name)) return *verdict;
-  throw Error(fmt::format("'{}' is not a verdict", name),
-              "Use PASS, DRIFTED, REGRESSED, FAILED, FLAKY, NEW, STALE or ERROR.");
+  if (name == "PASS" || name == "FAIL") filter.annotated.push_back(ascii_lower(name));
+  if (const std::optional<check::Verdict> verdict = check::verdict_named(name)) {
+    filter.verdicts.push_back(*verdict);
+  } else if (name != "FAIL") {
+    throw Error(
+        fmt::format("'{}' is not a verdict", typed),
+        "Use PASS, DRIFTED, REGRESSED, FAILED, FLAKY, NEW, STALE or ERROR; or fail, for runs annotated so.");
+  }
 }
 
 Command trace_command() {
@@ -71,7 +79,8 @@ Command trace_command() {
   return {"trace",
           "Run the agent and store what it did, with no baseline or verdict",
           "trodden trace --name refund -- python agent.py",
-          flags_named(agent_flags(), {"TARGET", "--config", "--db", "--model", "--capture", "--max-cost"}) +
+          flags_named(agent_flags(),
+                      {"TARGET", "--config", "--db", "--model", "--capture", "--max-cost", "--real-tools"}) +
               Parameters{{"--name", value, "The id of the case", "NAME"},
                          {"--tag", list, "Tag the run; may be repeated", "TAG"},
                          {"--input", value, "Give the agent this input, as for a declared case", "TEXT"},
@@ -100,8 +109,7 @@ Command log_command() {
             const project::Selection cases = selection(arguments);
             store::RunFilter filter{cases.suites, cases.cases, cases.tags, arguments.list("--framework"),
                                     arguments.list("--model")};
-            for (const std::string& name : arguments.list("--verdict"))
-              filter.verdicts.push_back(typed_verdict(name));
+            for (const std::string& name : arguments.list("--verdict")) add_verdict(name, filter);
             if (const auto days = arguments.integer("--days", 1, most_days))
               filter.since_ms = workflow::days_ago_ms(*days);
             filter.limit = arguments.integer("--limit", 1, largest_count).value_or(filter.limit);
@@ -154,28 +162,31 @@ Command stats_command() {
 }
 
 Command export_command() {
-  return {
-      "export", "Write a stored run as JSON, as events or as a page",
-      "trodden export 3f9a --format html --output run.html",
-      stored_run_flags() +
-          Parameters{
-              {"--format", Parameter::Kind::value, "By default json", "FORMAT", {"json", "jsonl", "html"}}} +
-          flags_named(table_or_json_flags(), {"--output"}),
-      [](const Arguments& arguments, workflow::Console& console) {
-        const std::optional<std::string> format = arguments.value("--format");
-        const workflow::OutputOptions output{
-            .format = format == "html" ? report::Format::html : report::Format::json,
-            .file = arguments.value("--output")};
-        const auto write = format == "jsonl" ? workflow::export_events : workflow::show_run;
-        return write(project_options(arguments), run_id(arguments), output, console);
-      }};
+  return {"export", "Write a stored run as JSON, as events or as a page",
+          "trodden export 3f9a --format html --output run.html",
+          stored_run_flags() +
+              Parameters{{"--format",
+                          Parameter::Kind::value,
+                          "By default as --output ends, or json",
+                          "FORMAT",
+                          {"json", "jsonl", "html"}}} +
+              flags_named(table_or_json_flags(), {"--output"}),
+          [](const Arguments& arguments, workflow::Console& console) {
+            const std::string format = format_name(arguments);
+            const workflow::OutputOptions output{
+                .format = format == "html" ? report::Format::html : report::Format::json,
+                .file = arguments.value("--output")};
+            const auto write = format == "jsonl" ? workflow::export_events : workflow::show_run;
+            return write(project_options(arguments), run_id(arguments), output, console);
+          }};
 }
 
 Command rerun_command() {
   return {"rerun",
           "Run a stored run's input again, and show what differs",
           "trodden rerun 3f9a --model gpt-5",
-          stored_run_flags() + flags_named(agent_flags(), {"--model", "--capture", "--max-cost"}) +
+          stored_run_flags() +
+              flags_named(agent_flags(), {"--model", "--capture", "--max-cost", "--real-tools"}) +
               Parameters{{"--dry-run", Parameter::Kind::toggle, "Only say what would be run"}} +
               flags_named(output_flags(), {"--format", "--json", "--output", "--verbose"}),
           [](const Arguments& arguments, workflow::Console& console) {

@@ -54,6 +54,11 @@ Invocation without_command(const Words& words, const Commands& commands) {
     is_group = is_group || command.name.starts_with(group);
   }
   if (is_group && words.size() > 1 && asks_for_help(words[1])) return {.text = overview(commands, group)};
+  if (words[0] == "replay") {
+    throw Error(
+        "'replay' is not a command",
+        "`trodden run --replay` uses recorded model traffic, and `trodden rerun ID` repeats a stored run.");
+  }
   const std::string typed = is_group && words.size() > 1 ? group + words[1] : words[0];
   throw Error(
       fmt::format("'{}' is not a command", typed),

@@ -66,6 +66,7 @@ workflow::ProjectOptions project_options(const Arguments& arguments) {
     for (const std::string_view name : split(names, ',')) options.source.capture.emplace_back(trim(name));
   }
   options.database = arguments.value("--db");
+  options.real_tools = arguments.has("--real-tools");
   return options;
 }
 
@@ -97,11 +98,20 @@ Parameters output_flags() {
           {"--verbose", toggle, "Show every case and step, and the agent's logs", "", {}, "-v"}};
 }
 
+std::string format_name(const Arguments& arguments) {
+  if (arguments.has("--json")) return "json";
+  if (const std::optional<std::string> name = arguments.value("--format")) return *name;
+  const fs::path extension = fs::path(arguments.value("--output").value_or("")).extension();
+  if (extension == ".md") return "markdown";
+  if (extension == ".xml") return "junit";
+  return extension == ".json" || extension == ".jsonl" || extension == ".html" ? extension.string().substr(1)
+                                                                               : "";
+}
+
 workflow::OutputOptions output_options(const Arguments& arguments) {
   if (arguments.value("--format") != "json") refuse_together(arguments, "--json", "--format");
   workflow::OutputOptions options;
-  options.format =
-      arguments.has("--json") ? report::Format::json : format_of(arguments.value("--format").value_or(""));
+  options.format = format_of(format_name(arguments));
   options.file = arguments.value("--output");
   for (const std::string& name : arguments.list("--report")) options.reports.push_back(format_of(name));
   options.verbose = arguments.has("--verbose");
@@ -120,6 +130,7 @@ Parameters agent_flags() {
              {"--capture", list,
               "Observe model traffic: openai, azure, anthropic, gemini, vertex, bedrock or otel", "NAMES"},
              {"--max-cost", value, "Stop once live model calls have cost this much", "USD"},
+             {"--real-tools", toggle, "Run tools for real, in spite of mock_mode: recorded"},
              {"--provider",
               value,
               "For a prompt bundle: whom to call",

@@ -16,6 +16,8 @@ Parameters selection_flags();
 project::Selection selection(const Arguments& arguments);
 
 Parameters output_flags();
+/// As the flags name it, or else as the file of --output ends; empty if neither does.
+std::string format_name(const Arguments& arguments);
 workflow::OutputOptions output_options(const Arguments& arguments);
 
 /// TARGET, the project and selection flags, and how agents are started.

@@ -72,7 +72,7 @@ std::vector<std::string> labels_of(const RunSummary& run, const std::vector<std:
 
 /// A run needs one label of each group. The group that is likely to be rarest comes first.
 std::vector<std::vector<std::string>> label_groups(const RunFilter& filter) {
-  std::vector<std::string> verdicts;
+  std::vector<std::string> verdicts = filter.annotated;
   for (const check::Verdict verdict : filter.verdicts) verdicts.emplace_back(name_of(verdict));
   std::vector groups{labelled("case", filter.cases),   labelled("tag", filter.tags),
                      labelled("verdict", verdicts),    labelled("model", filter.models),
@@ -84,6 +84,21 @@ std::vector<std::vector<std::string>> label_groups(const RunFilter& filter) {
 int64_t used_bytes(sqlite::Database& database) {
   const auto pragma = [&](const char* sql) { return database.integer(sql).value_or(0); };
   return (pragma("PRAGMA page_count") - pragma("PRAGMA freelist_count")) * pragma("PRAGMA page_size");
+}
+
+/// As StoredRun::failing_annotation has it: the latest verdict on the run and on each step counts.
+void label_by_annotations(sqlite::Database& database, const std::string& run_id) {
+  database.execute(
+      "DELETE FROM labels WHERE label IN ('verdict:pass', 'verdict:fail') AND "
+      "(time_ms, seq) = (SELECT time_ms, seq FROM runs WHERE id = ?)",
+      {run_id});
+  database.execute(
+      "INSERT INTO labels SELECT CASE min(passed) WHEN 0 THEN 'verdict:fail' ELSE 'verdict:pass' END, "
+      "time_ms, seq "
+      "FROM (SELECT max(annotations.rowid), passed, runs.time_ms AS time_ms, seq FROM runs JOIN annotations "
+      "USING (seq) "
+      "WHERE id = ? AND passed IS NOT NULL GROUP BY step) GROUP BY seq",
+      {run_id});
 }
 
 constexpr std::string_view is_prunable =
@@ -168,9 +183,12 @@ std::optional<int64_t> insert_run(sqlite::Database& database, const RunRow& row)
 }
 
 bool insert_annotation(sqlite::Database& database, const std::string& run_id, const Annotation& annotation) {
-  return database.execute("INSERT INTO annotations SELECT seq, ?, ?, ?, ? FROM runs WHERE id = ?",
-                          {std::optional<int64_t>(annotation.step), annotation.note,
-                           std::optional<int64_t>(annotation.passed), annotation.time_ms, run_id}) > 0;
+  const bool inserted =
+      database.execute("INSERT INTO annotations SELECT seq, ?, ?, ?, ? FROM runs WHERE id = ?",
+                       {std::optional<int64_t>(annotation.step), annotation.note,
+                        std::optional<int64_t>(annotation.passed), annotation.time_ms, run_id}) > 0;
+  if (annotation.passed) label_by_annotations(database, run_id);
+  return inserted;
 }
 
 void prune_runs(sqlite::Database& database, int64_t max_bytes, int64_t spared_from) {

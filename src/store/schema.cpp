@@ -70,7 +70,8 @@ std::unique_ptr<sqlite::Database> open_run_store(const fs::path& path,
   ignore_in_git(folder);
   auto database = std::make_unique<sqlite::Database>(
       path, sqlite::Database::Access::write,
-      fmt::format("Delete it to start a new history: rm {}*\nBaselines are not kept in it, and are unharmed.",
+      fmt::format("If this is your run store, delete it to start a new history: rm -f {0} {0}-wal {0}-shm\n"
+                  "Baselines are not kept in it, and are unharmed.",
                   shell_quote(display_path(path))));
   const size_t version = checked_version(*database, path, migrations.size());
   if (version == 0) {

@@ -22,6 +22,9 @@ Trajectory trajectory_shown(Session& session, const check::CaseResult& shown) {
 
 std::optional<std::string> obstacle_to(const check::CaseResult& shown) {
   if (check::is_approvable(shown)) return std::nullopt;
+  if (shown.verdict <= check::Verdict::flaky && shown.run && check::refused_call(*shown.run)) {
+    return "a tool was not run for want of a mock: run it again with --real-tools";
+  }
   switch (shown.verdict) {
     case check::Verdict::missing: return "it is MISSING: `trodden baseline prune` removes such baselines";
     case check::Verdict::stale: return "it is STALE: run it with --replay-or-live first";

@@ -59,6 +59,16 @@ void relate_recordings(const Session& session, check::CaseResult& result, const 
   }
 }
 
+/// An agent may catch a refusal and go on, and then only a snapshot would show it.
+void fail_on_refused_call(check::CaseResult& result) {
+  const std::optional<size_t> step = check::refused_call(*result.run);
+  if (!step || !result.failures.empty() || is_suspicious(result.comparison)) return;
+  const Step& call = result.run->steps[*step];
+  result.failures.push_back({"mock", "mock_mode",
+                             call.name + " has no recorded result for this call: record it with --real-tools",
+                             nullptr, call.args, step});
+}
+
 void judge_run(Session& session, const CaseRun& run, std::optional<store::StoredBaseline> stored,
                const Yardstick& yardstick, check::CaseResult& result) {
   const project::Case& tested = run.tested;
@@ -94,6 +104,7 @@ void judge_run(Session& session, const CaseRun& run, std::optional<store::Stored
     for (check::Failure& failure : check::contract_failures(tested, *result.run, session.redactor()))
       result.failures.push_back(std::move(failure));
   }
+  fail_on_refused_call(result);
   result.verdict = check::verdict_of(result, !stored && tested.snapshot && !tested.suite->bundle);
   result.passes = result.verdict <= check::Verdict::new_case ? 1 : 0;
   if (stored) relate_recordings(session, result, tested.suite->rules);

@@ -15,6 +15,10 @@ namespace {
 
 void require_agent(const project::Suite& suite) {
   if (suite.bundle || !suite.agent.command.empty()) return;
+  if (suite.file.empty() && fs::exists("agentguard.yml")) {
+    throw Error("there is no trodden.yaml, but an AgentGuard project",
+                "Convert it with: trodden import agentguard.yml");
+  }
   throw Error(Location{suite.file.empty() ? "" : display_path(suite.file)}, "there is no agent to run",
               "Give one after two dashes, as in `-- python agent.py`, or set agent.command in trodden.yaml. "
               "`trodden init` writes a starter.");
@@ -127,14 +131,15 @@ void Execution::run_script(const Round& round, runner::Runner& runner, const OnR
   if (round.only) {
     for (const auto& wanted : *round.only) times = std::max(times, wanted.second);
   }
+  runner::Request request{.model = round.model};
+  offer_mocks_to_script(request, session_.project().defaults, session_.baselines());
   // A script cannot be asked for one case, so it runs whole and the others are let go.
   for (int time = 0; time < times && !was_cut_short(); ++time) {
-    const bool clean =
-        runner.run_script({.run = script_runs_++, .model = round.model}, [&](runner::Outcome outcome) {
-          const bool is_first_sight = round.only && outcome.error && !announced_.contains(outcome.key);
-          if (is_first_sight || time < runs_in(round, outcome.key))
-            take_announced(std::move(outcome), on_run);
-        });
+    request.run = script_runs_++;
+    const bool clean = runner.run_script(request, [&](runner::Outcome outcome) {
+      const bool is_first_sight = round.only && outcome.error && !announced_.contains(outcome.key);
+      if (is_first_sight || time < runs_in(round, outcome.key)) take_announced(std::move(outcome), on_run);
+    });
     script_was_clean_ = script_was_clean_ && clean;
   }
 }

@@ -15,14 +15,7 @@ ShownRun open_last_run(const ProjectOptions& options) {
   auto session = std::make_unique<Session>(options);
   std::optional<store::History::LastRun> last = session->history().last_run();
   if (!last) throw Error("nothing has been run here yet", "Run `trodden run` first.");
-
-  // A YAML file that the run named has rules of its own, which apply here too. The agent does not matter.
-  project::Source source = source_from_origin(last->origin);
-  source.command.clear();
-  const fs::path extension = fs::path(source.target.value_or("")).extension();
-  if (extension != ".yaml" && extension != ".yml") source.target.reset();
-  if (source.config || source.target)
-    session = std::make_unique<Session>(ProjectOptions{source, session->database()});
+  return_to_named_files(session, last->origin);
   return {std::move(session), std::move(last->result)};
 }
 

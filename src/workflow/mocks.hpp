@@ -10,4 +10,9 @@ namespace trodden::workflow {
 void offer_mocks(runner::Request& request, const project::Case& tested,
                  const store::BaselineStore& baselines);
 
+/// A script's cases are not known beforehand, so it gets the results of every baseline. A call that had
+/// different results in two of them gets none.
+void offer_mocks_to_script(runner::Request& request, const project::Case& defaults,
+                           const store::BaselineStore& baselines);
+
 }  // namespace trodden::workflow

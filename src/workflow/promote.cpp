@@ -58,9 +58,11 @@ void connect_agent(const project::Project& project, const store::StoredRun& run,
 
 int promote(const ProjectOptions& project, const std::string& id, const PromoteOptions& options,
             Console& console) {
-  Session session(project);
-  const store::StoredRun run = session.history().find(id);
+  auto opened = std::make_unique<Session>(project);
+  const store::StoredRun run = opened->history().find(id);
   refuse_unfit_run(run);
+  if (!project.source.config) return_to_named_files(opened, run.origin);
+  Session& session = *opened;
 
   const Redactor& redactor = session.redactor();
   CaseToAdopt adopted{.key = {redactor.redact(options.adoption.suite.value_or(run.result.key.suite)),

@@ -2,6 +2,7 @@
 
 #include "trodden/check/verdict.hpp"
 #include "trodden/compare/learn.hpp"
+#include "trodden/project/bundle.hpp"
 #include "trodden/report/escape.hpp"
 #include "trodden/report/history.hpp"
 #include "trodden/support/interrupt.hpp"
@@ -92,6 +93,12 @@ void describe_rerun(const Session& session, const project::Case& tested, bool is
       {"suite", tested.key.suite}, {"case", tested.key.id},           {"input", tested.input},
       {"command", agent.command},  {"folder", agent.folder.string()}, {"model", or_null(options.model)},
       {"script", is_script}};
+  const project::Bundle* bundle = tested.suite->bundle.get();
+  if (bundle != nullptr) {
+    plan["command"] = Json::array();
+    plan["provider"] = bundle->model.provider;
+    plan["model"] = options.model.value_or(bundle->model.model);
+  }
   session.redactor().redact_within(plan);
   if (options.output.format == report::Format::json) {
     return console.write(report::log_text(to_pretty_text(plan)), options.output.file);
@@ -99,10 +106,14 @@ void describe_rerun(const Session& session, const project::Case& tested, bool is
   console.say(fmt::format("Would run {} again{}:", tested.key.text(),
                           is_script ? ", with the rest of its script" : ""));
   const std::string command = command_line(plan["command"].get<std::vector<std::string>>());
-  console.say("  command  " + (command.empty() ? "(none is configured)" : command));
+  if (bundle != nullptr) {
+    console.say("  provider " + bundle->model.provider);
+  } else {
+    console.say("  command  " + (command.empty() ? "(none is configured)" : command));
+  }
   console.say("  folder   " + agent.folder.string());
   if (!tested.input.is_null()) console.say("  input    " + as_text(plan["input"]));
-  if (options.model) console.say("  model    " + *options.model);
+  if (!as_text(plan["model"]).empty()) console.say("  model    " + as_text(plan["model"]));
 }
 
 }  // namespace

@@ -11,11 +11,22 @@ Redactor redactor_for(const project::Project& project) {
   return {environments, project.redact};
 }
 
+project::Project project_for(const ProjectOptions& options) {
+  project::Project project = project::load(options.source);
+  if (!options.real_tools) return project;
+  const auto set_aside = [](project::Case& tested) {
+    if (tested.mock_mode == project::MockMode::recorded) tested.mock_mode = project::MockMode::optional;
+  };
+  set_aside(project.defaults);
+  for (project::Case& tested : project.cases) set_aside(tested);
+  return project;
+}
+
 }  // namespace
 
 Session::Session(ProjectOptions options)
     : options_(std::move(options)),
-      project_(project::load(options_.source)),
+      project_(project_for(options_)),
       redactor_(redactor_for(project_)),
       baselines_(project_.baselines),
       judges_(std::make_unique<Judges>(project_, redactor_)) {}
@@ -45,6 +56,15 @@ project::Source source_from_origin(const Json& origin) {
           .command = member_or<std::vector<std::string>>(origin, "command"),
           .capture = member_or<std::vector<std::string>>(origin, "capture"),
           .provider = optional_member<std::string>(origin, "provider")};
+}
+
+void return_to_named_files(std::unique_ptr<Session>& session, const Json& origin) {
+  project::Source source = source_from_origin(origin);
+  source.command.clear();
+  const fs::path extension = fs::path(source.target.value_or("")).extension();
+  if (extension != ".yaml" && extension != ".yml") source.target.reset();
+  if (source.config || source.target)
+    session = std::make_unique<Session>(ProjectOptions{source, session->database()});
 }
 
 store::History& Session::history() {

@@ -46,4 +46,8 @@ class Session {
 /// The way back from Session::origin(). Its command is relative to the origin's "folder".
 project::Source source_from_origin(const Json& origin);
 
+/// A YAML file that a run named has cases and rules of its own, so the session is opened again with it.
+/// The run's agent does not matter.
+void return_to_named_files(std::unique_ptr<Session>& session, const Json& origin);
+
 }  // namespace trodden::workflow

@@ -46,6 +46,10 @@ void print_traced(Session& session, const std::vector<std::string>& ids, const O
 
 int trace(const RunOptions& options, const TraceOptions& traced, Console& console) {
   Session session(options.project);
+  if (!traced.input && session.project().defaults.suite->agent.worker) {
+    throw Error("this agent is a worker, and does nothing without an input",
+                "Give it one with --input TEXT.");
+  }
   session.history();
   const project::Case given = case_with_input(session, traced);
   const Scope scope = traced.input ? Scope(session, given) : Scope(session, options, Scope::Origin::events);

@@ -304,3 +304,46 @@ def test_rerun_of_a_declared_case_keeps_the_stored_input_and_model(shop):
     shop.configure(agent={"command": COMMAND}, cases=[{"id": "a", "input": "2"}])
     assert shop.trodden("rerun", runs(shop)[0]["id"], "--json").verdicts == {"a": "PASS"}
     assert shop.read("calls.log") == "1\n1\n"
+
+
+def test_log_filters_by_the_latest_annotations(shop):
+    good, bad, mended = trace(shop), trace(shop), trace(shop)
+    shop.trodden("annotate", good, "--verdict", "pass")
+    shop.trodden("annotate", bad, "--step", "1", "--verdict", "fail")
+    shop.trodden("annotate", bad, "--verdict", "pass")
+    shop.trodden("annotate", mended, "--verdict", "fail")
+    shop.trodden("annotate", mended, "--verdict", "pass")
+    shop.trodden("annotate", mended, "--note", "checked again")
+    assert [run["id"] for run in runs(shop, "--verdict", "fail")] == [bad]
+    assert {run["id"] for run in runs(shop, "--verdict", "pass")} == {good, mended}
+
+
+def test_a_run_of_a_named_file_is_promoted_into_that_file_s_case(shop):
+    shop.trodden("init", "--bundle", "faq")
+    shop.trodden("run", "faq/bundle.yaml", "--case", "invoice")
+    run_id = runs(shop)[0]["id"]
+    assert "provider mock" in shop.trodden("rerun", run_id, "--dry-run").out
+    shop.trodden("promote", run_id)
+    assert list(shop.files()) == ["baselines/faq/invoice.json"]
+
+
+def test_the_output_file_s_ending_gives_the_format_unless_a_flag_does(shop):
+    run_id = trace(shop)
+    for name, start in {"a.html": "<!doctype", "a.jsonl": '{"case"', "a.txt": "{\n"}.items():
+        shop.trodden("export", run_id, "--output", name)
+        assert shop.read(name).lower().startswith(start)
+    for name, start in {"b.html": "<!doctype", "b.xml": "<?xml", "b.json": "{", "b.txt": "new"}.items():
+        shop.trodden("run", "--output", name, "--", *COMMAND, code=1)
+        assert shop.read(name).lower().startswith(start)
+    shop.trodden("diff", "--format", "table", "--output", "c.json", code=1)
+    assert shop.read("c.json").startswith("NEW")
+
+
+def test_slips_get_the_next_step(shop):
+    shop.write("notes", "Not a database, and long enough to tell.\n" * 9)
+    assert "rm -f notes notes-wal notes-shm\n" in shop.trodden("log", "--db", "notes", code=2).err
+    assert "trodden rerun ID" in shop.trodden("replay", "3f9a", code=2).err
+    shop.write("agentguard.yml", {"agent": {"entrypoint": "agent:run"}})
+    assert "trodden import agentguard.yml" in shop.trodden("test", code=2).err
+    shop.configure(agent={"entrypoint": "agent:run"})
+    assert "--input" in shop.trodden("trace", code=2).err

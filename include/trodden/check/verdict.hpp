@@ -58,4 +58,8 @@ struct ChangeGroup {
 /// Suspicious groups first, then the larger. They point into `run`.
 std::vector<ChangeGroup> group_changes(const RunResult& run);
 
+/// The first step whose tool was kept from running for want of a mock. Its error is not the tool's, so the
+/// run is no baseline.
+std::optional<size_t> refused_call(const Trajectory& run);
+
 }  // namespace trodden::check

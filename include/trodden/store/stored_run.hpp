@@ -54,6 +54,7 @@ struct RunFilter {
   std::vector<check::Verdict> verdicts;
   int64_t since_ms = 0;
   int64_t limit = 50;
+  std::vector<std::string> annotated;  ///< `pass` or `fail`; one list with `verdicts`.
 };
 
 /// Sums over some runs.

@@ -15,6 +15,7 @@ namespace trodden::workflow {
 struct ProjectOptions {
   project::Source source;
   std::optional<fs::path> database;  ///< --db
+  bool real_tools = false;           ///< Sets `mock_mode: recorded` aside.
 };
 
 struct OutputOptions {
