@@ -1,0 +1,98 @@
+"""The commands in the README and the docs, typed into a shell as they stand."""
+
+import json
+import re
+
+import pytest
+from harness import ROOT
+from mock_provider import MockProvider, Turn
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+AGENT = """
+import json, os, urllib.request
+
+messages = [{"role": "user", "content": "Refund order 12345"}]
+body = json.dumps({"model": "gpt-4o", "messages": messages}).encode()
+headers = {"authorization": "Bearer " + os.environ["OPENAI_API_KEY"], "content-type": "application/json"}
+with urllib.request.urlopen(urllib.request.Request(os.environ["OPENAI_BASE_URL"] + "/chat/completions", body, headers)) as reply:
+    print(json.load(reply)["choices"][0]["message"]["content"])
+"""
+
+
+def commands_of(page):
+    blocks = re.findall(r"^```sh\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+    return [line for block in blocks for line in block.splitlines() if line.startswith("trodden ")]
+
+
+@pytest.fixture
+def user(project):
+    """An unmodified agent, and its provider."""
+    project.write("agent.py", AGENT)
+    with MockProvider(lambda asked: Turn('{"answer": "Your refund is on its way."}')) as provider:
+        project.env |= provider.environment("openai")
+        yield project
+
+
+@pytest.fixture
+def settled_user(user):
+    """The same with a configuration and baselines, all committed."""
+    agent = {"command": ["python", "agent.py"]}
+    user.write(
+        "trodden.yaml", {"agent": agent, "capture": ["openai"], "cases": [{"id": "a", "input": "Refund"}]}
+    )
+    user.trodden("record")
+    user.git("init", "-q")
+    user.git("add", ".")
+    user.git("commit", "-qm", "Record the agent")
+    user.git("update-ref", "refs/remotes/origin/main", "HEAD")
+    return user
+
+
+def follow(project, commands):
+    assert commands
+    return [project.command("bash", "-o", "pipefail", "-c", command).out for command in commands]
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/capture.md"])
+def test_a_new_user_can_follow(user, page):
+    follow(user, commands_of(ROOT / page))
+    assert "Your refund is on its way." in user.read("baselines/default/main.json")
+
+
+@pytest.mark.parametrize("page", ["impact", "noise", "replay", "reports"])
+def test_a_user_with_baselines_can_follow(settled_user, page):
+    follow(settled_user, commands_of(ROOT / "docs" / f"{page}.md"))
+
+
+def test_the_ci_page(settled_user):
+    settled_user.trodden("run", "--json", "--output", "report.json")
+    follow(settled_user, commands_of(ROOT / "docs" / "ci.md"))
+    assert "trodden" in settled_user.read(".git/hooks/pre-commit")
+
+
+def test_the_history_page(settled_user):
+    trace, promote, run = commands_of(ROOT / "docs" / "history.md")
+    follow(settled_user, [trace])
+    run_id = json.loads(settled_user.trodden("log", "--json").out)["runs"][0]["id"]
+    assert "2 passed" in follow(settled_user, [re.sub(r"promote \w+", f"promote {run_id}", promote), run])[1]
+
+
+def test_the_bundles_page(user):
+    *scaffold, run = commands_of(ROOT / "docs" / "bundles.md")
+    follow(user, scaffold)
+    # The mock's one reply need not meet the sample's contract.
+    assert "pass_rate" in user.command("sh", "-c", run, code=None).out
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_link_leads_somewhere(page):
+    prose = re.sub(r"^```.*?^```|`[^`\n]*`", "", page.read_text(), flags=re.DOTALL | re.MULTILINE)
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        linked = page.parent / target if target else page
+        assert linked.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE)
+            assert anchor in [
+                re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings
+            ]
