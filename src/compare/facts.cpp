@@ -187,8 +187,9 @@ Reason changed_slot(const Answers& answers) {
   std::vector<size_t> differing;
   for (size_t i = 0; i < old.size(); ++i) {
     if (old[i].text == now[i].text) continue;
-    if (old[i].fact == nullptr || now[i].fact == nullptr || old[i].fact->sort != now[i].fact->sort)
-      return std::nullopt;
+    if (old[i].fact == nullptr || now[i].fact == nullptr) return std::nullopt;
+    const bool are_figures = is_figure(old[i].fact) && is_figure(now[i].fact);
+    if (old[i].fact->sort != now[i].fact->sort && !are_figures) return std::nullopt;
     differing.push_back(i);
   }
   if (differing.empty() || differing.size() > 2) return std::nullopt;
@@ -198,9 +199,9 @@ Reason changed_slot(const Answers& answers) {
     return is_one_name(first, second) ? std::nullopt : Reason(answers.replaced(*first.fact, *second.fact));
   }
   const bool swapped = first.text == now[differing.back()].text && second.text == old[differing.back()].text;
-  const bool is_list = std::all_of(&first, &old[differing.back()], [](const Slot& slot) {
-    return slot.fact != nullptr || slot.text == "or" || slot.text == "the" ||
-           tool_words().conjunction.contains(slot.text);
+  const bool is_list = std::all_of(&first, &old[differing.back()], [&](const Slot& slot) {
+    return (slot.fact != nullptr && slot.fact->kind == first.fact->kind) || slot.text == "or" ||
+           slot.text == "the" || tool_words().conjunction.contains(slot.text);
   });
   if (!swapped || is_list) return std::nullopt;
   return fmt::format("{} and {} changed places", answers.before.quote(*first.fact),

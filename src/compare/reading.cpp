@@ -178,7 +178,9 @@ class FactReader {
     const Token& token = tokens_[i];
     if (!token.is_capitalised || token.is_heading || in_lower_case_.contains(token.text)) return false;
     const bool is_letter_name = token.raw.size() == 1 && token.raw != "I" && !token.opens_sentence;
-    if (is_letter_name || token.raw == "US") return true;
+    const bool is_acronym =
+        token.raw.size() == 3 && has_only(token.raw, is_upper) && known_.stop.contains(token.text);
+    if (is_letter_name || is_acronym || token.raw == "US") return true;
     if (known_.knows(token.text) || known_.common.contains(token.text)) return false;
     if (nouns_have_capitals_) return known_.before_german_name.contains(word_near(i, -1));
     if (!token.opens_sentence || (token.raw.size() > 1 && is_upper(token.raw[1]))) return true;
@@ -188,7 +190,8 @@ class FactReader {
       if (token.text.ends_with(ending)) return false;
     }
     // "Alice manages your account", but not "Popular options include".
-    const bool takes_object = next.ends_with('s') && known_.object.contains(word_near(i, 2));
+    const bool takes_object = next.ends_with('s') && !word_near(i, 2).empty() &&
+                              (known_.object.contains(word_near(i, 2)) || tokens_[i + 2].is_capitalised);
     return next.empty() || (tokens_[i + 1].is_capitalised && next != "i") || next == "is" || next == "was" ||
            next == "has" || next == "had" || next == "s" || next == "won" || next == "wrote" ||
            (!token.text.ends_with('s') &&

@@ -29,6 +29,7 @@ Refusal refusal_in(std::string_view opening) {
       R"(\b(i|we) (don't|do not) have (access|(any |enough |that |the |sufficient )?information))");
   static const Regex inability(
       cannot + R"((?!wait)|something went wrong|an error (has )?occurred|try again later|)" +
+      R"((context|documents?|sources?) (does|do) ?n[o']t (mention|contain|say|specify|provide|include)|)" +
       R"((not enough|insufficient|no) information|(cannot|could not) be (determined|found|answered))");
 
   for (const std::string_view phrase : vocabulary().refusals) {

@@ -86,7 +86,7 @@ class Tokenizer {
     const size_t begin = at_;
     const char32_t c = next_code_point(text_, at_);
     const std::string_view raw = text_.substr(begin, at_ - begin);
-    if (is_among(c, U"$€£¥₹%")) emit(TokenKind::word, std::string(raw), raw);
+    if (is_among(c, U"$€£¥₹%✅❌")) emit(TokenKind::word, std::string(raw), raw);
     if (c == '#' && line_start_ == tokens_.size() && peek(at_) == ' ') in_heading_ = true;
     if (c == ':' && tokens_.size() <= line_start_ + 4) {
       for (size_t i = line_start_; i < tokens_.size(); ++i) tokens_[i].is_heading = true;
@@ -146,7 +146,9 @@ class Tokenizer {
     const bool numbers_a_list = line_start_ == tokens_.size() && raw.size() <= 2 && has_only(raw, is_digit) &&
                                 is_among(peek(at_), U".)") && peek(at_ + 1) == ' ' &&
                                 (begin > 0 || contains(text_, "\n2"));
-    if (numbers_a_list) return;
+    const bool is_citation =
+        lead.ends_with(" [") && peek(at_) == ']' && raw.size() <= 2 && has_only(raw, is_digit);
+    if (numbers_a_list || is_citation) return;
     if (raw == "t" && !tokens_.empty() && (lead.ends_with("n'") || lead.ends_with("n’"))) {
       std::string& verb = tokens_.back().text;
       if (verb != "can") verb = verb == "won" ? "will" : verb.substr(0, verb.size() - 1);
@@ -155,6 +157,9 @@ class Tokenizer {
     }
     const size_t first = tokens_.size();
     add_compound(raw);
+    const bool is_option =
+        raw.size() == 1 && is_lower(raw.front()) && lead.ends_with(" (") && peek(at_) == ')';
+    if (is_option) tokens_.back().is_capitalised = true;
     const bool is_negative =
         lead.ends_with(" -") || lead == "-" || lead.ends_with("−") || lead.ends_with("-$");
     if (is_negative && first < tokens_.size() && tokens_[first].kind == TokenKind::number)
@@ -167,11 +172,20 @@ class Tokenizer {
       add_words(raw);
     } else if (text.size() >= 10 && text[4] == '-' && is_time(text)) {
       add_date(text, raw);
+    } else if (is_code_number(text)) {
+      emit(TokenKind::id, text, raw);
     } else if (const auto figure = figure_in(with_scale_spelled_out(text))) {
       add_figure(*figure, raw);
     } else if (!add_range(text, raw)) {
       emit(TokenKind::id, case_folded(text), raw);
     }
+  }
+
+  /// Its zeros count: "007123", or "2.10" as a version.
+  bool is_code_number(std::string_view text) const {
+    if (has_only(text, is_digit)) return text.size() > 3 && text.front() == '0';
+    return !tokens_.empty() && tokens_.back().text == "version" && text.back() == '0' &&
+           !text.ends_with(".0");
   }
 
   /// "$5M" and "1.5B", but not the seat "5B".
@@ -233,6 +247,7 @@ class Tokenizer {
 
   void add_word(std::string word, std::string_view raw) {
     if ((word == "am" || word == "pm") && add_half_of_day(word)) return;
+    if (add_to_phrase(word, raw)) return;
     if (word == "cannot") {
       emit(TokenKind::word, "can", raw);
       word = "not";
@@ -242,7 +257,20 @@ class Tokenizer {
     next_code_point(raw, first_end);
     const std::string_view first = raw.substr(0, first_end);
     emit(TokenKind::word, std::move(word), raw).is_capitalised =
-        is_upper(raw.front()) || (is_wide(raw.front()) && case_folded(first) != first);
+        has_any(raw, is_upper) || (is_wide(raw.front()) && case_folded(first) != first);
+  }
+
+  /// "sold out" is one word.
+  bool add_to_phrase(const std::string& word, std::string_view raw) {
+    if (tokens_.empty() || tokens_.back().clause != clause_) return false;
+    Token& last = tokens_.back();
+    std::string phrase = last.text + "_" + word;
+    // "Is on its way" is no state of being on.
+    const bool goes_on = last.text == "is" && peek(at_) == ' ';
+    if (goes_on || !vocabulary().outcomes.contains(phrase)) return false;
+    last.text = std::move(phrase);
+    last.raw = std::string_view(last.raw.data(), raw.data() + raw.size());
+    return true;
   }
 
   bool add_half_of_day(std::string_view half) {
