@@ -122,23 +122,28 @@ void add_precedence_failure(const project::Precedence& rule, const Trajectory& r
 void add_route_failures(const project::TraceAssertions& trace, const Trajectory& run, Failures& failures) {
   if (trace.must_route_to.empty() && trace.must_not_route_to.empty()) return;
   std::vector<std::string> routes;
-  std::map<std::string, size_t> first_step;
+  std::vector<size_t> steps;
   for (size_t i = 0; i < run.steps.size(); ++i) {
     if (run.steps[i].kind != StepKind::route && run.steps[i].kind != StepKind::handoff) continue;
     routes.push_back(run.steps[i].name);
-    first_step.emplace(run.steps[i].name, i);
+    steps.push_back(i);
   }
+  const auto first_route = [&](const std::string& glob) {
+    return std::find_if(steps.begin(), steps.end(),
+                        [&](size_t step) { return glob_matches(glob, run.steps[step].name); });
+  };
   for (const std::string& name : trace.must_route_to) {
-    if (first_step.contains(name)) continue;
+    if (first_route(name) != steps.end()) continue;
     failures.push_back(assertion_failure(
         "trace.must_route_to",
         fmt::format("expected a route to {}; routes taken: {}", name, names_text(routes)), name, routes));
   }
   for (const std::string& name : trace.must_not_route_to) {
-    if (!first_step.contains(name)) continue;
+    const auto step = first_route(name);
+    if (step == steps.end()) continue;
     failures.push_back(assertion_failure("trace.must_not_route_to",
-                                         fmt::format("the agent routed to {}", name), "no route to " + name,
-                                         routes, first_step.at(name)));
+                                         fmt::format("the agent routed to {}", run.steps[*step].name),
+                                         "no route to " + name, routes, *step));
   }
 }
 

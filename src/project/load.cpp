@@ -114,6 +114,7 @@ class Loader {
     }
     add_stored_cases();
     check_something_to_run(files);
+    check_bundle_names();
     return std::move(project_);
   }
 
@@ -132,6 +133,20 @@ class Loader {
     if (source_.provider && std::none_of(project_.suites.begin(), project_.suites.end(), has_bundle)) {
       throw Error("--provider is for prompt bundles, and there is none here",
                   "To observe an agent's model calls, use --capture.");
+    }
+  }
+
+  /// A bundle's thresholds judge every case of its name, and would forgive those of another suite.
+  void check_bundle_names() const {
+    for (const auto& suite : project_.suites) {
+      if (!suite->bundle) continue;
+      for (const Case& tested : project_.cases) {
+        if (tested.key.suite != suite->name || tested.suite->bundle == suite->bundle) continue;
+        throw Error(Location{display_path(suite->file)},
+                    fmt::format("the name '{}' is also that of the suite in {}", printable(suite->name),
+                                display_path(tested.suite->file)),
+                    "A bundle needs a name of its own: rename one of them.");
+      }
     }
   }
 

@@ -56,6 +56,14 @@ std::set<fs::path> yaml_files_matching(const std::string& pattern, const fs::pat
   return files;
 }
 
+Error folder_as_target(const fs::path& folder) {
+  std::string hint = "Name a YAML file or a script in it.";
+  for (const char* name : {"bundle.yaml", "trodden.yaml"}) {
+    if (fs::exists(folder / name)) hint = fmt::format("Did you mean {}?", (folder / name).string());
+  }
+  return Error(fmt::format("{} is a folder", folder.string()), hint);
+}
+
 }  // namespace
 
 bool is_yaml_file(const fs::path& path) {
@@ -99,6 +107,7 @@ std::vector<fs::path> find_suite_files(const Setting& patterns, const fs::path& 
 std::vector<std::string> script_command(const fs::path& script) {
   const std::string path = fs::absolute(script).lexically_normal().string();
   const std::string hint = "To name any command, put it after two dashes: -- COMMAND ARG...";
+  if (fs::is_directory(path)) throw folder_as_target(script);
   if (!fs::is_regular_file(path)) throw Error(fmt::format("there is no file {}", script.string()), hint);
   if (script.extension() == ".py") return {"python3", path};
   if (script.extension() == ".js" || script.extension() == ".mjs") return {"node", path};

@@ -88,6 +88,8 @@ ASSERTIONS = {
     "min_tool_calls": (trace(min_tool_calls=2), [LOOK_UP, REFUND], [LOOK_UP], None),
     "max_calls_per_tool": (trace(max_calls_per_tool={"issue_refund": 1}), [LOOK_UP, REFUND], [REFUND] * 2, 1),
     "must_route_to": (trace(must_route_to="billing"), [ROUTE], [ROUTE | {"to": "sales"}], None),
+    "must_route_to glob": (trace(must_route_to="bill*"), [ROUTE], [ROUTE | {"to": "sales"}], None),
+    "must_not_route_to glob": (trace(must_not_route_to="bill*"), [ROUTE | {"to": "sales"}], [ROUTE], 0),
     "must_not_route_to": (trace(must_not_route_to="billing"), [], [ROUTE | {"type": "handoff"}], 0),
     "must_ask_confirmation": (
         trace(must_ask_confirmation=True),

@@ -36,6 +36,13 @@ def test_a_starter_bundle_runs_alone_and_as_a_suite(project):
     assert alone and project.trodden("run", "--provider", "mock", "--json").verdicts == alone
 
 
+def test_a_bundle_needs_a_name_of_its_own(project):
+    project.trodden("init", "--bundle", "triage")
+    assert "Did you mean triage/bundle.yaml?" in project.trodden("run", "triage", code=2).err
+    project.configure(suite="triage", cases=[{"id": "a"}], suites=["triage/bundle.yaml"])
+    assert "also that of the suite in trodden.yaml" in project.trodden("validate", code=2).err
+
+
 def test_validate_needs_a_project_and_reads_its_baselines(project):
     assert "trodden init" in project.trodden("validate", code=2).err
     recorded(project, "a")
