@@ -76,6 +76,10 @@ class Indexer {
     Subschema& subschema = index_.subschemas[&schema];
     const bool only_refers = draft == Draft::seven && schema.contains("$ref");
     for (const auto& [name, value] : schema.get_ref<const Json::object_t&>()) {
+      if (const auto meant = keyword_meant_by(name, draft)) {
+        refuse(fmt::format("unknown keyword '{}'", abbreviated(name, 80)),
+               fmt::format("Did you mean '{}'?", *meant));
+      }
       if (only_refers ? name == "$ref" : has_keyword(draft, name)) subschema.keywords[name] = &value;
     }
     Resource& resource = declare_names(schema, subschema, parent);

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "query/cursor.hpp"
+#include "trodden/support/text.hpp"
 #include "trodden/support/unicode.hpp"
 
 namespace trodden::query::schema {
@@ -148,6 +149,21 @@ const Shape* shape_of(std::string_view name, Draft draft) {
   return shape;
 }
 
+/// Equal but for case and underscores; or, in a longer name, for one letter or one swap.
+bool is_slip_for(std::string_view typed, std::string_view keyword) {
+  constexpr size_t shortest_with_typos = 5;
+  std::string ours = ascii_lower(replace_all(typed, "_", ""));
+  std::string theirs = ascii_lower(keyword);
+  if (ours == theirs) return true;
+  if (std::max(ours.size(), theirs.size()) < shortest_with_typos) return false;
+  const auto first = std::mismatch(ours.begin(), ours.end(), theirs.begin(), theirs.end());
+  ours.erase(ours.begin(), first.first);
+  theirs.erase(theirs.begin(), first.second);
+  for (; !ours.empty() && theirs.ends_with(ours.back()); ours.pop_back()) theirs.pop_back();
+  return (ours.size() <= 1 && theirs.size() <= 1) ||
+         (ours.size() == 2 && theirs == std::string{ours[1], ours[0]});
+}
+
 }  // namespace
 
 std::optional<Draft> draft_at(std::string_view address) {
@@ -161,6 +177,16 @@ std::optional<Draft> draft_at(std::string_view address) {
 }
 
 bool has_keyword(Draft draft, std::string_view name) { return shape_of(name, draft) != nullptr; }
+
+std::optional<std::string_view> keyword_meant_by(std::string_view name, Draft draft) {
+  if (has_keyword(draft, name)) return std::nullopt;
+  for (const Keywords* keywords : {&shared_keywords(), &keywords_of_draft_7(), &keywords_of_2020()}) {
+    for (const auto& entry : *keywords) {
+      if (has_keyword(draft, entry.first) && is_slip_for(name, entry.first)) return entry.first;
+    }
+  }
+  return std::nullopt;
+}
 
 std::optional<std::string> keyword_problem(const Json& schema, Draft draft) {
   const auto shown = [](const Json& value) { return abbreviated(to_text(value), 60); };

@@ -16,6 +16,8 @@ enum class Draft { seven, of_2020, unstated };
 /// The draft that a metaschema's address stands for.
 std::optional<Draft> draft_at(std::string_view address);
 bool has_keyword(Draft draft, std::string_view name);
+/// The keyword that an unknown name is a slip for, as `requird` and `min_length` are.
+std::optional<std::string_view> keyword_meant_by(std::string_view name, Draft draft);
 
 /// What is wrong with the schema's own keywords, if anything.
 std::optional<std::string> keyword_problem(const Json& schema, Draft draft);

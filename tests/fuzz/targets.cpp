@@ -57,14 +57,15 @@ void events(std::string_view input) {
 }
 
 void configuration(std::string_view input) {
-  const Json document = project::parse_yaml(input, "trodden.yaml").json();
+  const fs::path file = saved("input.yaml", input);
+  const Json document = project::read_yaml(file).json();
   require(same_json(document, project::parse_yaml(project::to_yaml(document), "").json()), "YAML reads back");
   // Paths in the input must not lead out of the scratch folder.
   const std::string text = to_text(document);
   if (contains(text, "/") || contains(text, "..")) return;
   saved("prompt.md", "{{ n }}");
   saved("rows.jsonl", R"({"id": "a", "input": {"n": 1}})");
-  project::load({.target = saved("input.yaml", input).string()});
+  project::load({.target = file.string()});
 }
 
 /// A query, then a document.

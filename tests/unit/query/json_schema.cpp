@@ -92,6 +92,14 @@ TEST_CASE("a schema is refused with the cause") {
   CHECK(mentions(refusal("[]"), "must be an object"));
 }
 
+TEST_CASE("a mistyped keyword is refused, and any other unknown one is ignored") {
+  CHECK(mentions(refusal(R"({"requird":["a"]})"), "Did you mean 'required'?"));
+  CHECK(mentions(refusal(R"({"items":{"min_length":1}})"), "Did you mean 'minLength'?"));
+  CHECK(mentions(refusal(R"({"porperties":{}})"), "Did you mean 'properties'?"));
+  CHECK(mentions(refusal(R"({"Type":"string"})"), "Did you mean 'type'?"));
+  CHECK(refusal(R"({"title":"a","id":"b","format":"c","x-order":1,"properties":{"item":true}})").empty());
+}
+
 TEST_CASE("a schema's depth and work are bounded") {
   CHECK(mentions(refusal(R"({"$ref":"#"})"), "levels deep"));
   Json doubling = {{"$ref", "#/$defs/60"}, {"$defs", {{"0", true}}}};
