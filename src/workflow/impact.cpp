@@ -49,6 +49,9 @@ class ImpactFinder {
       if (!tested.workspace.empty()) workspaces[tested.workspace].push_back(tested.key);
     }
     for (auto& [folder, keys] : workspaces) cases_by_workspace_[relative(folder)] = std::move(keys);
+    if (project_.cases.empty()) {
+      for (const CaseKey& key : session.baselines().keys()) recorded_suites_.insert(key.suite);
+    }
     const auto smoke = [](const project::Case& tested) { return is_smoke_case(tested.key, tested.tags); };
     has_smoke_cases_ = std::any_of(project_.cases.begin(), project_.cases.end(), smoke);
     for (const fs::path& file : {project_.file, project_.impact.agentguard_file}) {
@@ -142,6 +145,8 @@ class ImpactFinder {
       if (glob == mapping.files.end()) continue;
       mapped = true;
       if (checked_.insert(&mapping).second) check_suite_names(mapping);
+      if (is_doubtful_for_script(mapping))
+        select_everything("no baseline is of a suite mapped to " + *glob, file);
       if (mapping.suites.empty()) explain("no suite", "a mapping says so for " + *glob, file);
       for (const std::string& suite : mapping.suites) {
         affected_.suites.insert(suite);
@@ -157,6 +162,13 @@ class ImpactFinder {
     if (!problems.empty() && problems.size() == mapping.suites.size()) throw Error(problems.front());
     for (const Error& problem : problems)
       warnings_.push_back(fmt::format("{}. {}", problem.what(), problem.hint()));
+  }
+
+  /// Only its baselines show a script's suites, so any other name may be new or mistyped.
+  bool is_doubtful_for_script(const project::ImpactMapping& mapping) const {
+    const auto recorded = [&](const std::string& suite) { return recorded_suites_.contains(suite); };
+    return project_.cases.empty() && !mapping.suites.empty() &&
+           std::none_of(mapping.suites.begin(), mapping.suites.end(), recorded);
   }
 
   void add_unmapped(const std::string& file) {
@@ -176,6 +188,7 @@ class ImpactFinder {
   std::map<std::string, std::set<std::string>> suites_by_file_;
   std::map<std::string, std::vector<CaseKey>> cases_by_file_;
   std::map<std::string, std::vector<CaseKey>> cases_by_workspace_;
+  std::set<std::string> recorded_suites_;
   bool has_smoke_cases_ = false;
 
   Affected affected_;

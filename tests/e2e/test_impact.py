@@ -162,6 +162,9 @@ def test_a_script_is_narrowed_to_the_suites_that_it_announces(project):
     commit(project)
     project.write("agents/search/agent.py", "x")
     assert selected(project) == {"s"}
+    project.write("trodden.yaml", project.read("trodden.yaml").replace('"search"\n', '"serach"\n'))
+    project.git("commit", "-qam", "mistype a suite")
+    assert selected(project) == {"r", "s"}
 
 
 def test_a_base_that_cannot_be_found_names_the_fix(repo):
