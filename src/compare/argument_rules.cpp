@@ -98,6 +98,21 @@ Places ArgumentRules::apply(const std::string& tool, LazyCopy& args) {
   return places_selected(rule.text, *args);
 }
 
+std::set<std::string> ArgumentRules::loose_arguments(const std::string& tool, const Json& args) {
+  const project::ToolRule& rule = merged_rule(tool);
+  std::set<std::string> names;
+  for (const auto* queries : {&rule.ignore, &rule.text, &rule.unordered}) {
+    for (const query::NodePath& place : places_selected(*queries, args)) {
+      if (!place.empty()) names.insert(std::get<std::string>(place.front()));
+    }
+  }
+  for (auto fallback = rule.defaults.begin(); fallback != rule.defaults.end(); ++fallback) {
+    if (!args.contains(fallback.key()) || same_json(args[fallback.key()], *fallback))
+      names.insert(fallback.key());
+  }
+  return names;
+}
+
 Json without(Json value, const Places& places) {
   // In reverse, a value goes after those inside it, and an element after those that follow it.
   for (auto place = places.rbegin(); place != places.rend(); ++place) {

@@ -23,6 +23,9 @@ class ArgumentRules {
   /// compared as text. Throws Error on a freed path that is not valid.
   Places apply(const std::string& tool, LazyCopy& args);
 
+  /// The top-level arguments in which a rule lets a call differ from this one.
+  std::set<std::string> loose_arguments(const std::string& tool, const Json& args);
+
  private:
   const project::ToolRule& merged_rule(const std::string& tool);
 

@@ -7,6 +7,7 @@
 #include "compare/characters.hpp"
 #include "compare/values.hpp"
 #include "trodden/support/digest.hpp"
+#include "trodden/support/text.hpp"
 
 namespace trodden::compare {
 namespace {
@@ -14,6 +15,9 @@ namespace {
 constexpr std::string_view mark_prefix = "<now:";
 constexpr size_t mark_digits = 6;
 constexpr size_t mark_length = mark_prefix.size() + mark_digits + 1;
+constexpr size_t longest_mark = 128;
+constexpr char kept_text = '=';
+constexpr char kept_number = '#';
 /// A case's clock starts when its first event is read, which is a little after the agent began it.
 constexpr double slack_seconds = 2;
 
@@ -98,9 +102,13 @@ bool lies_within(const Timestamp& time, const Trajectory& run) {
   return overlaps(time.seconds - static_cast<double>(local.tm_gmtoff));
 }
 
-bool begins_with_mark(std::string_view text) {
-  return text.starts_with(mark_prefix) && text.size() >= mark_length && text[mark_length - 1] == '>' &&
-         has_only(text.substr(mark_prefix.size(), mark_digits), is_alphanumeric);
+/// 0 unless the text begins with a mark.
+size_t length_of_mark(std::string_view text) {
+  if (!text.starts_with(mark_prefix) || text.size() < mark_length) return 0;
+  if (!has_only(text.substr(mark_prefix.size(), mark_digits), is_alphanumeric)) return 0;
+  const char next = text[mark_length - 1];
+  if (next != '>' && next != kept_text && next != kept_number) return 0;
+  return text.substr(0, longest_mark).find('>') + 1;
 }
 
 std::string mark_for(std::string_view time) {
@@ -120,8 +128,8 @@ std::optional<Json> with_times_rewritten(std::string_view text, const TimeRewrit
     const std::string_view rest = text.substr(at);
     std::optional<Timestamp> time = iso_timestamp(rest);
     if (!time) time = epoch_timestamp(rest);
-    if (!time && !begins_with_mark(rest)) continue;
-    const size_t length = time ? time->length : mark_length;
+    const size_t length = time ? time->length : length_of_mark(rest);
+    if (length == 0) continue;
     if (const std::string replacement = rewrite(rest.substr(0, length), time); !replacement.empty()) {
       result.append(text.substr(copied, at - copied)).append(replacement);
       copied = at + length;
@@ -147,7 +155,7 @@ bool is_time(std::string_view text) {
   for (const std::string_view form : {"9999-99-99", "99:99", "99:99:99", "<now>"}) {
     if (text.size() == form.size() && begins_like(text, form)) return true;
   }
-  return text.size() == mark_length && begins_with_mark(text);
+  return !text.empty() && length_of_mark(text) == text.size();
 }
 
 void mark_times(Trajectory& run) {
@@ -157,14 +165,38 @@ void mark_times(Trajectory& run) {
   const LeafRewrite mark_leaf = [&](std::string_view /*key*/, const Json& leaf) {
     return leaf_with_times_rewritten(leaf, mark);
   };
+  const LeafRewrite mark_and_keep = [&](std::string_view /*key*/, const Json& leaf) {
+    return leaf_with_times_rewritten(leaf, [&](std::string_view text, const std::optional<Timestamp>& time) {
+      std::string kept = mark(text, time);
+      if (!kept.empty())
+        kept.insert(mark_length - 1, (leaf.is_number() ? kept_number : kept_text) + std::string(text));
+      return kept;
+    });
+  };
   for (Step& step : run.steps) {
     rewrite_leaves(step.args, mark_leaf);
-    if (step.result) rewrite_leaves(*step.result, mark_leaf);
+    if (step.result) rewrite_leaves(*step.result, mark_and_keep);
     if (!step.error) continue;
     if (const auto marked = with_times_rewritten(*step.error, mark)) step.error = marked->get<std::string>();
   }
   rewrite_leaves(run.answer, mark_leaf);
   run.started_ms = run.ended_ms = 0;
+}
+
+bool holds_time_mark(const Json& value) { return contains(to_text(value), mark_prefix); }
+
+Json with_times_restored(Json result) {
+  rewrite_leaves(result, [](std::string_view /*key*/, const Json& leaf) {
+    bool was_number = false;
+    const std::optional<Json> restored =
+        leaf_with_times_rewritten(leaf, [&](std::string_view text, const std::optional<Timestamp>& time) {
+          if (time || text.size() == mark_length) return std::string();
+          was_number = text[mark_length - 1] == kept_number;
+          return std::string(text.substr(mark_length, text.size() - mark_length - 1));
+        });
+    return restored && was_number ? try_parse_json(as_text(*restored)) : restored;
+  });
+  return result;
 }
 
 Clock::Clock(const Trajectory& before, const Trajectory& after) : run_(after) {

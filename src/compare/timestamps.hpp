@@ -1,7 +1,8 @@
 #pragma once
 
 // A time within a run is stored as `<now:9f2c1a>`. The digits are a digest of the time, so that a later
-// run which gives that very time again, as a replay does, is no change.
+// run which gives that very time again, as a replay does, is no change. In a tool result the mark also
+// keeps the time, after `=` if it was text and `#` if it was a number, so that a mock can give it again.
 
 #include <cstdint>
 #include <optional>
@@ -18,6 +19,10 @@ bool is_time(std::string_view text);
 
 /// Replaces each time within the run by its mark, and forgets when the run was.
 void mark_times(Trajectory& run);
+
+bool holds_time_mark(const Json& value);
+/// A stored tool result as the tool gave it.
+Json with_times_restored(Json result);
 
 /// Makes the times that count as "now" on either side of a comparison read the same: `<now>`.
 class Clock {

@@ -5,16 +5,17 @@
 #include <set>
 
 #include "trodden/compare/effects.hpp"
+#include "trodden/compare/stand_in.hpp"
 
 namespace trodden::workflow {
 namespace {
 
-Json recorded_mock(const Step& call) {
-  Json mock{{"match_args", call.args}, {"exact", true}};
+Json recorded_mock(const Step& call, const compare::StandIn& stand_in) {
+  Json mock{{"match_args", stand_in.fixed_args}, {"exact", stand_in.exact}};
   if (call.error) {
     mock["error"] = *call.error;
   } else {
-    mock["output"] = call.result.value_or(Json());
+    mock["output"] = stand_in.result;
   }
   return mock;
 }
@@ -34,7 +35,8 @@ RecordedCalls recorded_calls(const Baseline& baseline, const project::Rules& rul
     for (const Step& step : variant.trajectory.steps) {
       if (step.kind != StepKind::tool_call) continue;
       effects[step.name] = effect_for_packages(step, rules);
-      calls[{step.name, to_text(step.args)}].push_back(recorded_mock(step));
+      const compare::StandIn stand_in = compare::stand_in_for(step, baseline, rules);
+      calls[{step.name, to_text(stand_in.fixed_args)}].push_back(recorded_mock(step, stand_in));
     }
   }
   return calls;
