@@ -1,12 +1,9 @@
 // Compares two live runs, by replaying the requests of one against the recording of the other.
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "capture/replayer.hpp"
 #include "trodden/capture/traffic.hpp"
 #include "trodden/providers/transcript.hpp"
-#include "trodden/support/text.hpp"
 
 namespace trodden::capture {
 namespace {
@@ -20,40 +17,34 @@ Json said_in(const Exchange& exchange, providers::Part::Kind kind) {
   return said;
 }
 
-struct Cause {
-  std::string sentence;
-  bool asked_the_same = false;
-};
-
 class RunComparison {
  public:
   RunComparison(const Json& recorded, const project::Rules& rules) : replayer_(recorded, rules) {}
 
-  Cause first_cause(const Recording& live) {
+  std::string first_cause(const Recording& live) {
     for (const Exchange& actual : live.exchanges) {
       ++number_;
       const Exchange* recorded = replayer_.take(actual.request);
       if (recorded == nullptr) {
         const Replayer::Nearest nearest = replayer_.nearest(actual.request);
-        if (std::optional<Cause> cause = cause_in(nearest)) return *cause;
+        if (std::optional<std::string> cause = cause_in(nearest)) return *cause;
         replayer_.take(nearest);
         recorded = nearest.exchange;
       }
       if (!same_calls(*recorded, actual)) return sampling(number_);
     }
     if (first_reworded_ != 0) return sampling(first_reworded_);
-    if (replayer_.unused() > 0) return {"the agent made fewer model requests, after the same replies"};
-    return {"nothing in the model traffic: look in the agent's own code, or in its last tool call", true};
+    if (replayer_.unused() > 0) return "the agent made fewer model requests, after the same replies";
+    return "nothing in the model traffic: look in the agent's own code, or in its last tool call";
   }
 
  private:
-  static Cause sampling(size_t number) {
-    return {fmt::format("nothing but sampling: model request {} was the same, and its reply was not", number),
-            true};
+  static std::string sampling(size_t number) {
+    return fmt::format("nothing but sampling: model request {} was the same, and its reply was not", number);
   }
 
   /// Nothing where the request differs only by repeating a reply that was worded differently.
-  std::optional<Cause> cause_in(const Replayer::Nearest& nearest) const {
+  std::optional<std::string> cause_in(const Replayer::Nearest& nearest) const {
     using Kind = RequestDifference::Kind;
     const bool reworded = first_reworded_ != 0;
     for (const RequestDifference& difference : nearest.match.differences) {
@@ -62,10 +53,10 @@ class RunComparison {
       if (reworded && (difference.kind == Kind::user_message || difference.kind == Kind::length)) {
         return sampling(first_reworded_);
       }
-      return Cause{fmt::format("{} (model request {}): {} → {}", difference.place, number_, difference.before,
-                               difference.after)};
+      return fmt::format("{} (model request {}): {} → {}", difference.place, number_, difference.before,
+                         difference.after);
     }
-    if (nearest.match.differences.empty()) return Cause{fmt::format("model request {} is new", number_)};
+    if (nearest.match.differences.empty()) return fmt::format("model request {} is new", number_);
     return std::nullopt;
   }
 
@@ -87,22 +78,11 @@ class RunComparison {
   size_t first_reworded_ = 0;
 };
 
-size_t redactions_in(const Json& recording) {
-  const std::string text = to_text(recording);
-  return (text.size() - replace_all(text, redaction_mark, "").size()) / redaction_mark.size();
-}
-
 }  // namespace
 
 std::string first_difference(const Json& recorded, const Json& live, const project::Rules& rules) {
   if (recorded.is_null() || live.is_null()) return "";
-  return RunComparison(recorded, rules).first_cause(recording_from_json(live)).sentence;
-}
-
-bool same_requests(const Json& recorded, const Json& live, const project::Rules& rules) {
-  // A new `redact` rule must reach the replies that are kept.
-  if (recorded.is_null() || live.is_null() || redactions_in(live) > redactions_in(recorded)) return false;
-  return RunComparison(recorded, rules).first_cause(recording_from_json(live)).asked_the_same;
+  return RunComparison(recorded, rules).first_cause(recording_from_json(live));
 }
 
 }  // namespace trodden::capture

@@ -162,7 +162,7 @@ Recording recording_from_json(const Json& stored) {
   } catch (const std::exception& damage) {
     throw Error(
         fmt::format("the recording is damaged at /calls/{}: {}", recording.exchanges.size(), damage.what()),
-        "Restore it from git, or run `trodden record --update`.");
+        "Restore it from git, or delete the case's baseline and record it again.");
   }
   return recording;
 }

@@ -13,6 +13,8 @@
 namespace trodden::store {
 namespace {
 
+constexpr const char* test_runner_mark = ".test-runner";
+
 fs::path beside(const fs::path& baseline, std::string_view extension) {
   return fs::path(baseline).replace_extension() += extension;
 }
@@ -210,6 +212,18 @@ void BaselineStore::remove(const CaseKey& key) const {
   remove_file(beside(path, recording_extension));
   std::error_code still_in_use;
   fs::remove(path.parent_path(), still_in_use);
+}
+
+void BaselineStore::leave_to_test_runner(const std::string& suite) const {
+  const fs::path suite_folder = folder_ / file_stem(suite);
+  const FolderLock lock(suite_folder, FolderLock::Access::write);
+  write_if_changed(suite_folder / test_runner_mark,
+                   "A test runner has this suite's cases, so `trodden run` does not call them MISSING.\n");
+}
+
+bool BaselineStore::is_left_to_test_runner(const std::string& suite) const {
+  std::error_code absent;
+  return fs::exists(folder_ / file_stem(suite) / test_runner_mark, absent);
 }
 
 /// Every writer holds the folder's lock, so a temporary file that its holder sees was left by a dead one.

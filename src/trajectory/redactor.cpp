@@ -38,6 +38,22 @@ bool is_secret_name(const std::string& name) {
          });
 }
 
+/// Where a number in JSON text was redacted, quotes its mark, so that a replayed agent can still parse it.
+std::string kept_parsable(std::string_view original, std::string redacted) {
+  if (original.find_first_of("{[") != 0 || try_parse_json(redacted) || !try_parse_json(original))
+    return redacted;
+  std::string quoted;
+  bool in_string = false;
+  for (std::string_view rest = redacted; !rest.empty();) {
+    const bool is_bare_mark = !in_string && rest.starts_with(redaction_mark);
+    const size_t length = is_bare_mark ? redaction_mark.size() : rest.front() == '\\' ? 2 : 1;
+    if (rest.front() == '"') in_string = !in_string;
+    quoted += is_bare_mark ? fmt::format("\"{}\"", redaction_mark) : std::string(rest.substr(0, length));
+    rest.remove_prefix(std::min(length, rest.size()));
+  }
+  return try_parse_json(quoted) ? quoted : redacted;
+}
+
 }  // namespace
 
 Redactor::Redactor(const std::vector<Environment>& environments, std::vector<Regex> patterns)
@@ -86,7 +102,8 @@ std::string Redactor::redact(std::string_view text) const {
 
 void Redactor::redact_within(Json& value) const {
   if (value.is_string()) {
-    if (auto changed = cleaned(value.get_ref<const std::string&>())) value = std::move(*changed);
+    const auto& text = value.get_ref<const std::string&>();
+    if (auto changed = cleaned(text)) value = kept_parsable(text, std::move(*changed));
   } else if (value.is_structured()) {
     for (Json& item : value) redact_within(item);
     if (value.is_object()) redact_keys(value);

@@ -60,7 +60,11 @@ Acceptance accept_run(Session& session, const check::CaseResult& shown, const Ac
 
   const project::Case tested = session.project().case_for(shown.key);
   const compare::Standard standard = session.standard_for(*tested.suite);
-  const Trajectory run = trajectory_shown(session, shown);
+  capture::check_recording(shown.recording);  // It may come from a report.
+  Trajectory run = trajectory_shown(session, shown);
+  // A replay has no latency of its own.
+  if (stored && !run.usage.latency_ms)
+    run.usage.latency_ms = stored->baseline.variants.front().trajectory.usage.latency_ms;
   Baseline baseline = stored ? std::move(stored->baseline) : Baseline{.key = shown.key};
   const bool suspicious = shown.comparison.severity() == compare::Severity::suspicious;
   const bool passes = stored && !suspicious && compare::compare(baseline, run, standard).changes.empty();
@@ -79,6 +83,7 @@ Acceptance accept_run(Session& session, const check::CaseResult& shown, const Ac
   const bool refreshes = !shown.recording.is_null() &&
                          (rewrites || recording_is_outdated(session.baselines().load_recording(shown.key),
                                                             shown.recording, tested.suite->rules));
+  if (options.command == "check") session.baselines().leave_to_test_runner(shown.key.suite);
   if (!rewrites && !refreshes) return Acceptance::unchanged;
   baseline.input = shown.input;
   session.baselines().save(baseline,

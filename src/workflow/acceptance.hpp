@@ -12,6 +12,7 @@ namespace trodden::workflow {
 struct AcceptanceOptions {
   bool as_variant = false;  ///< --add
   bool with_usage = false;  ///< --usage
+  std::string command;      ///< That made the run.
 };
 
 enum class Acceptance { written, recording_refreshed, unchanged };

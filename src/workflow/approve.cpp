@@ -111,7 +111,8 @@ class Approval {
     Session& session = *shown_.session;
     if (!options_.from_report && check::is_approvable(result) && is_already_accepted(session, result)) return;
     const bool as_variant = options_.as_variant && result.verdict != check::Verdict::pass;
-    const Acceptance acceptance = accept_run(session, result, {as_variant, options_.with_usage});
+    const Acceptance acceptance =
+        accept_run(session, result, {as_variant, options_.with_usage, shown_.result.command});
     if (acceptance == Acceptance::written) {
       console_.say(
           fmt::format("approved  {}{}", result.key.text(), as_variant ? ", as a further variant" : ""));

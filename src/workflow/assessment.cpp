@@ -69,6 +69,13 @@ void fail_on_refused_call(check::CaseResult& result) {
                              nullptr, call.args, step});
 }
 
+/// What may become a baseline must not set the time that live runs are held to.
+void forget_latency(check::CaseResult& result) {
+  Trajectory run = *result.run;
+  run.usage.latency_ms.reset();
+  result.run = std::make_shared<const Trajectory>(std::move(run));
+}
+
 void judge_run(Session& session, const CaseRun& run, std::optional<store::StoredBaseline> stored,
                const Yardstick& yardstick, check::CaseResult& result) {
   const project::Case& tested = run.tested;
@@ -107,6 +114,7 @@ void judge_run(Session& session, const CaseRun& run, std::optional<store::Stored
   fail_on_refused_call(result);
   result.verdict = check::verdict_of(result, !stored && tested.snapshot && !tested.suite->bundle);
   result.passes = result.verdict <= check::Verdict::new_case ? 1 : 0;
+  if (replayed) forget_latency(result);
   if (stored) relate_recordings(session, result, tested.suite->rules);
 }
 
@@ -133,6 +141,8 @@ check::CaseResult assess(Session& session, CaseRun run, const Yardstick& yardsti
   std::optional<store::StoredBaseline> stored;
   try {
     stored = yardstick.baseline_of(result.key);
+    if (stored && (run.outcome.traffic.error || !result.recording.is_null()))
+      capture::check_recording(session.baselines().load_recording(result.key));
   } catch (const Error& error) {
     return unreadable_baseline(std::move(result), error);
   }

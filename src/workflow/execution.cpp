@@ -68,7 +68,13 @@ capture::Settings Execution::capture_settings(const Round& round) {
   capture::Settings settings;
   settings.mode = round.mode;
   if (round.model) settings.rewrite = {round.replaced_model, *round.model};
-  settings.recording_of = [this](const CaseKey& key) { return session_.baselines().load_recording(key); };
+  // A script runs whole, so the cases that are not wanted again replay, and those that are have no recording.
+  const bool spares_others =
+      !scope_.is_declared() && round.only && options_.mode == capture::Mode::replay_or_live;
+  if (spares_others) settings.mode = capture::Mode::replay_or_live;
+  settings.recording_of = [this, &round, spares_others](const CaseKey& key) {
+    return spares_others && runs_in(round, key) > 0 ? Json() : session_.baselines().load_recording(key);
+  };
   settings.on_spend = [this](const std::string& model, const Usage& usage) { return spend(model, usage); };
   return settings;
 }
@@ -86,7 +92,7 @@ void Execution::run_declared(const Round& round, runner::Runner& runner, const O
     if (runs == 0) continue;
     require_agent(*tested.suite);
     runner::Request request{.model = round.model};
-    request.may_skip_model = may_skip_model(tested);
+    request.may_skip_model = may_skip_model(tested, round);
     offer_mocks(request, tested, session_.baselines());
     Batch& batch = tested.suite->bundle ? bundles : agents;
     for (int i = 0; i < runs; ++i) {
@@ -114,10 +120,11 @@ void Execution::run_declared(const Round& round, runner::Runner& runner, const O
 }
 
 /// A few cases run alone may all be ones that need no model, which says nothing against capture.
-bool Execution::may_skip_model(const project::Case& tested) const {
+bool Execution::may_skip_model(const project::Case& tested, const Round& round) const {
   if (tested.suite->agent.capture.empty()) return false;
   if (runs_started_.contains(tested.key)) return true;
-  if (scope_.declared().size() == session_.project().cases.size()) return false;
+  const size_t in_round = round.only ? round.only->size() : scope_.declared().size();
+  if (in_round == session_.project().cases.size()) return false;
   const std::optional<store::StoredBaseline> stored = session_.baselines().load(tested.key);
   if (!stored) return false;
   const std::vector<Step>& steps = stored->baseline.variants.front().trajectory.steps;

@@ -54,7 +54,7 @@ class Execution {
  private:
   capture::Settings capture_settings(const Round& round);
   void run_declared(const Round& round, runner::Runner& runner, const OnRun& on_run);
-  bool may_skip_model(const project::Case& tested) const;
+  bool may_skip_model(const project::Case& tested, const Round& round) const;
   void run_script(const Round& round, runner::Runner& runner, const OnRun& on_run);
   void take_announced(runner::Outcome outcome, const OnRun& on_run);
   void deliver(CaseRun run, const OnRun& on_run);

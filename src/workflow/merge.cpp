@@ -82,6 +82,11 @@ std::vector<check::CaseResult> joined_cases(MergeParts& parts, bool ran_to_the_e
         unclaimed[key] = std::move(result);
       } else if (const auto [earlier, is_new] = ran_in.emplace(key, &part); is_new) {
         cases.push_back(std::move(result));
+      } else if (part.run.shard && key.id == "main") {
+        // Every shard runs the whole script, and files a failure of the script itself under this id.
+        check::CaseResult& kept = *std::find_if(
+            cases.begin(), cases.end(), [&](const check::CaseResult& other) { return other.key == key; });
+        if (result.verdict > kept.verdict) kept = std::move(result);
       } else {
         throw Error(part.file,
                     fmt::format("the case {} is also in {}", key.text(), earlier->second->file.text()),

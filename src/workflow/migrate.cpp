@@ -13,6 +13,15 @@
 namespace trodden::workflow {
 namespace {
 
+using Models = std::set<std::string>;
+
+void add_models_reported(const check::CaseResult& result, Models& models) {
+  if (!result.run) return;
+  for (const Step& step : result.run->steps) {
+    if (step.kind == StepKind::llm_call && !step.name.empty()) models.insert(step.name);
+  }
+}
+
 /// What each case did under the old model.
 class OldModelRuns {
  public:
@@ -20,7 +29,6 @@ class OldModelRuns {
 
   bool take(CaseRun run) {
     const int index = run.run;
-    const bool was_captured = run.outcome.traffic.live_calls > 0 && !run.tested.suite->agent.capture.empty();
     const auto no_baseline = [](const CaseKey& /*key*/) { return std::nullopt; };
     check::CaseResult result =
         assess(session_, std::move(run), {.baseline_of = no_baseline, .will_be_stored = true});
@@ -30,8 +38,12 @@ class OldModelRuns {
 
     const std::lock_guard lock(mutex_);
     usage_ += result.usage;
-    for (const Step& step : result.run->steps) {
-      if (was_captured && step.kind == StepKind::llm_call) captured_models_.insert(step.name);
+    add_models_reported(result, reported_models_);
+    // A reply may name a version of the model, or the one behind a deployment. Requests are what is
+    // rewritten.
+    for (const Json& call : member(result.recording, "calls")) {
+      const Json& model = member(member(call, "request"), "model");
+      if (model.is_string()) captured_models_.insert(as_text(model));
     }
     const CaseKey key = result.key;
     runs_[key].emplace(index, std::move(result));
@@ -77,11 +89,25 @@ class OldModelRuns {
 
   /// Nothing would be rewritten, and the model would be compared with itself.
   void check_model_was_used() const {
-    const auto names_it = [&](const std::string& model) { return model.empty() || contains(model, model_); };
+    // A client that is given "openai/gpt-4o" in TRODDEN_MODEL asks for "gpt-4o".
+    const auto names_it = [&](const std::string& model) { return ("/" + model_).ends_with("/" + model); };
     if (captured_models_.empty() || std::any_of(captured_models_.begin(), captured_models_.end(), names_it))
       return;
     throw Error(fmt::format("no captured request named the model '{}'", model_),
                 fmt::format("The agent used {}. Give that as --from.", fmt::join(captured_models_, ", ")));
+  }
+
+  /// Without capture, an agent that ignores TRODDEN_MODEL is compared with itself.
+  void check_model_was_replaced(const check::RunResult& result, const std::string& to) const {
+    Models now;
+    for (const check::CaseResult& tested : result.cases) add_models_reported(tested, now);
+    const auto is_old = [&](const std::string& model) { return contains(model, model_); };
+    if (!captured_models_.empty() || now.contains(to) || std::none_of(now.begin(), now.end(), is_old) ||
+        !std::includes(reported_models_.begin(), reported_models_.end(), now.begin(), now.end())) {
+      return;
+    }
+    throw Error(fmt::format("the agent used {} under '{}' too", fmt::join(now, ", "), to),
+                "Have it read TRODDEN_MODEL, or turn on `capture`, which rewrites its requests.");
   }
 
   const Usage& usage() const { return usage_; }
@@ -91,7 +117,8 @@ class OldModelRuns {
   std::string model_;
   std::mutex mutex_;
   std::map<CaseKey, std::map<int, check::CaseResult>> runs_;
-  std::set<std::string> captured_models_;
+  Models captured_models_;
+  Models reported_models_;
   Usage usage_;
 };
 
@@ -118,6 +145,7 @@ int migrate(const RunOptions& options, const std::string& from, const std::strin
     Trial trial(session, remaining, scope, console, "migrate",
                 [&](const CaseKey& key) { return old_runs.as_baseline(key); });
     result = trial.run({.model = to, .replaced_model = from});
+    if (result.interrupted_by == 0) old_runs.check_model_was_replaced(result, to);
   }
   result.from_model = from;
   result.to_model = to;

@@ -134,8 +134,9 @@ class Review {
       open_.erase(result);
       if (choice == Choice::skip) continue;
       try {
-        if (choice != Choice::reject)
-          accept_run(*shown_.session, *result, {.as_variant = choice == Choice::add_variant});
+        const AcceptanceOptions how{.as_variant = choice == Choice::add_variant,
+                                    .command = shown_.result.command};
+        if (choice != Choice::reject) accept_run(*shown_.session, *result, how);
         ++(choice == Choice::reject ? rejected_ : accepted_);
         console_.say(
             fmt::format("{}  {}", choice == Choice::reject ? "rejected" : "accepted", result->key.text()));

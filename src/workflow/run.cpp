@@ -22,7 +22,7 @@ void store_passing_runs(Session& session, check::RunResult& result) {
   size_t written = 0;
   for (check::CaseResult& tested : result.cases) {
     if (!check::is_approvable(tested) || tested.verdict == check::Verdict::flaky) continue;
-    written += accept_run(session, tested, {}) == Acceptance::written ? 1 : 0;
+    written += accept_run(session, tested, {.command = result.command}) == Acceptance::written ? 1 : 0;
     tested.verdict = check::Verdict::pass;
     tested.passes = tested.runs;
     tested.comparison = {};
@@ -53,6 +53,13 @@ void check_flags_apply(const Session& session, const RunOptions& options, const 
                 "Add one to trodden.yaml, such as `budget: {max_total_tokens: 3000}`.");
   }
   if (options.mode == capture::Mode::live) return;
+  for (const project::Case* tested : cases) {
+    const bool only_spans = tested->suite->agent.capture == std::vector<std::string>{"otel"};
+    if (!only_spans || options.mode != capture::Mode::replay) continue;
+    throw Error(
+        fmt::format("the suite '{}' captures only spans, which cannot be replayed", tested->suite->name),
+        "Name its provider too, as in `capture: [otel, openai]`, and record again.");
+  }
   if (none([](const project::Case* tested) { return !tested->suite->agent.capture.empty(); })) {
     throw Error("there is no model traffic to replay, since capture is off",
                 "Set `capture: [openai]` in trodden.yaml or pass --capture, and record again.");

@@ -78,7 +78,9 @@ std::vector<CaseKey> Scope::unclaimed(const std::set<CaseKey>& announced) const 
   const bool answers_for_all = is_declared_ && !project.partial;
   std::vector<CaseKey> keys = session_.baselines().keys();
   std::erase_if(keys, [&](const CaseKey& key) {
-    return claimed.contains(key) || !(answers_for_all || opened.contains(key.suite));
+    if (claimed.contains(key)) return true;
+    if (opened.contains(key.suite)) return false;
+    return !answers_for_all || session_.baselines().is_left_to_test_runner(key.suite);
   });
   return keys;
 }

@@ -93,7 +93,7 @@ void Trial::take_samples(Round round) {
   for (size_t i = 0; i < trails_.size(); ++i) {
     const check::CaseResult& result = result_.cases[i];
     if (result.runs > 0 && !trails_[i].only_replayed)
-      (*round.only)[result.key] = options_.runs - result.samples.runs;
+      (*round.only)[result.key] = options_.runs - trails_[i].live_runs;
   }
   play(round);
 }
@@ -132,7 +132,7 @@ bool Trial::take(CaseRun run) {
   const capture::TrafficSummary traffic{run.outcome.traffic.live_calls, run.outcome.traffic.replayed_calls,
                                         run.outcome.traffic.tokens_saved};
   const bool is_bundle = run.tested.suite->bundle != nullptr;
-  Finished finished{run.position, run.run, traffic.replayed_calls > 0 && traffic.live_calls == 0};
+  Finished finished{run.position, run.run, traffic};
   check::CaseResult& result = finished.result = assess(session_, std::move(run), yardstick_);
   result.model = model_;
   result.run_id = session_.history().add(result, result_.command);
@@ -165,7 +165,9 @@ void Trial::count_finished() {
   }
   for (Finished& finished : finished_) {
     Trail& trail = trails_[finished.position];
-    trail.only_replayed = trail.only_replayed && finished.only_replayed;
+    const bool replayed = finished.traffic.replayed_calls > 0;
+    trail.only_replayed = trail.only_replayed && replayed && finished.traffic.live_calls == 0;
+    trail.live_runs += replayed ? 0 : 1;
     if (finished.result.run && !finished.result.error) trail.runs.push_back(finished.result.run);
     check::CaseResult& total = result_.cases[finished.position];
     if (total.runs == 0) {
@@ -188,6 +190,26 @@ void Trial::explain_flakiness() {
     const compare::Standard standard = session_.standard_for(*session_.project().case_for(result.key).suite);
     for (std::string& line : compare::varying_behaviour(stored->baseline, runs, standard))
       result.notes.push_back(std::move(line));
+  }
+}
+
+void Trial::explain_traffic() {
+  if (traffic_.replayed_calls > 0) {
+    // `merge` keeps one of each note, and two shards may well have the same counts.
+    const std::string where = result_.shard ? fmt::format(" in shard {}", result_.shard->index) : "";
+    result_.notes.push_back(fmt::format("Replayed {} and made {} live{}: {} tokens saved.",
+                                        count_of(static_cast<size_t>(traffic_.replayed_calls), "model call"),
+                                        traffic_.live_calls, where, traffic_.tokens_saved));
+  }
+  const auto outgrew_recording = [](const check::CaseResult& result) {
+    return result.verdict == check::Verdict::pass && !result.baseline_digest.empty() &&
+           !result.recording.is_null();
+  };
+  if (result_.command != "migrate" && !options_.update_baseline &&
+      std::any_of(result_.cases.begin(), result_.cases.end(), outgrew_recording)) {
+    result_.notes.emplace_back(
+        "A case that passed has no recording of what it now asks the model: "
+        "`trodden approve` stores it for --replay.");
   }
 }
 
@@ -221,11 +243,7 @@ check::RunResult Trial::conclude() {
       result_.thresholds.push_back(std::move(threshold));
   }
   check::judge_thresholds(result_);
-  if (traffic_.replayed_calls > 0) {
-    result_.notes.push_back(fmt::format("Replayed {} and made {} live: {} tokens saved.",
-                                        count_of(static_cast<size_t>(traffic_.replayed_calls), "model call"),
-                                        traffic_.live_calls, traffic_.tokens_saved));
-  }
+  explain_traffic();
   return std::move(result_);
 }
 

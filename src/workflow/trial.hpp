@@ -22,13 +22,14 @@ class Trial {
   struct Finished {
     size_t position = 0;
     int run = 0;
-    bool only_replayed = false;
+    capture::TrafficSummary traffic;  ///< Only its counts.
     check::CaseResult result;
   };
   /// What is kept of a case besides its result.
   struct Trail {
     std::vector<std::shared_ptr<const Trajectory>> runs;
     bool only_replayed = true;
+    int live_runs = 0;  ///< Those in which nothing was replayed.
   };
 
   void take_samples(Round round);
@@ -37,6 +38,7 @@ class Trial {
   bool take(CaseRun run);
   void count_finished();
   void explain_flakiness();
+  void explain_traffic();
   check::RunResult conclude();
 
   Session& session_;

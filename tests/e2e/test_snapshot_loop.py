@@ -137,6 +137,24 @@ def test_fail_fast_stops_and_marks_nothing_missing(project):
     }
 
 
+@pytest.mark.parametrize("way", ["--update", "approve"])
+def test_declared_cases_do_not_answer_for_the_suites_of_a_test_runner(project, way):
+    project.script("a", *refund())
+    project.configure(suite="gone", cases=[{"id": "a", "input": "go"}])
+    project.trodden("record")
+    project.configure(cases=[{"id": "a", "input": "go"}])
+    project.trodden("record")
+    project.write("events.jsonl", event_lines([{"type": "start", "suite": "tests", "case": "b"}, *refund()]))
+    if way == "approve":
+        project.trodden("check", "events.jsonl", code=1)
+        project.trodden("approve")
+    else:
+        project.trodden("check", "events.jsonl", "--update")
+    assert project.trodden("baseline", "prune").out == "removed gone/a\n"
+    assert project.trodden("run", "--json").verdicts == {"a": "PASS"}
+    project.trodden("check", "events.jsonl")
+
+
 def test_check_judges_events_that_already_exist(project):
     def write_events(*cases):
         events = [event for name, steps in cases for event in ({"type": "start", "case": name}, *steps)]

@@ -63,6 +63,9 @@ class Traffic {
   std::unique_ptr<Ledger> ledger_;
 };
 
+/// Throws Error unless it is null or can be replayed.
+void check_recording(const Json& recording);
+
 /// What differed first between two recordings, as a sentence: the prompt, a tool schema, the model, a
 /// tool result, or nothing but sampling.
 std::string first_difference(const Json& recorded, const Json& live, const project::Rules& rules);

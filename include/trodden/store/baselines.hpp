@@ -35,6 +35,10 @@ class BaselineStore {
   void save(const Baseline& baseline, const std::optional<Json>& recording) const;
   void remove(const CaseKey& key) const;
 
+  /// Notes that a test runner, and not trodden.yaml, knows which cases the suite has.
+  void leave_to_test_runner(const std::string& suite) const;
+  bool is_left_to_test_runner(const std::string& suite) const;
+
  private:
   void sweep_once(const fs::path& suite_folder) const;
 

@@ -137,3 +137,8 @@ def test_thresholds_are_judged_over_all_shards(project, bound, code):
     assert f"pass_rate >= {bound}: {verdict}, it is 0.75" in project.trodden("merge", *paths, code=code).out
     junit = project.trodden("merge", *paths, "--format", "junit", code=code).out
     assert (junit.count("<skipped"), junit.count("<failure")) == (1, code)
+
+
+def test_a_script_that_crashes_in_every_shard_is_one_error(project):
+    project.configure(agent={"command": "exit 1"})
+    assert project.trodden("merge", *run_shards(project, 2), "--json", code=3).verdicts == {"main": "ERROR"}
