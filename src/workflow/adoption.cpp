@@ -55,10 +55,12 @@ std::optional<BaselineChange> plan_baseline(Session& session, const CaseToAdopt&
 }
 
 /// Its members are in the order that people read them, which sorted keys are not.
-std::string stored_case_row(const CaseToAdopt& adopted) {
+std::string stored_case_row(const project::Project& project, const CaseToAdopt& adopted) {
   std::string row = fmt::format(R"({{"suite": {}, "id": {}, "input": {})", to_text(adopted.key.suite),
                                 to_text(adopted.key.id), to_text(adopted.input));
   if (!adopted.tags.empty()) row += R"(, "tags": )" + to_text(Json(adopted.tags));
+  // It has no assertions of its own, so only its baseline makes it a test.
+  if (!project.case_for(adopted.key).snapshot) row += R"(, "snapshot": true)";
   if (const Json turns = turns_of(adopted.runs.front()); !turns.is_null())
     row += R"(, "turns": )" + to_text(turns);
   return row + "}\n";
@@ -79,7 +81,7 @@ size_t declare_cases(const project::Project& project, const std::vector<const Ca
   size_t added = 0;
   for (const CaseToAdopt* adopted : cases) {
     if (listed.contains(adopted->key)) continue;
-    text += stored_case_row(*adopted);
+    text += stored_case_row(project, *adopted);
     ++added;
   }
   if (added > 0) write_file_atomically(path, text);

@@ -84,6 +84,11 @@ int promote(const ProjectOptions& project, const std::string& id, const PromoteO
     console.say(fmt::format("Promoted run {} to {}: {}", run.summary.id, adopted.key.text(),
                             display_path(session.baselines().path_of(adopted.key))));
   }
+  const project::Case tested = session.project().case_for(adopted.key);
+  if (adoption.declared == 0 && !tested.snapshot && !tested.checks->regression.compare_to_baseline) {
+    console.warn(fmt::format("{} has `snapshot: false`, so its behaviour is not compared with this baseline",
+                             adopted.key.text()));
+  }
   const bool opens_it_already = announced && run.summary.command != "import";
   if (adoption.declared > 0 || !opens_it_already) explain_adoption(session, adoption, announced, console);
   connect_agent(session.project(), run, adopted.key, console);

@@ -347,3 +347,12 @@ def test_slips_get_the_next_step(shop):
     assert "trodden import agentguard.yml" in shop.trodden("test", code=2).err
     shop.configure(agent={"entrypoint": "agent:run"})
     assert "--input" in shop.trodden("trace", code=2).err
+
+
+def test_a_promoted_case_is_compared_in_a_project_of_assertions_alone(shop):
+    shop.configure(agent={"command": COMMAND}, snapshot=False, cases=[{"id": "old", "input": "refund 1"}])
+    shop.trodden("promote", trace(shop, "--input", "refund 2", "--name", "new"))
+    verdicts = shop.trodden("run", "--json", "--model", "careless", code=1).verdicts
+    assert verdicts == {"old": "PASS", "new": "REGRESSED"}
+    promoted = shop.trodden("promote", trace(shop, "--input", "refund 1", "--name", "old"))
+    assert "`snapshot: false`" in promoted.err
