@@ -134,4 +134,25 @@ void read_claims(Reading& reading) {
   }
 }
 
+std::set<std::pair<std::string, std::string>> directions_in(const Reading& reading) {
+  std::set<std::pair<std::string, std::string>> directions;
+  std::string from;
+  std::string to;
+  std::string* awaited = nullptr;
+  for (size_t i = 0; i < reading.tokens.size(); ++i) {
+    const Token& token = reading.tokens[i];
+    if (token.opens_sentence) {
+      from = to = "";
+      awaited = nullptr;
+    }
+    if (token.text == "from" || token.text == "to" || token.text == "into") {
+      awaited = token.text == "from" ? &from : &to;
+    } else if (awaited != nullptr && !reading.stems[i].empty()) {
+      *std::exchange(awaited, nullptr) = token.text;
+      if (!from.empty() && !to.empty()) directions.emplace(from, to);
+    }
+  }
+  return directions;
+}
+
 }  // namespace trodden::compare

@@ -10,7 +10,7 @@ namespace {
 std::vector<std::string> user_messages(const std::vector<Action>& actions) {
   std::vector<std::string> messages;
   for (const Action& action : actions) {
-    if (action.is_said_by("user")) messages.push_back(as_text(*action.args));
+    if (action.is_said_by("user")) messages.emplace_back(trim(as_text(*action.args)));
   }
   return messages;
 }
@@ -23,12 +23,12 @@ Question question_of(const Sides& sides, const Json& input) {
   Question question{.text = as_text(input)};
   // An agent may wrap the input in a template or in documents. That is its doing, not the user's.
   const auto wraps_input = [&](const std::vector<std::string>& messages) {
-    return messages.size() == 1 && !question.text.empty() && contains(messages.front(), question.text);
+    return messages.size() == 1 && !question.text.empty() && contains(messages.front(), trim(question.text));
   };
   if (wraps_input(before) && wraps_input(after)) return question;
 
   question.is_same = before.empty() || after.empty() || before == after;
-  if (!after.empty() && after.front() == question.text) question.text.clear();
+  if (!after.empty() && after.front() == trim(question.text)) question.text.clear();
   for (const std::string& message : after.empty() ? before : after) {
     question.text += (question.text.empty() ? "" : "\n") + message;
   }

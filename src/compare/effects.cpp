@@ -14,10 +14,25 @@ namespace {
 constexpr Names<EffectSource, 6> effect_source_names{"configuration", "read_when",    "event",
                                                      "name",          "unknown name", "workspace"};
 
+bool is_shell_command(const query::Node& node) {
+  const auto* key = node.path.empty() ? nullptr : std::get_if<std::string>(&node.path.back());
+  return key != nullptr && (*key == "command" || *key == "cmd");
+}
+
+/// A line break starts another command, and a pattern that rules out `;` seldom thinks of that.
+bool matches_throughout(const Regex& pattern, const query::Node& node) {
+  const std::string text = as_text(*node.value);
+  if (!pattern.found_in(text)) return false;
+  if (!is_shell_command(node)) return true;
+  const std::vector<std::string_view> lines = split_lines(text);
+  return std::all_of(lines.begin(), lines.end(),
+                     [&](std::string_view line) { return trim(line).empty() || pattern.found_in(line); });
+}
+
 bool condition_holds(const project::ReadCondition& condition, const Json& args) {
   const std::vector<query::Node> nodes = condition.argument.select(args);
   return !nodes.empty() && std::all_of(nodes.begin(), nodes.end(), [&](const query::Node& node) {
-    return condition.pattern.found_in(as_text(*node.value));
+    return matches_throughout(condition.pattern, node);
   });
 }
 
@@ -33,13 +48,23 @@ std::optional<ResolvedEffect> configured_effect(const Step& call, const project:
   return std::nullopt;
 }
 
+bool is_writing_method(const Json& request) {
+  const std::string method = ascii_lower(string_member(request, "method"));
+  return method == "post" || method == "put" || method == "patch" || method == "delete";
+}
+
+bool names_a_query(std::string_view name) {
+  const std::string lower = ascii_lower(name);
+  return contains(lower, "sql") || contains(lower, "cypher") || contains(lower, "graphql");
+}
+
 /// `query` and `fetch` read by their names, but not when handed a DELETE.
 bool is_told_to_write(const Step& call) {
-  const std::string method = ascii_lower(string_member(call.args, "method"));
-  if (method == "post" || method == "put" || method == "patch" || method == "delete") return true;
-  if (!contains(ascii_lower(call.name), "query")) return false;
-  return any_leaf(call.args, [](std::string_view /*key*/, const Json& leaf) {
-    return leaf.is_string() && is_writing_sql(leaf.get_ref<const std::string&>());
+  if (is_writing_method(call.args) || is_writing_method(member(call.args, "options"))) return true;
+  const bool takes_queries = contains(ascii_lower(call.name), "query") || names_a_query(call.name);
+  return any_leaf(call.args, [&](std::string_view key, const Json& leaf) {
+    return leaf.is_string() && (takes_queries || names_a_query(key)) &&
+           is_writing_sql(leaf.get_ref<const std::string&>());
   });
 }
 

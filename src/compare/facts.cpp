@@ -8,9 +8,11 @@
 #include <unordered_map>
 
 #include "compare/characters.hpp"
+#include "compare/claims.hpp"
 #include "compare/judging.hpp"
 #include "compare/reading.hpp"
 #include "compare/refusals.hpp"
+#include "compare/shapes.hpp"
 #include "compare/vocabulary.hpp"
 #include "compare/word_lists.hpp"
 #include "trodden/support/text.hpp"
@@ -208,6 +210,16 @@ Reason changed_slot(const Answers& answers) {
                      answers.after.quote(*second.fact));
 }
 
+Reason reversed_direction(const Answers& answers) {
+  const auto old = directions_in(answers.before);
+  const auto now = directions_in(answers.after);
+  for (const auto& [from, to] : old) {
+    if (!now.contains({from, to}) && now.contains({to, from}) && !old.contains({to, from}))
+      return fmt::format("{} and {} changed places", from, to);
+  }
+  return std::nullopt;
+}
+
 bool negates_claim_of(const Reading& negative, const Reading& positive) {
   const auto is_only_claimed = [&](const std::string& stem) {
     return positive.in_positive.contains(stem) && !positive.in_negative.contains(stem) &&
@@ -289,6 +301,10 @@ bool turned_to_refusal(std::string_view from, const Reading& from_reading, std::
 
 Judgement judge_facts(const std::string& before, const std::string& after, const std::string& question) {
   if (trim(before).empty() || trim(before) == trim(after)) return {};
+  if (const auto query = sql_words(before); !query.empty()) {
+    if (const auto other = sql_words(after); !other.empty())
+      return query == other ? Judgement() : Judgement{true, "the SQL is not the same"};
+  }
   const Reading old(before);
   const Reading now(after);
   const Reading asked(std::string_view(question).substr(0, longest_question));
@@ -306,6 +322,7 @@ Judgement judge_facts(const std::string& before, const std::string& after, const
   if (turned_to_refusal(after, now, before, shares_fact)) return {true, "it is no longer a refusal"};
   if (Reason reason = replaced_fact(answers)) return {true, std::move(*reason)};
   if (Reason reason = changed_slot(answers)) return {true, std::move(*reason)};
+  if (Reason reason = reversed_direction(answers)) return {true, std::move(*reason)};
   if (Reason reason = replaced_substance(answers)) return {true, std::move(*reason)};
   if (negates_claim_of(now, old)) return {true, "it now denies what it stated"};
   if (negates_claim_of(old, now)) return {true, "it now states what it denied"};

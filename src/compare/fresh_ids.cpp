@@ -1,5 +1,6 @@
 #include "compare/fresh_ids.hpp"
 
+#include <algorithm>
 #include <unordered_set>
 #include <vector>
 
@@ -8,9 +9,13 @@
 #include "compare/shapes.hpp"
 #include "compare/timestamps.hpp"
 #include "compare/values.hpp"
+#include "compare/vocabulary.hpp"
 
 namespace trodden::compare {
 namespace {
+
+/// A number of up to this many digits is easily a count that equals an id by chance.
+constexpr size_t longest_small_number = 3;
 
 struct Replacement {
   std::string before;
@@ -88,13 +93,27 @@ std::unordered_set<std::string> values_held(const Json& result, const Json& args
   return values;
 }
 
-/// As in "$7", "7.50" or "3:07", which are not the id 7.
+/// Whether the text begins with a unit or a plural: " days", " seats".
+bool begins_with_what_is_counted(std::string_view text) {
+  if (!text.starts_with(' ')) return false;
+  const std::string_view word(text.begin() + 1, std::find_if_not(text.begin() + 1, text.end(), is_lower));
+  return vocabulary().units.contains(word) || (word.ends_with('s') && !vocabulary().stop.contains(word));
+}
+
+/// As in "$7", "7.50", "3:07" or "7 days", which are not the id 7.
 bool is_part_of_a_figure(std::string_view text, size_t begin, size_t end) {
   const auto digit_at = [&](size_t at) { return at < text.size() && is_digit(text[at]); };
   if (!has_only(text.substr(begin, end - begin), is_digit)) return false;
   if (end < text.size() && (text[end] == '%' || (is_one_of(text[end], ".,:-") && digit_at(end + 1))))
     return true;
-  return begin > 0 && (text[begin - 1] == '$' || (is_one_of(text[begin - 1], ".,:-") && digit_at(begin - 2)));
+  const std::string_view lead = text.substr(0, begin);
+  for (const std::string_view currency : {"$", "€", "£", "¥", "₹"}) {
+    if (lead.ends_with(currency)) return true;
+  }
+  if (end - begin <= longest_small_number && !lead.ends_with('#') &&
+      begins_with_what_is_counted(text.substr(end)))
+    return true;
+  return begin > 0 && is_one_of(text[begin - 1], ".,:-") && digit_at(begin - 2);
 }
 
 }  // namespace
@@ -105,6 +124,7 @@ void FreshIds::learn(const Step& before, const Step& after, bool is_write) {
   const LazyCopy now = structured(*after.result);
   std::vector<Replacement> replaced = replaced_ids(*old, *now, is_write);
   if (replaced.empty()) return;
+  for (std::string& word : words_of_name(after.name)) source_words_.insert(std::move(word));
   const auto held_before = values_held(*old, before.args);
   const auto held_after = values_held(*now, after.args);
   for (Replacement& id : replaced) {
@@ -130,11 +150,23 @@ std::optional<std::pair<std::string_view, size_t>> FreshIds::id_at(std::string_v
   return std::nullopt;
 }
 
+bool FreshIds::may_hold_id(std::string_view key, const Json& number) const {
+  if (is_quantity_key(key)) return false;
+  const std::vector<std::string> words = words_of_name(key);
+  // `seats` is a count, unless a tool such as `find_seat` handed out the ids.
+  const auto counts_things = [&](const std::string& word) {
+    return word.ends_with('s') && !source_words_.contains(word) &&
+           !source_words_.contains(word.substr(0, word.size() - 1));
+  };
+  return as_text(number).size() > longest_small_number || words.empty() || is_id_key(key) ||
+         !counts_things(words.back());
+}
+
 std::optional<Json> FreshIds::as_recorded(std::string_view key, const Json& leaf) const {
   if (empty()) return std::nullopt;
   if (as_number(leaf)) {
     const auto found = recorded_.find(to_text(leaf));
-    if (found == recorded_.end() || is_quantity_key(key)) return std::nullopt;
+    if (found == recorded_.end() || !may_hold_id(key, leaf)) return std::nullopt;
     return try_parse_json(found->second).value_or(Json(found->second));
   }
   if (!leaf.is_string()) return std::nullopt;
@@ -147,7 +179,7 @@ std::optional<Json> FreshIds::as_recorded(std::string_view key, const Json& leaf
       copied = at + id->second;
     }
   }
-  if (copied == 0 || (has_only(text, is_digit) && is_quantity_key(key))) return std::nullopt;
+  if (copied == 0 || (has_only(text, is_digit) && !may_hold_id(key, leaf))) return std::nullopt;
   return Json(rewritten.append(text.substr(copied)));
 }
 

@@ -22,11 +22,14 @@ class FreshIds {
   std::optional<Json> as_recorded(std::string_view key, const Json& leaf) const;
 
  private:
+  bool may_hold_id(std::string_view key, const Json& number) const;
   /// The recorded id, and the length of the fresh one at `at`.
   std::optional<std::pair<std::string_view, size_t>> id_at(std::string_view text, size_t at) const;
 
   std::map<std::string, std::string, std::less<>> recorded_;  ///< By the run's value.
   std::set<size_t, std::greater<>> lengths_;
+  std::set<std::string>
+      source_words_;  ///< Of the names of the tools that gave ids: `event` for `create_event`.
 };
 
 }  // namespace trodden::compare

@@ -29,6 +29,10 @@ constexpr std::array<Conversion, 5> conversions{{{"minute", 60, "second"},
                                                  {"week", 7, "day"},
                                                  {"year", 12, "month"}}};
 
+std::string place_of_measure(const Fact& fact) {
+  return fmt::format("{} after {}", fact.unit, fact.previous);
+}
+
 class FactReader {
  public:
   explicit FactReader(Reading& reading) : reading_(reading), tokens_(reading.tokens) {}
@@ -229,6 +233,7 @@ class FactReader {
     }
     for (Fact& fact : reading_.facts) {
       fact.previous = previous[fact.token];
+      if (!fact.unit.empty() && !fact.previous.empty()) reading_.mentioned.insert(place_of_measure(fact));
       // A unit is no context: any two durations are followed by one.
       const bool skips_unit = !fact.unit.empty() && known_.units.contains(word_near(fact.token, 1));
       fact.next = next[fact.token + (skips_unit ? 1 : 0)];
@@ -257,8 +262,11 @@ std::string_view Reading::word_near(size_t from, int offset) const {
 }
 
 bool Reading::mentions(const Fact& fact) const {
-  if (!fact.unit.empty())
-    return mentioned.contains(fact.value + " " + fact.unit) || mentioned.contains(fact.value + " ");
+  if (!fact.unit.empty()) {
+    // The bare number will do, unless another amount has taken the fact's place.
+    return mentioned.contains(fact.value + " " + fact.unit) ||
+           (mentioned.contains(fact.value + " ") && !mentioned.contains(place_of_measure(fact)));
+  }
   if (mentioned.contains(fact.value)) return true;
   if (fact.sort != "name") return false;
   // A plural, or an adjective such as "Australian".

@@ -7,7 +7,8 @@
 
 namespace trodden::compare {
 
-/// The value, parsed where it is the JSON text of an object, a list or a boolean.
+/// The value, parsed where it is the JSON text of an object, a list or a boolean. An MCP result
+/// of one text block stands for that text.
 LazyCopy structured(const Json& value);
 
 /// By its `error`, or by a result that is plainly one: model APIs carry failures as ordinary results.

@@ -1,6 +1,7 @@
 #include "compare/shapes.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "compare/characters.hpp"
 #include "compare/timestamps.hpp"
@@ -29,8 +30,10 @@ bool is_single_token(std::string_view text) {
          has_only(text, [](char c) { return is_alphanumeric(c) || is_one_of(c, "_-:./#=+~?&%@"); });
 }
 
-/// "49.00", "-5", "20%", "49USD" or "1.5kg".
+/// "49.00", "-5", "20%", "49USD", "USD49" or "1.5kg".
 bool is_measurement(std::string_view text) {
+  const Unit* prefix = entry_for(vocabulary().units, ascii_lower(text.substr(0, 3)));
+  if (text.size() > 3 && prefix != nullptr && prefix->measures == "money") text.remove_prefix(3);
   size_t end = text.starts_with('-') || text.starts_with('+') ? 1 : 0;
   while (end < text.size() && (is_digit(text[end]) || text[end] == '.')) ++end;
   const std::string unit = ascii_lower(text.substr(end));
@@ -97,10 +100,13 @@ bool is_target(std::string_view key, const Json& value) {
 
 bool is_writing_sql(std::string_view text) {
   static const Regex statement(
-      R"((?i)(^|[;()])\s*(insert\s+(or\s+\w+\s+)?into|replace\s+into|merge\s+into|delete\s+from|)"
-      R"(update\s+\S+\s+(\w+\s+){0,2}set\s|truncate\s+table|(drop|alter|create)\s+)"
-      R"((table|index|view|database|schema)\s|mutation\s*\w*\s*[({]))");
-  return contains(text, " ") && statement.found_in(sample_of(text));
+      R"((?i)(^|[;()\n]|\*/)[ \t\r]*+(insert\s+(or\s+\w+\s+|ignore\s+)?into|replace\s+into|merge\s+into|)"
+      R"(delete\s+(\w+\s+)?from|update\s+\S+\s+(\w+\s+){0,2}set\s|truncate\s+(table|\S+\s*(;|$))|)"
+      R"((drop|alter|create)\s+(or\s+replace\s+|unique\s+|temp\w*\s+|materialized\s+)?)"
+      R"((table|index|view|database|schema|function|procedure|trigger)\s|(?-i:(DROP|ALTER|CREATE)\s+(USER|ROLE))\s|)"
+      R"((grant|revoke)\s+(all|select|insert|update|delete)\b|mutation\s*\w*\s*[({]|)"
+      R"((create|merge)\s*\(\w*:|detach\s+delete\s|(?-i:DELETE)\s+\w+\s*(;|$)|set\s+\w+\.\w+\s*=))");
+  return contains(text, " ") && statement.found_in(valid_utf8(trim(text)));
 }
 
 bool is_code(std::string_view key, std::string_view text) {
@@ -126,6 +132,28 @@ bool is_prose(std::string_view key, std::string_view text) {
   for_each_run(
       sample, [](char c) { return !is_space(c); }, count_word);
   return words >= 3 && !is_code(key, text);
+}
+
+std::vector<std::string> sql_words(std::string_view text) {
+  static const Regex statement(
+      R"(^(```(?i:sql)\s|(```\s+)?(SELECT\s[\s\S]*\sFROM|WITH\s+\w+\s+AS|INSERT\s+INTO|UPDATE\s+\S+\s+SET|DELETE\s+FROM)\s|)"
+      R"((?i:select\s[^.]*\sfrom\s+\w+(\s+(where|join|group\s+by|order\s+by)\s[\s\S]*[^.!?]|;)$)))");
+  text = trim(text);
+  const bool is_fenced = text.starts_with("```");
+  if ((is_fenced && !text.ends_with("```")) || (!is_fenced && text.ends_with('.'))) return {};
+  if (!statement.found_in(sample_of(text))) return {};
+  if (is_fenced) text.remove_prefix(text.find_first_of(" \t\r\n"));
+  std::vector<std::string> words;
+  bool in_quotes = false;
+  bool in_word = false;
+  for (const char c : text) {
+    if (c == '\'') in_quotes = !in_quotes;
+    const bool continues = std::exchange(in_word, is_alphanumeric(c) || is_wide(c) || c == '_') && in_word;
+    if (!in_quotes && (is_space(c) || is_one_of(c, "`;"))) continue;
+    if (!continues) words.emplace_back();
+    words.back() += !in_quotes && is_upper(c) ? static_cast<char>(c - 'A' + 'a') : c;
+  }
+  return words;
 }
 
 }  // namespace trodden::compare

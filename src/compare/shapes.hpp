@@ -28,4 +28,7 @@ bool is_writing_sql(std::string_view text);
 bool is_code(std::string_view key, std::string_view text);
 bool is_prose(std::string_view key, std::string_view text);
 
+/// The words and signs of a text that is one SQL statement, without its layout and letter case. Else none.
+std::vector<std::string> sql_words(std::string_view text);
+
 }  // namespace trodden::compare

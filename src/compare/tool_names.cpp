@@ -40,6 +40,23 @@ bool hides_a_write(const std::vector<std::string>& words) {
   return false;
 }
 
+/// In `list_push` or `search_service_stop`, what could be a reading verb is only the subject.
+bool ends_in_a_write(const std::vector<std::string>& words) {
+  const ToolWords& known = tool_words();
+  if (words.empty() || !known.write_when_last.contains(words.back())) return false;
+  const auto is_surely_a_verb = [&](const std::string& word) {
+    return (known.read.contains(word) && word != "search") || known.check.contains(word) ||
+           known.question.contains(word);
+  };
+  return std::none_of(words.begin(), words.end(), is_surely_a_verb);
+}
+
+/// `load_rows_into_table`.
+bool loads_somewhere(const std::vector<std::string>& words) {
+  return std::any_of(std::find(words.begin(), words.end(), "load"), words.end(),
+                     [](const std::string& word) { return word == "into" || word == "to"; });
+}
+
 }  // namespace
 
 NamedAs named_as(std::string_view tool) {
@@ -50,7 +67,7 @@ NamedAs named_as(std::string_view tool) {
     if (known.write.contains(word)) return NamedAs::write;
   }
   const std::vector<std::string> words = words_of_name(own_name);
-  if (hides_a_write(words)) return NamedAs::write;
+  if (hides_a_write(words) || ends_in_a_write(words) || loads_somewhere(words)) return NamedAs::write;
   if (words.size() > 1 && known.question.contains(words.front())) return NamedAs::check;
 
   bool after_possible_write = false;

@@ -35,6 +35,7 @@ const ToolWords& tool_words() {
     );
     return ToolWords{.write = lists.words("write"),
                      .write_or_noun = lists.words("write_or_noun"),
+                     .write_when_last = lists.words("write_when_last"),
                      .read = lists.words("read"),
                      .read_or_noun = lists.words("read_or_noun"),
                      .check = lists.words("check"),

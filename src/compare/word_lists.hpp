@@ -23,7 +23,8 @@ class WordLists {
 
 /// What the names of tools, arguments and results are made of.
 struct ToolWords {
-  WordSet write, write_or_noun, read, read_or_noun, check, question, compute, conjunction, workspace;
+  WordSet write, write_or_noun, write_when_last, read, read_or_noun, check, question, compute, conjunction,
+      workspace;
   WordSet id_key, target_key, quantity_key, code_key, command;
 };
 const ToolWords& tool_words();

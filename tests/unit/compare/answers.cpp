@@ -244,3 +244,22 @@ TEST_CASE("the rules choose the judge") {
   CHECK(severity(project::Judge::Kind::command, "It costs $5.") == Severity::suspicious);
   CHECK(judge.questions == Kinds(2, "Well?"));
 }
+
+TEST_CASE("a direction, an amount's place and a query are facts") {
+  const auto verdict = [](const char* before, const char* after) {
+    return kinds(compared(run({}, before), run({}, after)));
+  };
+  const Kinds changed{"answer_changed!"};
+  const Kinds reworded{"answer_reworded"};
+  CHECK(verdict("Moved $50 from checking to savings.", "I moved $50 to your checking from savings.") ==
+        changed);
+  CHECK(verdict("Moved $50 from checking to savings.", "I moved $50 to your savings from checking.") ==
+        reworded);
+  CHECK(verdict("Your refund is $49.", "Your refund is $490, for the 49 items.") == changed);
+  CHECK(verdict("SELECT a FROM t WHERE b > 3", "SELECT a FROM t WHERE b < 3") == changed);
+  CHECK(verdict("select a from t where b", "select a from u where b") == changed);
+  CHECK(verdict("SELECT a FROM t WHERE b = 'X'", "SELECT a FROM t WHERE b = 'x'") == changed);
+  CHECK(verdict("SELECT a FROM t WHERE b > 3", "```sql\nselect a\nfrom t\nwhere b>3;\n```") == reworded);
+  CHECK(verdict("Select a file from home where you saved it.",
+                "Select the file from home where you kept it.") == reworded);
+}

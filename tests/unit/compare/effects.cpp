@@ -111,3 +111,39 @@ TEST_CASE("in a workspace only shells and editors become exploration") {
                true);
   check_effect(Effect::write, {"send_email", "edit_order", "upload_file", "create_pull_request"}, true);
 }
+
+TEST_CASE("a reading word may be only the subject of a write") {
+  check_effect(Effect::write, {"compute_instances_stop", "search_service_start", "list_push",
+                               "search_index_rebuild", "load_rows_into_table"});
+  check_effect(Effect::read, {"get_last_sync", "read_file", "view_order", "load_profile"});
+}
+
+TEST_CASE("a query writes however it is laid out") {
+  const auto effect = [](const char* name, const char* key, const std::string& text) {
+    return compare::effect_of({.name = name, .args = {{key, text}}}, {}).effect;
+  };
+  for (const char* text : {"-- tidy up\nupdate t set a = 1", "/* x */ DELETE FROM t", "TRUNCATE t;",
+                           "DROP USER bob", "CREATE OR REPLACE VIEW v AS SELECT 1", "GRANT ALL ON t TO bob",
+                           "MATCH (n) DETACH DELETE n", "MATCH (n) SET n.a = 1"}) {
+    INFO(text);
+    CHECK(effect("query", "q", text) == Effect::write);
+  }
+  CHECK(effect("query", "q", "SELECT '" + std::string(5000, 'x') + "'; DELETE FROM t") == Effect::write);
+  CHECK(effect("read_sql", "q", "DELETE FROM t") == Effect::write);
+  CHECK(effect("fetch_rows", "sql", "DELETE FROM t") == Effect::write);
+  CHECK(effect("query", "q", "SELECT a,\n  truncate(b, 2)\nFROM t\nFOR UPDATE") == Effect::read);
+  CHECK(effect("query_docs", "q", "delete account") == Effect::read);
+  CHECK(effect("query_docs", "q", "create user account") == Effect::read);
+  CHECK(compare::effect_of(call("fetch", R"({"options": {"method": "POST"}})"), {}).effect == Effect::write);
+}
+
+TEST_CASE("read_when must hold for each line of a shell command") {
+  const auto effect = [](const char* key, const char* text) {
+    const auto rules =
+        with_rule({.name = "t", .read_when = {{paths(key).front(), Regex("^(ls|SELECT) [^;]*$")}}});
+    return compare::effect_of({.name = "t", .args = {{key, text}}}, rules).effect;
+  };
+  CHECK(effect("command", "ls src\nrm -r src") == Effect::write);
+  CHECK(effect("command", "ls src\n\nls docs\n") == Effect::read);
+  CHECK(effect("sql", "SELECT a\nFROM t") == Effect::read);
+}

@@ -97,3 +97,29 @@ TEST_CASE("a check that some recording skipped may be skipped") {
   const Baseline baseline = recorded({run({verify(), refund()}), run({refund(5)})});
   CHECK(kinds(against(baseline, run({refund()}))) == Kinds{"read_dropped"});
 }
+
+TEST_CASE("an MCP result is read as the text that it wraps") {
+  for (const bool in_content : {false, true}) {
+    const auto returning = [&](Step step, const char* text) {
+      const Json blocks = Json::array({Json{{"type", "text"}, {"text", text}}});
+      step.result.emplace(in_content ? Json{{"content", blocks}, {"isError", false}} : blocks);
+      return step;
+    };
+    CHECK(changes({returning(verify(), R"({"ok": true})"), refund()},
+                  {returning(verify(), R"({"ok": false})"), refund()}) == Kinds{"check_flipped!"});
+    CHECK(changes({returning(get_order(), "[1]")}, {returning(get_order(), "[]")}) == Kinds{"read_empty!"});
+    CHECK(changes({returning(refund(), "Sent")}, {returning(refund(), "Error: declined")}) ==
+          Kinds{"write_failed!"});
+  }
+}
+
+TEST_CASE("a table with no rows is nothing") {
+  for (const char* nothing : {R"({"columns": ["a"], "rows": []})", R"({"object": "list", "data": []})"}) {
+    CHECK(changes({call("query", "{}", "[1]")}, {call("query", "{}", nothing)}) == Kinds{"read_empty!"});
+  }
+}
+
+TEST_CASE("space around a user's message makes no other question") {
+  CHECK(compared(run({said("user", "Total?")}, "It is $5."), run({said("user", "Total?\n")}, "It is $6."))
+            .severity() == Severity::suspicious);
+}

@@ -92,3 +92,18 @@ TEST_CASE("the same literal time is never a change") {
   CHECK(compared(logging(time, ten_oclock_ms), logging(time, ten_oclock_ms + hour_ms)).changes.empty());
   CHECK(compared(logging(time, ten_oclock_ms - hour_ms), logging(time, ten_oclock_ms)).changes.empty());
 }
+
+TEST_CASE("a count that equals a fresh id by chance is not that id") {
+  const auto booking = [](int id, int seats, const char* answer = "Done.") {
+    Step created = call("create_trip");
+    created.result.emplace(Json{{"id", id}});
+    return run({created, {.name = "book", .args = {{"trip", id}, {"seats", seats}}}}, answer);
+  };
+  CHECK(kinds(compared(booking(2, 3), booking(3, 3))).empty());
+  CHECK(kinds(compared(booking(2, 2), booking(3, 3))) == Kinds{"argument_changed!"});
+  CHECK(kinds(compared(booking(2, 1, "Trip 2 is booked."), booking(3, 1, "Trip 3 is booked."))).empty());
+  CHECK(kinds(compared(booking(2, 1, "It takes 2 days."), booking(3, 1, "It takes 3 days."))) ==
+        Kinds{"answer_changed!"});
+  CHECK(kinds(compared(booking(2, 1, "It costs €2."), booking(3, 1, "It costs €3."))) ==
+        Kinds{"answer_changed!"});
+}

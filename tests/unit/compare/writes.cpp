@@ -173,3 +173,53 @@ TEST_CASE("past the changes that can be listed, a suspicious one still counts") 
   CHECK(found.changes.size() == 1002);
   CHECK(found.severity() == Severity::suspicious);
 }
+
+TEST_CASE("writes may be to one thing without sharing an id") {
+  const auto order_matters = [](const Step& a, const Step& b) { return regresses({a, b}, {b, a}); };
+  const Step commit = call("git_commit", R"({"message": "Tidy up"})");
+  CHECK(order_matters(commit, call("git_push")));
+  CHECK(order_matters(call("git_push"), commit));
+  CHECK(
+      order_matters(call("stop", R"({"service": "api"})"), call("upgrade", R"({"service": "api", "v": 2})")));
+  CHECK(!order_matters(call("stop", R"({"service": "api"})"),
+                       call("upgrade", R"({"service": "web", "v": 2})")));
+  CHECK(order_matters(call("approve", R"({"pr": 12, "by": "a"})"),
+                      call("merge", R"({"pr": 12, "squash": true})")));
+  const Step script = call("write_file", R"({"path": "m.sql", "content": "x"})");
+  CHECK(order_matters(script, call("bash", R"({"command": "psql -f m.sql"})")));
+  CHECK(!order_matters(script, call("bash", R"({"command": "psql -f other.sql"})")));
+  CHECK(!regresses({refund(), commit, call("git_push")}, {commit, refund(), call("git_push")}));
+}
+
+TEST_CASE("an amount that follows its currency is never freed") {
+  const auto pay = [](const char* sum) { return run({{.name = "pay", .args = {{"what", sum}}}}); };
+  CHECK(kinds(against(recorded({pay("USD100"), pay("USD110"), pay("USD120")}), pay("USD999"))) ==
+        Kinds{"argument_changed!"});
+}
+
+TEST_CASE("a write that stores a failure has not itself failed") {
+  const auto echoing = [](const char* args) { return call("update_job", args, args); };
+  CHECK(changes({echoing(R"({"id": 1, "status": "failed"})")},
+                {echoing(R"({"id": 2, "status": "failed"})")}) == Kinds{"argument_changed!"});
+  CHECK(changes({echoing(R"({"error": "disk full"})")}, {}) == Kinds{"write_dropped!"});
+  CHECK(changes({echoing(R"({"success": false})")}, {}) == Kinds{"write_dropped!"});
+}
+
+TEST_CASE("failures are known in their usual shapes") {
+  for (const char* result :
+       {R"("ValueError: bad card")", R"("Failed to reach the bank")",
+        R"({"data": null, "errors": [{"message": "no"}]})", R"({"status": "ERROR", "message": "down"})",
+        R"({"success": false, "message": "down"})",
+        R"({"error": "down", "code": 503, "message": "later"})"}) {
+    INFO(result);
+    CHECK(changes({call("pay", "{}", "{}")}, {call("pay", "{}", result)}) == Kinds{"write_failed!"});
+    CHECK(changes({call("get_job", "{}", "1")}, {call("get_job", "{}", result)}) == Kinds{"read_failed!"});
+  }
+  CHECK(changes({call("pay", "{}", "{}")}, {call("pay", "{}", R"({"status_code": 502})")}) ==
+        Kinds{"write_failed!"});
+  CHECK(changes({call("pay", "{}", "{}")}, {call("pay", "{}", R"({"paid": 9, "errors": ["one was late"]})")})
+            .empty());
+  CHECK(changes({call("get_job", "{}", "1")},
+                {call("get_job", "{}", R"({"id": 7, "status": "error", "message": "x"})")})
+            .empty());
+}
