@@ -21,7 +21,8 @@ Json call_arguments(const Part& call) {
   if (blank) return Json::object();
   if (!call.value.is_string()) return call.value;
   std::optional<Json> parsed = try_parse_json(as_text(call.value));
-  return parsed && parsed->is_object() ? std::move(*parsed) : call.value;
+  if (parsed && parsed->is_object()) return std::move(*parsed);
+  return call.value;
 }
 
 /// What ties a result to a call that has no id.

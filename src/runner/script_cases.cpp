@@ -120,7 +120,7 @@ std::string ScriptCases::unattributable(std::string_view what, const std::string
   }
   if (open_.empty())
     return fmt::format("{} came outside any case\nSend it between a `start` and its `end`.", what);
-  const std::string cause = fmt::format(
+  std::string cause = fmt::format(
       "{} came while {} cases were open, and names none of them\nRun the cases one at a time, or give each a "
       "`scope`: in its events, and in the x-trodden-scope header of its model requests.",
       what, open_.size());

@@ -1,15 +1,12 @@
 """Recordings, and what a request must have in common with one to be answered from it."""
 
 import json
-import time
 from datetime import datetime, timedelta, timezone
 
 import pytest
 from captured import RECORDING, Captured, assistant, chat, in_turn, system, tool, user
 from mock_provider import KEY, MockProvider, Turn
 
-NOW = datetime.now(timezone.utc)
-TOMORROW = NOW + timedelta(days=1)
 PROMPT = "\n".join(f"Rule {number}: be kind." for number in range(1, 21))
 OPEN_TICKET = ("open_ticket", {"order": "ORD-12345"}, "c1")
 
@@ -109,8 +106,9 @@ def test_tomorrows_date_in_a_prompt_still_matches(captured, style):
     def request(day):
         return chat(system(f"Date: {day:{style}}. Be kind."), user(f"[{day:{style}}] Hello"))
 
-    captured.record(request(NOW))
-    captured.replay(request(TOMORROW))
+    now = datetime.now(timezone.utc)
+    captured.record(request(now))
+    captured.replay(request(now + timedelta(days=1)))
 
 
 @pytest.mark.parametrize(
@@ -137,11 +135,16 @@ def test_another_date_is_a_change_unless_it_is_called_today(captured, speaker, t
         ),
         ("Opened\n{}.", "TKT-4821", "TKT-977"),
         ("{{'ticket_id': {}, 'open': True}}", 48213, 51),
-        ('{{"at": "{}"}}', NOW.isoformat(), (NOW + timedelta(seconds=5)).isoformat()),
-        ('{{"at": {}}}', int(time.time()), int(time.time()) + 5),
+        ('{{"at": "{}"}}', "{iso}", "{later_iso}"),
+        ('{{"at": {}}}', "{epoch}", "{later_epoch}"),
     ],
 )
 def test_a_fresh_value_in_a_tool_result_matches_and_is_passed_on(captured, shape, recorded, fresh):
+    now = datetime.now(timezone.utc)
+    later = now + timedelta(seconds=5)
+    recorded = str(recorded).format(iso=now.isoformat(), epoch=int(now.timestamp()))
+    fresh = str(fresh).format(later_iso=later.isoformat(), later_epoch=int(later.timestamp()))
+
     def requests(value):
         first, second = with_result(shape.format(value))
         close = assistant(None, ("close_ticket", {"ticket_id": value}, "c2"))

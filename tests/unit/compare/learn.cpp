@@ -81,7 +81,7 @@ TEST_CASE("ids, times and prose are freed, but never numbers, code or SQL") {
 }
 
 TEST_CASE("the same ids in another order are not freed") {
-  const auto cancelling = [](std::vector<const char*> ids) {
+  const auto cancelling = [](const std::vector<const char*>& ids) {
     Steps steps;
     for (const char* id : ids) steps.push_back({.name = "cancel", .args = {{"id", id}}});
     return run(steps);
