@@ -135,15 +135,15 @@ def test_another_date_is_a_change_unless_it_is_called_today(captured, speaker, t
         ),
         ("Opened\n{}.", "TKT-4821", "TKT-977"),
         ("{{'ticket_id': {}, 'open': True}}", 48213, 51),
-        ('{{"at": "{}"}}', "{iso}", "{later_iso}"),
-        ('{{"at": {}}}', "{epoch}", "{later_epoch}"),
+        ('{{"at": "{}"}}', "iso", "iso"),
+        ('{{"at": {}}}', "epoch", "epoch"),
     ],
 )
 def test_a_fresh_value_in_a_tool_result_matches_and_is_passed_on(captured, shape, recorded, fresh):
     now = datetime.now(timezone.utc)
     later = now + timedelta(seconds=5)
-    recorded = str(recorded).format(iso=now.isoformat(), epoch=int(now.timestamp()))
-    fresh = str(fresh).format(later_iso=later.isoformat(), later_epoch=int(later.timestamp()))
+    recorded = {"iso": now.isoformat(), "epoch": int(now.timestamp())}.get(recorded, recorded)
+    fresh = {"iso": later.isoformat(), "epoch": int(later.timestamp())}.get(fresh, fresh)
 
     def requests(value):
         first, second = with_result(shape.format(value))
