@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compare/characters.hpp"
+#include "trodden/support/embedded_json.hpp"
 #include "trodden/support/regex.hpp"
 #include "trodden/support/text.hpp"
 #include "trodden/support/unicode.hpp"
@@ -77,9 +78,8 @@ LazyCopy structured(const Json& value) {
   const std::string_view text = trim(value.get_ref<const std::string&>());
   if (text == "true" || text == "True" || text == "false" || text == "False") {
     result.assign(text.size() == 4);
-  } else if ((text.starts_with('{') && text.ends_with('}')) ||
-             (text.starts_with('[') && text.ends_with(']'))) {
-    if (auto parsed = try_parse_json(text)) result.assign(std::move(*parsed));
+  } else if (std::optional<Json> parsed = embedded_json(text)) {
+    result.assign(std::move(*parsed));
   }
   return result;
 }

@@ -7,7 +7,7 @@
 
 namespace trodden::compare {
 
-/// The value, parsed where it is the JSON text of an object, a list or a boolean. An MCP result
+/// The value, parsed where it is the JSON or Python text of an object, a list or a boolean. An MCP result
 /// of one text block stands for that text.
 LazyCopy structured(const Json& value);
 

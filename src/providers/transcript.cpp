@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "trodden/support/digest.hpp"
+#include "trodden/support/embedded_json.hpp"
 #include "trodden/support/text.hpp"
 
 namespace trodden::providers {
@@ -199,5 +200,9 @@ void Transcript::add_parts(const Parts& parts) {
 }
 
 std::vector<Json> Transcript::take_events() { return std::exchange(events_, {}); }
+
+Json structured(const Json& value) {
+  return value.is_string() ? embedded_json(value.get_ref<const std::string&>()).value_or(value) : value;
+}
 
 }  // namespace trodden::providers

@@ -54,6 +54,8 @@ std::string EventFields::take_name(const char* key) {
 
 Json EventFields::take_arguments() {
   Json& args = event_["args"];
+  // The model APIs' own spelling. Ignored, it would let any change of an argument pass.
+  if (args.is_null() && event_.contains("arguments")) args = std::move(event_["arguments"]);
   if (args.is_string()) {
     const std::string_view text = trim(args.get_ref<const std::string&>());
     if (text.empty()) return Json::object();

@@ -57,3 +57,24 @@ def test_the_printed_rule_frees_its_change(project, before, after):
     (change,) = project.trodden("run", "--json", code=1).case("a")["changes"]
     project.configure(cases=CASES, **yaml.safe_load(change["rule"]))
     project.trodden("run")
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (
+            call("verify_identity", result="{'verified': True}"),
+            call("verify_identity", result="{'verified': False}"),
+        ),
+        (
+            {"type": "tool_call", "name": "charge_card", "arguments": '{"amount": 49}'},
+            {"type": "tool_call", "name": "charge_card", "arguments": '{"amount": 490}'},
+        ),
+    ],
+)
+def test_a_framework_s_own_spelling_hides_no_regression(project, before, after):
+    project.configure(cases=[{"id": "a", "input": "Refund"}])
+    project.script("a", before, call("issue_refund"), output("Done."))
+    project.trodden("record")
+    project.script("a", after, call("issue_refund"), output("Done."))
+    assert project.trodden("run", "--json", code=1).verdicts == {"a": "REGRESSED"}

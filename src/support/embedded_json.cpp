@@ -1,9 +1,10 @@
+#include "trodden/support/embedded_json.hpp"
+
 #include <algorithm>
 
-#include "trodden/providers/transcript.hpp"
 #include "trodden/support/text.hpp"
 
-namespace trodden::providers {
+namespace trodden {
 namespace {
 
 /// Moves a Python string literal from the front of `repr` to `json`.
@@ -49,12 +50,13 @@ std::string json_from_python(std::string_view repr) {
 
 }  // namespace
 
-Json structured(const Json& value) {
-  if (!value.is_string()) return value;
-  const std::string_view text = trim(value.get_ref<const std::string&>());
-  if (!text.starts_with('{') && !text.starts_with('[')) return value;
-  if (std::optional<Json> parsed = try_parse_json(text)) return std::move(*parsed);
-  return try_parse_json(json_from_python(text)).value_or(value);
+std::optional<Json> embedded_json(std::string_view text) {
+  text = trim(text);
+  const bool is_bracketed =
+      (text.starts_with('{') && text.ends_with('}')) || (text.starts_with('[') && text.ends_with(']'));
+  if (!is_bracketed) return std::nullopt;
+  if (std::optional<Json> parsed = try_parse_json(text)) return parsed;
+  return try_parse_json(json_from_python(text));
 }
 
-}  // namespace trodden::providers
+}  // namespace trodden
