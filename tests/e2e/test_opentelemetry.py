@@ -180,7 +180,8 @@ def test_the_python_exporter(project, model, command, options):
     cases = run_cases(project, command, **options).json["cases"]
     assert len(cases) == 2
     for run in (case["trajectory"] for case in cases):
-        assert (calls(run), run["usage"]["total_tokens"], run["answer"]) == (["issue_refund"], 30, ANSWER)
+        # The mock's two replies, of 120 tokens each, count once.
+        assert (calls(run), run["usage"]["total_tokens"], run["answer"]) == (["issue_refund"], 240, ANSWER)
     project.trodden("approve")
     assert set(project.trodden("run", "--json").verdicts.values()) == {"PASS"}
     model.args["amount"] = 490
