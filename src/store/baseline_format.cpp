@@ -32,8 +32,13 @@ std::span<const char* const> bulk_fields(const Json& step) {
   return {};
 }
 
-std::string bulk_owner(const Json& step) {
-  return string_member(step, step.contains("name") ? "name" : "type");
+std::string_view text_member(const Json& object, std::string_view key) {
+  const Json& value = member(object, key);
+  return value.is_string() ? std::string_view(value.get_ref<const std::string&>()) : "";
+}
+
+std::string_view bulk_owner(const Json& step) {
+  return text_member(step, step.contains("name") ? "name" : "type");
 }
 
 std::string call_digest(const Json& step) {
@@ -65,34 +70,43 @@ void restore_fields(Json& step, const Json& entry) {
   }
 }
 
-/// Gives each step the first entry of its name, and with `by_call` of its arguments. Leaves the rest.
-void pair_bulk(std::vector<Json*>& steps, std::vector<const Json*>& entries, bool by_call) {
-  std::multimap<std::pair<std::string, std::string>, const Json**> waiting;
-  for (const Json*& entry : entries) {
-    waiting.insert({{string_member(*entry, "name"), by_call ? string_member(*entry, "call") : ""}, &entry});
+/// The steps of one name that still lack their entries, and the entries of that name that are left.
+struct Namesakes {
+  std::vector<Json*> steps;
+  std::vector<const Json*> entries;
+
+  /// Gives each step the first entry of its arguments, if there is one.
+  void pair_by_call() {
+    std::multimap<std::string_view, const Json**> waiting;
+    for (const Json*& entry : entries) waiting.emplace(text_member(*entry, "call"), &entry);
+    for (Json*& step : steps) {
+      const std::string call = call_digest(*step);
+      const auto found = waiting.lower_bound(call);
+      if (found == waiting.end() || found->first != call) continue;
+      restore_fields(*std::exchange(step, nullptr), *std::exchange(*found->second, nullptr));
+      waiting.erase(found);
+    }
+    std::erase(steps, nullptr);
+    std::erase(entries, nullptr);
   }
-  for (Json*& step : steps) {
-    const std::pair key(bulk_owner(*step), by_call ? call_digest(*step) : "");
-    const auto found = waiting.lower_bound(key);
-    if (found == waiting.end() || found->first != key) continue;
-    restore_fields(*std::exchange(step, nullptr), *std::exchange(*found->second, nullptr));
-    waiting.erase(found);
+
+  void pair() {
+    // A lone step gets a lone entry whatever its arguments, so they need no digest.
+    if (steps.size() > 1 || entries.size() > 1) pair_by_call();
+    for (size_t i = 0; i < std::min(steps.size(), entries.size()); ++i)
+      restore_fields(*steps[i], *entries[i]);
   }
-  std::erase(steps, nullptr);
-  std::erase(entries, nullptr);
-}
+};
 
 /// By content, not position, since a person may have added, removed, moved or edited steps.
 void restore_bulk(Json& steps, const Json& entries) {
   if (!entries.is_array()) throw Error("its part of the results file must be a list");
-  std::vector<Json*> open_steps;
-  std::vector<const Json*> open_entries;
+  std::map<std::string_view, Namesakes> by_name;
   for (Json& step : steps) {
-    if (!bulk_fields(step).empty()) open_steps.push_back(&step);
+    if (!bulk_fields(step).empty()) by_name[bulk_owner(step)].steps.push_back(&step);
   }
-  for (const Json& entry : entries) open_entries.push_back(&entry);
-  pair_bulk(open_steps, open_entries, true);
-  pair_bulk(open_steps, open_entries, false);
+  for (const Json& entry : entries) by_name[text_member(entry, "name")].entries.push_back(&entry);
+  for (auto& named : by_name) named.second.pair();
 }
 
 Json variant_to_json(const Variant& variant, Json& result_parts) {

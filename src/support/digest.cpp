@@ -6,6 +6,7 @@
 #include <openssl/sha.h>
 #include <sys/random.h>
 
+#include <algorithm>
 #include <array>
 
 #include "trodden/support/error.hpp"
@@ -17,9 +18,10 @@ using Bytes32 = std::array<unsigned char, SHA256_DIGEST_LENGTH>;
 
 std::string hexadecimal(const Bytes32& bytes, size_t digits) {
   constexpr std::string_view alphabet = "0123456789abcdef";
-  std::string text;
-  for (const unsigned char byte : bytes) text += {alphabet[byte >> 4], alphabet[byte & 15]};
-  return text.substr(0, digits);
+  std::string text(std::min(digits, 2 * bytes.size()), '0');
+  for (size_t i = 0; i < text.size(); ++i)
+    text[i] = alphabet[i % 2 == 0 ? bytes[i / 2] >> 4 : bytes[i / 2] & 15];
+  return text;
 }
 
 }  // namespace

@@ -34,7 +34,8 @@ class ValueBuilder {
   bool end_object() { return close(); }
   bool end_array() { return close(); }
   bool key(std::string& name) {
-    member_ = &(*open_.back())[name];
+    auto& members = open_.back()->get_ref<Json::object_t&>();
+    member_ = &members.try_emplace(members.end(), name)->second;
     return true;
   }
   bool parse_error(size_t position, const std::string& /*token*/, const Json::exception& error) {

@@ -7,7 +7,7 @@
 namespace trodden {
 namespace {
 
-/// Lays out containers; nlohmann prints the scalars. Its own dump would lose big integers.
+/// Lays out containers; nlohmann prints fractions and escapes. Its own dump would lose big integers.
 class JsonPrinter {
  public:
   JsonPrinter(bool indented, const std::vector<std::string_view>& leading_keys)
@@ -26,6 +26,12 @@ class JsonPrinter {
       text.append(value.get_binary().begin(), value.get_binary().end());
     } else if (value.is_number_unsigned()) {
       text += fmt::format_int(value.get<uint64_t>()).c_str();
+    } else if (value.is_number_integer()) {
+      text += fmt::format_int(value.get<int64_t>()).c_str();
+    } else if (value.is_boolean()) {
+      text += value.get<bool>() ? "true" : "false";
+    } else if (value.is_null()) {
+      text += "null";
     } else {
       text += value.dump();
     }
@@ -35,7 +41,9 @@ class JsonPrinter {
   void print_string(const std::string& value) {
     const auto plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
     if (std::all_of(value.begin(), value.end(), plain)) {
-      text.append(1, '"').append(value).append(1, '"');
+      text += '"';
+      text += value;
+      text += '"';
     } else {
       text += Json(value).dump(-1, ' ', false, Json::error_handler_t::replace);
     }
@@ -58,7 +66,8 @@ class JsonPrinter {
     const auto print_member = [&](const std::string& key, const Json& value) {
       begin_item(first, depth + 1);
       print_string(key);
-      text += indented_ ? ": " : ":";
+      text += ':';
+      if (indented_) text += ' ';
       print(value, depth + 1);
     };
     for (const std::string_view key : leading_keys_) {
