@@ -141,8 +141,8 @@ def test_a_mapping_to_no_known_suite_is_an_error(project):
 
 
 def test_a_project_inside_a_larger_repository(project):
-    set_up(project, "app", impact={"mappings": [*MAPPINGS, {"files": "../shared/**", "suites": "search"}]})
-    project.write("shared/tool.py", "x")
+    set_up(project, "app", impact={"mappings": [*MAPPINGS, {"files": "../common/**", "suites": "search"}]})
+    project.write("common/tool.py", "x")
     assert selected(project, cwd="app") == {"search", "row"}
     (project.root.parent / "link").symlink_to(project.root / "app")
     assert selected(project, "--changed-only", "--config", "../link/trodden.yaml") == {"search", "row"}
