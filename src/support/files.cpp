@@ -58,7 +58,7 @@ std::string read_text_file(const fs::path& path, size_t max_bytes) {
   const std::string valid = valid_utf8(text);
   const auto first_invalid = std::mismatch(text.begin(), text.end(), valid.begin(), valid.end()).first;
   const auto bad = std::find(text.begin(), first_invalid, '\0');
-  if (bad == text.end()) return text;
+  if (bad == text.end() && valid.size() == text.size()) return text;
   const int line = 1 + static_cast<int>(std::count(text.begin(), bad, '\n'));
   throw Error(Location{display_path(path), line}, "this is not UTF-8 text",
               "Save the file with the encoding UTF-8, not UTF-16 or Windows-1252.");

@@ -23,6 +23,9 @@ TEST_CASE("a text file loses its BOM, and must be UTF-8") {
   CHECK(read_text_file(file) == "one\n");
   write_file_atomically(file, "one\ncaf\xE9\n");
   CHECK(mentions(error_of([&] { read_text_file(file); }), "cases.jsonl:2: this is not UTF-8"));
+  // Cut short inside a character that begins as U+FFFD does.
+  write_file_atomically(file, "one\xEF\xBF");
+  CHECK(mentions(error_of([&] { read_text_file(file); }), "cases.jsonl:1: this is not UTF-8"));
 }
 
 TEST_CASE("parallel work is done once, and its failure is thrown on") {
