@@ -166,6 +166,11 @@ class FactReader {
   void read_word(size_t i) {
     const std::string& word = tokens_[i].text;
     if (word == "one") reading_.mentioned.insert("1");
+    if (picks_a_period(i)) add(i, FactKind::date, "period", word + " period");
+    if (means_no_cost(i)) {
+      add(i, FactKind::outcome, "money", "0");
+      reading_.mentioned.insert("0 ");
+    }
     if (const int* month = month_at(i)) {
       add(i, FactKind::date, "month", fmt::format("month {}", *month));
       reading_.mentioned.insert(std::to_string(*month));
@@ -178,6 +183,21 @@ class FactReader {
     }
   }
 
+  /// "this Monday", "next week".
+  bool picks_a_period(size_t i) const {
+    const std::string& word = tokens_[i].text;
+    if (word != "this" && word != "next" && word != "last") return false;
+    const std::string_view period = word_near(i, 1);
+    return known_.days.contains(period) || period == "week" || period == "weekend" || period == "month" ||
+           period == "quarter" || period == "year";
+  }
+
+  /// "Shipping is free", but not "feel free to ask", "sugar-free" or "you are free at noon".
+  bool means_no_cost(size_t i) const {
+    const std::string_view next = word_near(i, 1);
+    return tokens_[i].text == "free" && !tokens_[i].is_joined && next != "to" && next != "at" && next != "on";
+  }
+
   bool is_name(size_t i) const {
     const Token& token = tokens_[i];
     if (!token.is_capitalised || token.is_heading || in_lower_case_.contains(token.text)) return false;
@@ -186,20 +206,24 @@ class FactReader {
         token.raw.size() == 3 && has_only(token.raw, is_upper) && known_.stop.contains(token.text);
     if (is_letter_name || is_acronym || token.raw == "US") return true;
     if (known_.knows(token.text) || known_.common.contains(token.text)) return false;
+    if (known_.title.contains(token.text) && is_lower(token.raw[1])) return false;
     if (nouns_have_capitals_) return known_.before_german_name.contains(word_near(i, -1));
     if (!token.opens_sentence || (token.raw.size() > 1 && is_upper(token.raw[1]))) return true;
     // Any word has a capital here. A name is followed as a singular subject is.
-    const std::string_view next = word_near(i, 1);
+    const int verb = known_.adverb.contains(word_near(i, 1)) && !word_near(i, 2).empty() ? 2 : 1;
+    const std::string_view next = word_near(i, verb);
     for (const std::string_view ending : {"ly", "ing", "ed", "tion", "ment", "ness", "ity"}) {
       if (token.text.ends_with(ending)) return false;
     }
     // "Alice manages your account", but not "Popular options include".
-    const bool takes_object = next.ends_with('s') && !word_near(i, 2).empty() &&
-                              (known_.object.contains(word_near(i, 2)) || tokens_[i + 2].is_capitalised);
+    const std::string_view object = word_near(i, verb + 1);
+    const bool takes_object = next.ends_with('s') && !object.empty() &&
+                              (known_.object.contains(object) || tokens_[i + verb + 1].is_capitalised);
+    const bool is_plural = token.text.ends_with('s') && !token.text.ends_with("us") &&
+                           !token.text.ends_with("is") && !token.text.ends_with("as");
     return next.empty() || (tokens_[i + 1].is_capitalised && next != "i") || next == "is" || next == "was" ||
            next == "has" || next == "had" || next == "s" || next == "won" || next == "wrote" ||
-           (!token.text.ends_with('s') &&
-            (next.ends_with("ed") || takes_object || next == "will" || next == "and"));
+           (!is_plural && (next.ends_with("ed") || takes_object || next == "will" || next == "and"));
   }
 
   void add_initials() {

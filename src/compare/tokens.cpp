@@ -31,6 +31,11 @@ bool is_currency(std::string_view word) {
   return unit != nullptr && unit->measures == "money";
 }
 
+bool is_initial_or_title(const Token& token) {
+  return token.is_capitalised &&
+         (token.raw.size() == 1 || (vocabulary().title.contains(token.text) && is_lower(token.raw[1])));
+}
+
 /// Scripts without capitals show a name by its place: "首都是北京。", "首都は東京です". Its length, or 0.
 size_t named_complement(std::string_view before, std::string_view rest) {
   static const Regex complement(R"(^((?![的了。、])[\p{Han}\p{Katakana}ー]){2,6}(?=です|でした|。|$))");
@@ -91,9 +96,7 @@ class Tokenizer {
     if (c == ':' && tokens_.size() <= line_start_ + 4) {
       for (size_t i = line_start_; i < tokens_.size(); ++i) tokens_[i].is_heading = true;
     }
-    const bool ends_initial =
-        c == '.' && !tokens_.empty() && tokens_.back().raw.size() == 1 && tokens_.back().is_capitalised;
-    if (ends_initial) return;
+    if (c == '.' && !tokens_.empty() && is_initial_or_title(tokens_.back())) return;
     if (is_among(c, U"?？؟")) {
       for (auto token = tokens_.rbegin(); token != tokens_.rend() && token->clause == clause_; ++token)
         token->is_asked = true;

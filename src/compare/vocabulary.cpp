@@ -33,6 +33,8 @@ Vocabulary read_vocabulary() {
   );
   Vocabulary known{.stop = lists.words("stop"),
                    .common = lists.words("common"),
+                   .title = lists.words("title"),
+                   .adverb = lists.words("adverb"),
                    .object = lists.words("object"),
                    .german = lists.words("german"),
                    .before_german_name = lists.words("before_german_name"),

@@ -25,8 +25,8 @@ struct Outcome {
 struct Vocabulary {
   using Values = std::unordered_map<std::string_view, int>;
 
-  WordSet stop, common, object, german, before_german_name, negation, negation_after, idiom, clause,
-      condition, yes, no;
+  WordSet stop, common, title, adverb, object, german, before_german_name, negation, negation_after, idiom,
+      clause, condition, yes, no;
   Values numbers, ordinals, powers_of_ten, months, days;
   std::unordered_map<std::string_view, Unit> units;
   std::unordered_map<std::string_view, std::vector<Outcome>> outcomes;
