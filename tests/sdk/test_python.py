@@ -142,8 +142,9 @@ def test_an_inner_case_adds_its_steps_to_the_outer_one(project):
             run.output("outer")
     """
     events = events_of(project, program)
-    kinds = ["start", "llm_call", "tool_call", "tool_result", "route", "reasoning", "output", "end"]
+    kinds = ["start", "llm_call", "tool_call", "route", "reasoning", "output", "end"]
     assert [event["type"] for event in events] == kinds
+    assert of_type(events, "tool_call", "result") == [None]
     assert (events[1]["model"], events[1]["input_tokens"], events[-2]["value"]) == ("m", 3, "outer")
 
 

@@ -44,6 +44,8 @@ class ToolCall:
     def adopt(cls, case: Case, name: str, args: object) -> "ToolCall":
         """The call of this tool that an adapter has seen begin, or else a new one."""
         own = cls(case, name, args, adoptable=False)
+        if len(case.unfinished) == 1:
+            return own
         with _adoption:
             seen = [call for call in list(case.unfinished) if isinstance(call, cls) and call._awaits(name)]
             if not seen:
@@ -70,7 +72,7 @@ class ToolCall:
             raise refusal
         return mock
 
-    def announce(self) -> None:
+    def announce(self, **outcome: object) -> None:
         if self._announced:
             return
         self._announced = True
@@ -86,6 +88,7 @@ class ToolCall:
             batch=self.case.batches.get(self.id),
             agent=self.agent,
             mocked=self.mocked or None,
+            **outcome,
         )
 
     def finish(
@@ -93,13 +96,16 @@ class ToolCall:
     ) -> None:
         if not self.case.take(self):
             return
-        self.announce()
         if error is None and result is NO_RESULT:
+            self.announce()
             return
         with self.case.guard():
-            outcome = {"result": result} if error is None else {"error": describe(error)}
-            latency = elapsed_ms(self._started) if latency_ms is None else latency_ms
-            self.case.emit("tool_result", id=self.id, **outcome, latency_ms=latency)
+            outcome: dict[str, object] = {"result": result} if error is None else {"error": describe(error)}
+            outcome["latency_ms"] = elapsed_ms(self._started) if latency_ms is None else latency_ms
+            if self._announced:
+                self.case.emit("tool_result", id=self.id, **outcome)
+            else:
+                self.announce(**outcome)
 
     def _awaits(self, name: str) -> bool:
         # MCP servers prefix the names of their tools.

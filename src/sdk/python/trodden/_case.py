@@ -4,8 +4,7 @@ import json
 import os
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from typing import Protocol
 
 from ._mocks import Mocks
@@ -13,6 +12,8 @@ from ._values import describe, to_json
 
 # What could not be set up for capture. Every case from then on may lack steps, so each of them fails.
 setup_faults: set[str] = set()
+
+_encode = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
 
 
 class Unfinished(Protocol):
@@ -57,13 +58,15 @@ class Case:
     def emit(self, kind: str, /, **fields: object) -> None:
         """Report one event, without its fields that are None. Never raises."""
         self.saw_model |= kind in ("llm_call", "llm_exchange")
+        fields["scope"] = self.scope
+        if kind in ("start", "end"):
+            fields.setdefault("time_ms", now_ms())
+        event = {"type": kind}
         with self.guard():
-            event = {"type": kind, **fields, "scope": self.scope}
-            if kind in ("start", "end"):
-                event.setdefault("time_ms", now_ms())
-            kept = {name: value for name, value in event.items() if value is not None or name == "result"}
-            text = json.dumps(to_json(kept), ensure_ascii=False, separators=(",", ":"))
-            self.write(text.encode(errors="replace") + b"\n")
+            for name, value in fields.items():
+                if value is not None or name == "result":
+                    event[name] = to_json(value)
+            self.write(_encode(event).encode(errors="replace") + b"\n")
 
     def fail(self, message: str) -> None:
         line = json.dumps(
@@ -77,13 +80,9 @@ class Case:
                 with suppress(OSError, ValueError):
                     print("\n" + line, file=sys.__stdout__, flush=True)
 
-    @contextmanager
-    def guard(self) -> Iterator[None]:
-        """Make a fault in capture fail the case, and keep it from the agent."""
-        try:
-            yield
-        except Exception as error:
-            self.fail(f"trodden could not capture this run: {describe(error)}")
+    def guard(self) -> "_Guard":
+        """A block in which a fault in capture fails the case, and is kept from the agent."""
+        return _Guard(self)
 
     def write(self, lines: bytes) -> None:
         if self.path is None:
@@ -116,3 +115,17 @@ class Case:
             call.finish()
         for fault in sorted(setup_faults):
             self.fail(fault)
+
+
+class _Guard:
+    def __init__(self, case: Case) -> None:
+        self._case = case
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
+        if not isinstance(error, Exception):
+            return False
+        self._case.fail(f"trodden could not capture this run: {describe(error)}")
+        return True

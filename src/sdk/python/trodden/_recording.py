@@ -12,7 +12,7 @@ from typing import Any, TypeVar, cast, overload
 from . import _context
 from ._case import Case, elapsed_ms, new_id
 from ._mocks import Mocks
-from ._values import describe, named_arguments
+from ._values import describe, named_arguments, signature_of
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -167,10 +167,12 @@ def record(
     _context.opens_cases.set()
 
     def decorate(function: Function) -> Function:
+        signature = signature_of(function)
+
         def recorder(args: tuple[object, ...], kwargs: dict[str, object]) -> Recorder:
             if _context.enclosing() or not _context.destination():
                 return Recorder()
-            arguments = named_arguments(function, args, kwargs, omit)
+            arguments = named_arguments(signature(), args, kwargs, omit)
             input = next(iter(arguments.values())) if len(arguments) == 1 else arguments
             return Recorder(
                 suite, input=input, case=case(*args, **kwargs) if callable(case) else case, tags=tags

@@ -12,7 +12,7 @@ from . import _context
 from ._calls import NO_RESULT, ToolCall
 from ._contract import AgentRequest
 from ._mocks import Mock, MockNotFoundError, Mocks, output_of
-from ._values import named_arguments, to_json
+from ._values import named_arguments, signature_of, to_json
 
 Effect = Literal["read", "write", "check", "ignore"]
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -61,13 +61,14 @@ def tool(
         return functools.partial(tool, name=name, effect=effect, omit=omit)
     tool_name = name or function.__name__
     decorated_tools.add(tool_name)
+    signature = signature_of(function)
 
     def begin(args: tuple[object, ...], kwargs: dict[str, object]) -> ToolCall | None:
         if not (case := _context.current()):
             return None
         arguments: dict[str, object] = {}
         with case.guard():
-            arguments = named_arguments(function, args, kwargs, omit)
+            arguments = named_arguments(signature(), args, kwargs, omit)
         call = ToolCall.adopt(case, tool_name, arguments)
         call.effect = effect
         return call

@@ -4,6 +4,7 @@ import base64
 import dataclasses
 import datetime
 import enum
+import functools
 import inspect
 import json
 import math
@@ -12,11 +13,13 @@ from collections.abc import Callable, Collection, Mapping, Sequence, Set
 from typing import Any
 
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
+# Most values are of these very types, and need no closer look.
+_PLAIN = frozenset({str, int, bool, type(None)})
 
 
 def to_json(value: object) -> Any:
     """A copy of the value made of JSON's types alone. Iterators are named, never consumed."""
-    return _convert(value, set())
+    return value if type(value) in _PLAIN else _convert(value, set())
 
 
 def to_text(value: object) -> str:
@@ -32,14 +35,18 @@ def describe(error: object) -> str:
     return _ADDRESS.sub("", f"{type(error).__name__}: {error}").removesuffix(": ")
 
 
+def signature_of(function: Callable[..., object]) -> Callable[[], inspect.Signature]:
+    """Read on first use, so that outside trodden a decorator never inspects its function."""
+    return functools.cache(lambda: inspect.signature(function))
+
+
 def named_arguments(
-    function: Callable[..., object],
+    signature: inspect.Signature,
     args: Sequence[object],
     kwargs: Mapping[str, object],
     omit: Collection[str],
 ) -> dict[str, object]:
     """The arguments of a call by name, however they were passed, without defaults or the receiver."""
-    signature = inspect.signature(function)
     try:
         bound = signature.bind(*args, **kwargs).arguments
     except TypeError:
@@ -56,9 +63,13 @@ def named_arguments(
 
 
 def _convert(value: object, ancestors: set[int]) -> Any:
+    if type(value) in _PLAIN:
+        return value
+    if type(value) is dict and _PLAIN.issuperset(map(type, value.values())) and _has_text_keys(value):
+        return value.copy()
     if isinstance(value, enum.Enum):
         return _convert(value.value, ancestors)
-    if value is None or isinstance(value, str | int):
+    if isinstance(value, str | int):
         return value
     if isinstance(value, float):
         return value if math.isfinite(value) else json.dumps(value)
@@ -71,6 +82,10 @@ def _convert(value: object, ancestors: set[int]) -> Any:
         return _convert_compound(value, ancestors)
     finally:
         ancestors.remove(id(value))
+
+
+def _has_text_keys(value: dict[object, object]) -> bool:
+    return {str}.issuperset(map(type, value))
 
 
 def _convert_compound(value: object, ancestors: set[int]) -> Any:
