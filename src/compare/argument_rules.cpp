@@ -68,6 +68,9 @@ const project::ToolRule& ArgumentRules::merged_rule(const std::string& tool) {
     add_queries(merged.ignore, rule.ignore);
     add_queries(merged.unordered, rule.unordered);
     if (rule.defaults.is_object()) merged.defaults.update(rule.defaults);
+    // The first to fill a member wins, and a later rule outranks an earlier one.
+    merged.nested_defaults.insert(merged.nested_defaults.begin(), rule.nested_defaults.begin(),
+                                  rule.nested_defaults.end());
   }
   if (const auto freed = freed_.find(tool); freed != freed_.end()) {
     for (const std::string& path : freed->second.text)
@@ -87,6 +90,12 @@ Places ArgumentRules::apply(const std::string& tool, LazyCopy& args) {
       if (!args->contains(fallback.key())) args.edit()[fallback.key()] = *fallback;
     }
   }
+  for (const project::NestedDefault& fallback : rule.nested_defaults) {
+    for (const query::NodePath& place : places_selected({fallback.objects}, *args)) {
+      Json& object = value_at(args.edit(), place, place.size());
+      if (object.is_object()) object.emplace(fallback.name, fallback.value);
+    }
+  }
   if (const Places ignored = places_selected(rule.ignore, *args); !ignored.empty()) {
     args.assign(without(*args, ignored));
   }
@@ -101,7 +110,10 @@ Places ArgumentRules::apply(const std::string& tool, LazyCopy& args) {
 std::set<std::string> ArgumentRules::loose_arguments(const std::string& tool, const Json& args) {
   const project::ToolRule& rule = merged_rule(tool);
   std::set<std::string> names;
-  for (const auto* queries : {&rule.ignore, &rule.text, &rule.unordered}) {
+  std::vector<query::JsonPath> with_defaults;
+  for (const project::NestedDefault& fallback : rule.nested_defaults)
+    with_defaults.push_back(fallback.objects);
+  for (const auto* queries : {&rule.ignore, &rule.text, &rule.unordered, &std::as_const(with_defaults)}) {
     for (const query::NodePath& place : places_selected(*queries, args)) {
       if (!place.empty()) names.insert(std::get<std::string>(place.front()));
     }

@@ -5,11 +5,39 @@
 namespace trodden::project {
 namespace {
 
+/// The query for `meta.sent_at` or `items[*].note`, as reports spell a path. Empty for any other text.
+std::string query_of_dotted_name(const std::string& text) {
+  static const Regex dotted(R"(^[A-Za-z_]\w*(\.[A-Za-z_]\w*|\[(\*|0|[1-9]\d{0,8})\])+$)");
+  return dotted.found_in(text) ? "$." + text : "";
+}
+
+void read_default(const Setting& value, ToolRule& rule) {
+  std::string path = query_of_dotted_name(value.name());
+  if (!value.name().starts_with("$.") && !value.name().starts_with("$[")) {
+    rule.defaults[value.name()] = value.json();
+    if (path.empty() || path.ends_with(']')) return;
+  }
+  if (path.empty()) path = value.name();
+  static const Regex ends_in_name(R"([^.]\.[A-Za-z_]\w*$)");
+  if (!ends_in_name.found_in(path)) {
+    throw value.error("the path of a default must end in a name", "For example: $.options.priority");
+  }
+  const size_t dot = path.rfind('.');
+  const std::string parent = path.substr(0, dot);
+  if (parent == "$") {
+    rule.defaults[path.substr(dot + 1)] = value.json();
+  } else {
+    rule.nested_defaults.push_back(
+        {value.located([&] { return query::JsonPath(parent); }), path.substr(dot + 1), value.json()});
+  }
+}
+
 std::vector<query::JsonPath> read_argument_paths(const Setting& paths) {
   std::vector<query::JsonPath> found;
   for (const Setting& path : paths.items()) {
     const std::string text = path.text();
     found.push_back(path.located([&] { return query::JsonPath::from_rule(text); }));
+    if (const std::string nested = query_of_dotted_name(text); !nested.empty()) found.emplace_back(nested);
   }
   return found;
 }
@@ -31,7 +59,7 @@ ToolRule read_tool_rule(const Setting& entry) {
   rule.text = read_argument_paths(entry["text"]);
   rule.ignore = read_argument_paths(entry["ignore"]);
   rule.unordered = read_argument_paths(entry["unordered"]);
-  for (const Setting& value : entry["defaults"].members()) rule.defaults[value.name()] = value.json();
+  for (const Setting& value : entry["defaults"].members()) read_default(value, rule);
   return rule;
 }
 

@@ -78,3 +78,26 @@ def test_a_framework_s_own_spelling_hides_no_regression(project, before, after):
     project.trodden("record")
     project.script("a", after, call("issue_refund"), output("Done."))
     assert project.trodden("run", "--json", code=1).verdicts == {"a": "REGRESSED"}
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        {"defaults": {"$.items[*].count": 1}},
+        {"defaults": {"items[*].count": 1}},
+        {"ignore": ["items[0].count"]},
+    ],
+)
+def test_rules_reach_nested_arguments_however_the_path_is_spelled(project, rule):
+    project.configure(cases=[{"id": "a", "input": "a"}], tools={"order": rule})
+    project.script("a", call("order", {"items": [{"sku": "x", "count": 1}]}))
+    project.trodden("record")
+    project.script("a", call("order", {"items": [{"sku": "x"}]}))
+    project.trodden("run", "--strict")
+    project.script("a", call("order", {"items": [{"sku": "y"}]}))
+    project.trodden("run", code=1)
+
+
+def test_a_default_needs_a_name_to_fill_in(project):
+    project.configure(tools={"order": {"defaults": {"$.items[0]": 1}}})
+    assert "must end in a name" in project.trodden("validate", code=2).err

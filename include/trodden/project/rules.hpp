@@ -15,6 +15,13 @@ struct ReadCondition {
   Regex pattern;
 };
 
+/// The value that a member of each of those objects has where it is absent.
+struct NestedDefault {
+  query::JsonPath objects;
+  std::string name;
+  Json value;
+};
+
 /// One entry under `tools`.
 struct ToolRule {
   std::string name;  ///< Or a glob.
@@ -24,6 +31,7 @@ struct ToolRule {
   std::vector<query::JsonPath> ignore;
   std::vector<query::JsonPath> unordered;
   Json defaults;  ///< An object by argument name, or null.
+  std::vector<NestedDefault> nested_defaults;
 };
 
 struct Normalizer {
