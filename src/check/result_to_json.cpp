@@ -56,6 +56,7 @@ void add_particulars(Json& stored, const CaseResult& result) {
   add_text("cause", result.comparison.cause);
   add_text("log", result.log);
   add_text("run_id", result.run_id);
+  if (!result.other_run_ids.empty()) stored["other_run_ids"] = result.other_run_ids;
   if (result.location.line > 0) stored["line"] = result.location.line;
   if (!result.notes.empty()) stored["notes"] = result.notes;
   if (!result.snapshot) stored["snapshot"] = false;

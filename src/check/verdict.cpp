@@ -44,7 +44,10 @@ void add_run(CaseResult& total, CaseResult run) {
   const int runs = total.runs + run.runs;
   const int passes = total.passes + run.passes;
   const Samples samples = with_runs_of(total.samples, run.samples);
+  std::vector<std::string> others = std::move(total.other_run_ids);
+  others.push_back(run.verdict > total.verdict ? total.run_id : run.run_id);
   if (run.verdict > total.verdict) total = std::move(run);
+  total.other_run_ids = std::move(others);
   total.runs = runs;
   total.passes = passes;
   total.samples = samples;
@@ -82,17 +85,22 @@ int exit_code_of(const RunResult& run) {
 void forgive_usage_drift(CaseResult& result) {
   // Of several runs, another may have failed for another reason.
   if (result.verdict != Verdict::failed || result.runs > 1) return;
+  if (result.comparison.severity() == compare::Severity::suspicious) return;
   std::erase_if(result.failures, [](const Failure& failure) {
     return failure.kind == "budget" && contains(failure.rule, "_increase");
   });
   result.verdict = verdict_of(result, result.baseline_digest.empty());
 }
 
+bool tells_of_refusal(std::string_view text) {
+  // As the Python and Node packages word it.
+  return contains(text, "was not run: no mock matches");
+}
+
 std::optional<size_t> refused_call(const Trajectory& run) {
   for (size_t i = 0; i < run.steps.size(); ++i) {
     const Step& step = run.steps[i];
-    // As the Python and Node packages word it.
-    if (!step.mocked && step.error && contains(*step.error, "was not run: no mock matches")) return i;
+    if (!step.mocked && step.error && tells_of_refusal(*step.error)) return i;
   }
   return std::nullopt;
 }

@@ -25,13 +25,6 @@ Parameters stored_run_flags() {
 
 std::string run_id(const Arguments& arguments) { return arguments.value("ID").value_or(""); }
 
-Parameters table_or_json_flags() {
-  using enum Parameter::Kind;
-  return {{"--format", value, "How to print the result", "FORMAT", {"table", "json"}},
-          {"--json", toggle, "The same as --format json"},
-          {"--output", value, "Write the result here in place of stdout", "FILE", {}, "-o"}};
-}
-
 Parameters flags_named(Parameters flags, const std::vector<std::string>& names) {
   std::erase_if(
       flags, [&](const Parameter& flag) { return std::count(names.begin(), names.end(), flag.name) == 0; });
@@ -83,8 +76,8 @@ Command trace_command() {
                       {"TARGET", "--config", "--db", "--model", "--capture", "--max-cost", "--real-tools"}) +
               Parameters{{"--name", value, "The id of the case", "NAME"},
                          {"--tag", list, "Tag the run; may be repeated", "TAG"},
-                         {"--input", value, "Give the agent this input, as for a declared case", "TEXT"},
-                         {"--json", toggle, "Print the stored runs as `log --json` does"}},
+                         {"--input", value, "Give the agent this input, as for a declared case", "TEXT"}} +
+              flags_named(table_or_json_flags(), {"--format", "--json"}),
           [](const Arguments& arguments, workflow::Console& console) {
             workflow::RunOptions options = run_options(arguments);
             options.selection = {};
@@ -170,7 +163,7 @@ Command export_command() {
                           "By default as --output ends, or json",
                           "FORMAT",
                           {"json", "jsonl", "html"}}} +
-              flags_named(table_or_json_flags(), {"--output"}),
+              flags_named(table_or_json_flags(), {"--json", "--output"}),
           [](const Arguments& arguments, workflow::Console& console) {
             const std::string format = format_name(arguments);
             const workflow::OutputOptions output{

@@ -54,6 +54,14 @@ Invocation without_command(const Words& words, const Commands& commands) {
     is_group = is_group || command.name.starts_with(group);
   }
   if (is_group && words.size() > 1 && asks_for_help(words[1])) return {.text = overview(commands, group)};
+  if (is_group && words.size() == 1) {
+    throw Error(fmt::format("`trodden {}` needs a second word", words[0]),
+                "\n" + std::string(trim(overview(commands, group))));
+  }
+  if (words[0].starts_with("-")) {
+    throw Error(fmt::format("{} comes before any command", words[0]),
+                "Flags follow the command: trodden run --config FILE");
+  }
   if (words[0] == "replay") {
     throw Error(
         "'replay' is not a command",
@@ -147,8 +155,14 @@ Invocation parse(Words words, const Commands& commands) {
     if (word != "--") throw unexpected_word(word, command);
   }
   for (size_t i = 0; i < options.size(); ++i) {
-    if (options[i]->count() > 0)
-      invocation.arguments.values[command.parameters[i].name] = options[i]->results();
+    if (options[i]->count() == 0) continue;
+    const Parameter& parameter = command.parameters[i];
+    const Words& values = options[i]->results();
+    if (parameter.value_name == "MODEL" && std::count(values.begin(), values.end(), "") > 0) {
+      throw Error(parameter.name + " was given an empty name",
+                  "If it comes from a shell variable, is that set?");
+    }
+    invocation.arguments.values[parameter.name] = values;
   }
   return invocation;
 }

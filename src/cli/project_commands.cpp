@@ -10,17 +10,11 @@ Parameters described_project_flags() {
          project_flags();
 }
 
-Parameters listing_flags() {
-  using enum Parameter::Kind;
-  return described_project_flags() + selection_flags() +
-         Parameters{{"--format", value, "How to print the list", "FORMAT", {"table", "json"}},
-                    {"--json", toggle, "The same as --format json"}};
-}
+Parameters listing_flags() { return described_project_flags() + selection_flags() + table_or_json_flags(); }
 
 template <int (*List)(const workflow::ListOptions&, workflow::Console&)>
 int listing_action(const Arguments& arguments, workflow::Console& console) {
-  const bool json = output_options(arguments).format == report::Format::json;
-  return List({project_options(arguments), selection(arguments), json}, console);
+  return List({project_options(arguments), selection(arguments), output_options(arguments)}, console);
 }
 
 int init_action(const Arguments& arguments, workflow::Console& console) {

@@ -98,6 +98,13 @@ Parameters output_flags() {
           {"--verbose", toggle, "Show every case and step, and the agent's logs", "", {}, "-v"}};
 }
 
+Parameters table_or_json_flags() {
+  using enum Parameter::Kind;
+  return {{"--format", value, "How to print the result", "FORMAT", {"table", "json"}},
+          {"--json", toggle, "The same as --format json"},
+          {"--output", value, "Write the result here in place of stdout", "FILE", {}, "-o"}};
+}
+
 std::string format_name(const Arguments& arguments) {
   if (arguments.has("--json")) return "json";
   if (const std::optional<std::string> name = arguments.value("--format")) return *name;

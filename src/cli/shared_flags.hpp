@@ -16,6 +16,7 @@ Parameters selection_flags();
 project::Selection selection(const Arguments& arguments);
 
 Parameters output_flags();
+Parameters table_or_json_flags();
 /// As the flags name it, or else as the file of --output ends; empty if neither does.
 std::string format_name(const Arguments& arguments);
 workflow::OutputOptions output_options(const Arguments& arguments);

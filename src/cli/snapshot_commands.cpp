@@ -92,11 +92,13 @@ Command check_command() {
               Parameters{
                   {"EVENTS_FILE", value, "One event a line, as a script would send them", "", {}, "", true},
                   {"--update", toggle, "Store the runs whose assertions hold"},
-                  {"--strict", toggle, "Fail on expected changes too"}} +
+                  {"--strict", toggle, "Fail on expected changes too"},
+                  {"--batch", value, "Checks that share NAME are one run to diff and approve", "NAME"}} +
               project_flags() + selection_flags() + output_flags(),
           .action = [](const Arguments& arguments, Console& console) {
             workflow::RunOptions options = run_options(arguments);
             options.update_baseline = arguments.has("--update");
+            options.project.batch = arguments.value("--batch");
             return workflow::check_events(options, arguments.value("EVENTS_FILE").value_or(""), console);
           }};
 }
@@ -139,7 +141,7 @@ Command approve_command() {
                      {"--add", toggle, "Keep the baseline, and add the run as a further variant"},
                      {"--usage", toggle, "Also store the tokens, cost and latency of cases that passed"},
                      {"--from", value, "Take the runs from a JSON report, such as CI's", "REPORT"}} +
-          project_flags() + selection_flags(),
+          project_flags() + selection_flags() + table_or_json_flags(),
       .action = [](const Arguments& arguments, Console& console) {
         return workflow::approve({.project = project_options(arguments),
                                   .selection = selection_with_cases(arguments),
@@ -147,7 +149,8 @@ Command approve_command() {
                                   .from_report = arguments.value("--from"),
                                   .only_expected = arguments.has("--only"),
                                   .as_variant = arguments.has("--add"),
-                                  .with_usage = arguments.has("--usage")},
+                                  .with_usage = arguments.has("--usage"),
+                                  .output = output_options(arguments)},
                                  console);
       }};
 }

@@ -9,12 +9,16 @@ namespace trodden::compare {
 
 const std::vector<Habits::Uses>& Habits::uses() const {
   while (uses_.size() < variants_.size()) {
-    const Trajectory& trajectory = variants_[uses_.size()].trajectory;
+    const Variant& variant = variants_[uses_.size()];
+    const Trajectory& trajectory = variant.trajectory;
     Uses& recording = uses_.emplace_back();
     for (size_t i = 0; i < trajectory.steps.size(); ++i) {
       if (trajectory.steps[i].kind != StepKind::tool_call) continue;
       const Action action = classified(trajectory, i, rules_);
       if (action.role == Role::ignored) continue;
+      if (action.role != Role::write &&
+          std::count(variant.occasional.begin(), variant.occasional.end(), action.name()) > 0)
+        continue;
       Use& use = recording[action.name()];
       if (action.role == Role::write) {
         use.tried_write = true;

@@ -1,11 +1,13 @@
 #include "trodden/compare/learn.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "compare/freeing.hpp"
 #include "compare/groups.hpp"
 #include "compare/sides.hpp"
 #include "compare/variant.hpp"
+#include "trodden/compare/effects.hpp"
 
 namespace trodden::compare {
 namespace {
@@ -72,6 +74,26 @@ void count_in(std::vector<Variant>& variants, Variant more, const Setting& setti
   variants.push_back(std::move(more));
 }
 
+/// The reads of `accepted` that the recordings of `earlier` did without. One run is no evidence that they
+/// always come. A check by name or by rule is another matter: approving it asks for it.
+std::vector<std::string> occasional_reads(const Variant& accepted, const Variant& earlier,
+                                          const Setting& setting) {
+  std::set<std::string> tools(earlier.occasional.begin(), earlier.occasional.end());
+  bool called_none = false;
+  for (const Change& change : compare_alone(accepted, earlier.trajectory, setting).changes) {
+    if (change.kind == "check_dropped") tools.insert(change.tool);
+    called_none = called_none || change.kind == "no_tool_called";
+  }
+  std::set<std::string> reads;
+  for (const Step& step : accepted.trajectory.steps) {
+    if (step.kind == StepKind::tool_call && (called_none || tools.contains(step.name)) &&
+        effect_of(step, setting.standard.rules, accepted.trajectory.in_workspace).effect == Effect::read) {
+      reads.insert(step.name);
+    }
+  }
+  return {reads.begin(), reads.end()};
+}
+
 bool same_freed(const Freed& left, const Freed& right) {
   return std::equal(left.begin(), left.end(), right.begin(), right.end(), [](const auto& a, const auto& b) {
     return a.first == b.first && a.second.ignore == b.second.ignore && a.second.text == b.second.text;
@@ -98,6 +120,19 @@ Baseline with_runs(Baseline baseline, const std::vector<Trajectory>& runs, const
   return baseline;
 }
 
+Baseline with_runs_like_first(Baseline baseline, const std::vector<Trajectory>& runs,
+                              const Standard& standard) {
+  std::vector<Trajectory> recordings;
+  for (const Trajectory& run : runs) recordings.push_back(as_recording(run));
+  free_varying_arguments(baseline, recordings, standard.rules);
+  const Variant first{.trajectory = recordings.front()};
+  std::vector<Trajectory> alike{runs.front()};
+  for (size_t i = 1; i < runs.size(); ++i) {
+    if (agree(first, {.trajectory = recordings[i]}, {baseline, standard})) alike.push_back(runs[i]);
+  }
+  return with_runs(std::move(baseline), alike, standard);
+}
+
 Baseline approved(Baseline baseline, const Trajectory& run, const Standard& standard) {
   Variant accepted{.trajectory = as_recording(run)};
   const std::optional<Comparison> comparison =
@@ -122,6 +157,7 @@ Baseline approved(Baseline baseline, const Trajectory& run, const Standard& stan
     accepted.other_runs.insert(accepted.other_runs.end(), nearest.other_runs.begin(),
                                nearest.other_runs.end());
     if (!is_only_wording(*comparison)) accepted.other_runs.clear();
+    accepted.occasional = occasional_reads(accepted, nearest, setting);
   }
   nearest = std::move(accepted);
   return baseline;
@@ -139,7 +175,8 @@ bool same_behaviour(const Baseline& left, const Baseline& right, const Standard&
   for (const Variant& variant : right.variants) unmatched.push_back(&variant);
   for (const Variant& ours : left.variants) {
     const auto match = std::find_if(unmatched.begin(), unmatched.end(), [&](const Variant* theirs) {
-      return ours.count == theirs->count && ours.other_runs.size() == theirs->other_runs.size() &&
+      return ours.count == theirs->count && ours.occasional == theirs->occasional &&
+             ours.other_runs.size() == theirs->other_runs.size() &&
              compare_alone(ours, theirs->trajectory, setting).changes.empty() &&
              compare_alone(*theirs, ours.trajectory, setting).changes.empty();
     });

@@ -54,6 +54,8 @@ Words diff_against(const Words& revision) {
   return command;
 }
 
+Words list_untracked() { return {"ls-files", "--others", "--exclude-standard", "-z"}; }
+
 std::string fork_point(const fs::path& root, const std::string& base) {
   if (base.starts_with('-')) throw Error(fmt::format("'{}' is not a git revision", base));
   const runner::CommandResult found = try_git(root, {"merge-base", base, "HEAD"});
@@ -90,8 +92,7 @@ std::string default_base(const fs::path& folder) {
 
 std::vector<fs::path> files_changed_since(const fs::path& folder, const std::string& base) {
   const fs::path root = repository_root(folder);
-  return listed_files(
-      root, {diff_against({fork_point(root, base)}), {"ls-files", "--others", "--exclude-standard", "-z"}});
+  return listed_files(root, {diff_against({fork_point(root, base)}), list_untracked()});
 }
 
 std::vector<fs::path> files_staged(const fs::path& folder) {
@@ -100,6 +101,10 @@ std::vector<fs::path> files_staged(const fs::path& folder) {
 
 std::vector<fs::path> files_unstaged(const fs::path& folder) {
   return listed_files(repository_root(folder), {diff_against({})});
+}
+
+std::vector<fs::path> files_outside_index(const fs::path& folder) {
+  return listed_files(repository_root(folder), {diff_against({}), list_untracked()});
 }
 
 }  // namespace trodden::integrations::git

@@ -36,6 +36,10 @@ const Json& obvious_messages(const Json& record) {
     throw Error("this record is an event, and events must be one a line",
                 "Convert an array with: jq -c '.[]'");
   }
+  if (record.contains("step_count") && record.contains("annotations")) {
+    throw Error("this is a run as `show --json` prints it",
+                "Export it with --format jsonl, and import that.");
+  }
   std::vector<std::string> candidates;
   for (const auto& item : record.items()) {
     if (is_conversation(item.value())) candidates.push_back(item.key());

@@ -33,6 +33,7 @@ Lines remark_lines(const check::RunResult& run);
 struct NextCommand {
   std::string purpose;
   std::string command;
+  bool runs_agent = false;
 };
 /// Only a reader on the machine that ran has the run store.
 enum class Reader { here, anywhere };

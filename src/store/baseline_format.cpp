@@ -122,6 +122,7 @@ Json variant_to_json(const Variant& variant, Json& result_parts) {
   stored["count"] = variant.count;
   if (!variant.other_answers.empty()) stored["other_answers"] = variant.other_answers;
   if (!variant.other_runs.empty()) stored["other_runs"] = variant.other_runs;
+  if (!variant.occasional.empty()) stored["occasional"] = variant.occasional;
   if (Json bulk = take_bulk(stored["steps"]); !bulk.is_null()) {
     stored["results"] = add_part(result_parts, std::move(bulk));
   }
@@ -140,7 +141,8 @@ Variant variant_from_json(Json& stored, const Json& result_parts) {
   return {.trajectory = trajectory_from_json(stored),
           .count = static_cast<int>(count),
           .other_answers = member_or<std::vector<Json>>(stored, "other_answers"),
-          .other_runs = member_or<std::vector<std::string>>(stored, "other_runs")};
+          .other_runs = member_or<std::vector<std::string>>(stored, "other_runs"),
+          .occasional = member_or<std::vector<std::string>>(stored, "occasional")};
 }
 
 Json freed_to_json(const Baseline& baseline) {

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <map>
 #include <mutex>
 
 #include "store/run_tables.hpp"
@@ -128,7 +129,12 @@ void History::save_last_run(const check::RunResult& run, const Json& origin) {
   const std::scoped_lock lock(state_->mutex);
   state_->write([&] {
     sqlite::Database& database = *state_->database;
-    database.execute_script("DELETE FROM last_run; DELETE FROM last_cases");
+    bool joins = false;
+    if (origin.contains("batch")) {
+      database.query("SELECT 1 FROM last_run WHERE origin = ?", {to_text(origin)},
+                     [&](const sqlite::Row& /*row*/) { joins = true; });
+    }
+    database.execute_script(joins ? "DELETE FROM last_run" : "DELETE FROM last_run; DELETE FROM last_cases");
     database.execute("INSERT INTO last_run VALUES (?, ?)",
                      {to_text(check::header_json(run)), to_text(origin)});
     for (const check::CaseResult& result : run.cases) {
@@ -149,8 +155,13 @@ std::optional<History::LastRun> History::last_run() {
       last = LastRun{decoded(database, row.text(0), without_cases), decoded(database, row.text(1))};
     });
     if (!last) return last;
+    // A case that a batch checked twice counts by its later result.
+    std::map<CaseKey, size_t> positions;
+    std::vector<check::CaseResult>& cases = last->result.cases;
     database.query("SELECT result FROM last_cases ORDER BY position", {}, [&](const sqlite::Row& row) {
-      last->result.cases.push_back(decoded(database, row.text(0), check::case_from_json));
+      check::CaseResult result = decoded(database, row.text(0), check::case_from_json);
+      const auto [position, is_new] = positions.emplace(result.key, cases.size());
+      (is_new ? cases.emplace_back() : cases[position->second]) = std::move(result);
     });
     return last;
   });

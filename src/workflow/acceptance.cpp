@@ -7,6 +7,7 @@
 #include "trodden/check/verdict.hpp"
 #include "trodden/compare/learn.hpp"
 #include "workflow/assessment.hpp"
+#include "workflow/record_summary.hpp"
 
 namespace trodden::workflow {
 namespace {
@@ -16,6 +17,30 @@ Trajectory trajectory_shown(Session& session, const check::CaseResult& shown) {
   if (std::optional<Trajectory> kept = session.history().trajectory_of(shown.run_id)) return std::move(*kept);
   throw Error(fmt::format("the run of {} is not at hand", shown.key.text()),
               "Run it again with `trodden run`.");
+}
+
+/// The run shown, and then those of the case's other runs that the history still has.
+std::vector<Trajectory> runs_of_case(Session& session, const check::CaseResult& shown, Trajectory run) {
+  std::vector<Trajectory> runs{std::move(run)};
+  for (const std::string& id : shown.other_run_ids) {
+    if (std::optional<Trajectory> kept = session.history().trajectory_of(id))
+      runs.push_back(std::move(*kept));
+  }
+  return runs;
+}
+
+/// A baseline of the case's runs. Where they were not all judged to pass, only the first was looked at, so
+/// those that do something else are left out.
+Baseline baseline_of_runs(Baseline empty, const std::vector<Trajectory>& runs, const check::CaseResult& shown,
+                          const compare::Standard& standard) {
+  return shown.verdict <= check::Verdict::drifted
+             ? compare::with_runs(std::move(empty), runs, standard)
+             : compare::with_runs_like_first(std::move(empty), runs, standard);
+}
+
+bool only_usage_drifted(check::CaseResult shown) {
+  check::forgive_usage_drift(shown);
+  return check::is_approvable(shown);
 }
 
 }  // namespace
@@ -29,7 +54,10 @@ std::optional<std::string> obstacle_to(const check::CaseResult& shown) {
     case check::Verdict::missing: return "it is MISSING: `trodden baseline prune` removes such baselines";
     case check::Verdict::stale: return "it is STALE: run it with --replay-or-live first";
     case check::Verdict::error: return "it is an ERROR: fix the cause and run it again";
-    default: return "it FAILED an assertion or a budget: fix the agent or the check";
+    default:
+      return only_usage_drifted(shown)
+                 ? "it FAILED a drift budget: `trodden approve --usage` accepts the new figures"
+                 : "it FAILED an assertion or a budget: fix the agent or the check";
   }
 }
 
@@ -49,6 +77,16 @@ bool is_already_accepted(Session& session, const check::CaseResult& shown) {
   return compare::compare(stored->baseline, trajectory_shown(session, shown), standard).changes.empty();
 }
 
+bool runs_disagree(Session& session, const check::CaseResult& shown) {
+  if (shown.other_run_ids.empty()) return false;
+  const std::optional<store::StoredBaseline> stored = session.baselines().load(shown.key);
+  Baseline empty{.key = shown.key};
+  if (stored) empty.freed = stored->baseline.freed;
+  const std::vector<Trajectory> runs = runs_of_case(session, shown, trajectory_shown(session, shown));
+  const compare::Standard standard = session.standard_for(*session.project().case_for(shown.key).suite);
+  return baseline_of_runs(std::move(empty), runs, shown, standard).recordings() < std::ssize(runs);
+}
+
 Acceptance accept_run(Session& session, const check::CaseResult& shown, const AcceptanceOptions& options) {
   if (const auto obstacle = obstacle_to(shown))
     throw Error(fmt::format("{} cannot be approved, since {}", shown.key.text(), *obstacle));
@@ -66,13 +104,19 @@ Acceptance accept_run(Session& session, const check::CaseResult& shown, const Ac
   if (stored && !run.usage.latency_ms)
     run.usage.latency_ms = stored->baseline.variants.front().trajectory.usage.latency_ms;
   Baseline baseline = stored ? std::move(stored->baseline) : Baseline{.key = shown.key};
-  const bool suspicious = shown.comparison.severity() == compare::Severity::suspicious;
-  const bool passes = stored && !suspicious && compare::compare(baseline, run, standard).changes.empty();
   // Under the gate a run may regress by matching a minority variant, which must then replace the rest.
-  if (suspicious && !options.as_variant) baseline.variants.clear();
+  // Under `migrate` it was shown against the other model, and may pass there and regress here.
+  compare::Severity severity = stored ? shown.comparison.severity() : compare::Severity::suspicious;
+  if (severity != compare::Severity::suspicious)
+    severity = compare::compare(baseline, run, standard).severity();
+  const bool passes = severity == compare::Severity::none;
 
-  if (baseline.variants.empty() || options.as_variant) {
+  const Baseline previous{.freed = baseline.freed};
+  if (options.as_variant) {
     baseline = compare::with_runs(std::move(baseline), {run}, standard);
+  } else if (severity == compare::Severity::suspicious) {
+    baseline.variants.clear();
+    baseline = baseline_of_runs(std::move(baseline), runs_of_case(session, shown, run), shown, standard);
   } else if (!passes) {
     baseline = compare::approved(std::move(baseline), run, standard);
   }
@@ -84,11 +128,12 @@ Acceptance accept_run(Session& session, const check::CaseResult& shown, const Ac
                          (rewrites || recording_is_outdated(session.baselines().load_recording(shown.key),
                                                             shown.recording, tested.suite->rules));
   if (options.command == "check") session.baselines().leave_to_test_runner(shown.key.suite);
-  if (!rewrites && !refreshes) return Acceptance::unchanged;
+  if (!rewrites && !refreshes) return {};
   baseline.input = shown.input;
   session.baselines().save(baseline,
                            refreshes ? std::optional<Json>(std::in_place, shown.recording) : std::nullopt);
-  return rewrites ? Acceptance::written : Acceptance::recording_refreshed;
+  return {rewrites ? Acceptance::Kind::written : Acceptance::Kind::recording_refreshed,
+          describe_freed(baseline, &previous)};
 }
 
 std::string baseline_digest(const Session& session, const CaseKey& key) {

@@ -3,6 +3,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "workflow/session.hpp"
 
@@ -15,7 +16,12 @@ struct AcceptanceOptions {
   std::string command;      ///< That made the run.
 };
 
-enum class Acceptance { written, recording_refreshed, unchanged };
+struct Acceptance {
+  enum class Kind { unchanged, written, recording_refreshed };
+
+  Kind kind = Kind::unchanged;
+  std::vector<std::string> freed;  ///< A sentence for each argument that the runs showed to vary.
+};
 
 /// Why the run may never be accepted, if so.
 std::optional<std::string> obstacle_to(const check::CaseResult& shown);
@@ -23,6 +29,8 @@ std::optional<std::string> obstacle_to(const check::CaseResult& shown);
 bool is_covered_by(const check::CaseResult& shown, const std::set<std::string>& change_ids);
 /// Whether the baseline, as it is now, passes the run.
 bool is_already_accepted(Session& session, const check::CaseResult& shown);
+/// Whether accepting the run shown would leave out others of the case, which did something else.
+bool runs_disagree(Session& session, const check::CaseResult& shown);
 
 /// Throws Error on an obstacle, and where the baseline has changed since the run.
 Acceptance accept_run(Session& session, const check::CaseResult& shown, const AcceptanceOptions& options);

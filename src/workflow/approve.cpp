@@ -5,7 +5,9 @@
 
 #include "trodden/check/result_json.hpp"
 #include "trodden/check/verdict.hpp"
+#include "trodden/report/escape.hpp"
 #include "trodden/support/text.hpp"
+#include "trodden/support/unicode.hpp"
 #include "workflow/acceptance.hpp"
 #include "workflow/case_names.hpp"
 #include "workflow/testing.hpp"
@@ -19,6 +21,7 @@ ShownRun open_report(const ProjectOptions& project, const fs::path& file) {
   const Redactor& redactor = shown.session->redactor();
   for (check::CaseResult& result : shown.result.cases) {
     result.run_id.clear();
+    result.other_run_ids.clear();
     redactor.redact_within(result.input);
     redactor.redact_within(result.recording);
     if (!result.run) continue;
@@ -42,6 +45,10 @@ std::set<std::string> known_change_ids(const std::vector<std::string>& named, co
   return {named.begin(), named.end()};
 }
 
+Json outcome_json(const CaseKey& key, const std::vector<std::string>& notes) {
+  return {{"suite", key.suite}, {"id", key.id}, {"notes", notes}};
+}
+
 class Approval {
  public:
   Approval(const ApproveOptions& options, ShownRun shown, Console& console)
@@ -58,20 +65,21 @@ class Approval {
       any_selected = true;
       try {
         if (const std::optional<std::string> reason = reason_to_leave(result)) {
-          console_.say(fmt::format("left      {}: {}", result.key.text(), *reason));
-          ++left_;
+          note("left", result.key, {*reason}, ": " + *reason);
         } else if (has_something_to_accept(result)) {
           accept(result);
         }
       } catch (const Error& error) {
         console_.inform("error: " + error.full_text());
-        ++refused_;
+        outcomes_["refused"].push_back(outcome_json(result.key, {error.full_text()}));
       }
     }
     if (!any_selected && options_.selection.is_filtered())
       throw Error("the selection matches no case of the run");
-    console_.say(summary());
-    return refused_ > 0 ? exit_code::usage : exit_code::success;
+    const bool as_json = options_.output.format == report::Format::json;
+    console_.write(as_json ? to_pretty_text(outcomes_) : report::log_text(table_ + summary() + "\n"),
+                   options_.output.file);
+    return count("refused") > 0 ? exit_code::usage : exit_code::success;
   }
 
  private:
@@ -113,25 +121,34 @@ class Approval {
     const bool as_variant = options_.as_variant && result.verdict != check::Verdict::pass;
     const Acceptance acceptance =
         accept_run(session, result, {as_variant, options_.with_usage, shown_.result.command});
-    if (acceptance == Acceptance::written) {
-      console_.say(
-          fmt::format("approved  {}{}", result.key.text(), as_variant ? ", as a further variant" : ""));
-      ++approved_;
-    } else if (acceptance == Acceptance::recording_refreshed) {
-      console_.say(fmt::format("refreshed {}: its recording only", result.key.text()));
-      ++refreshed_;
+    if (acceptance.kind == Acceptance::Kind::written) {
+      note("approved", result.key, acceptance.freed, as_variant ? ", as a further variant" : "");
+      for (const std::string& line : acceptance.freed) table_ += "  " + printable(line) + "\n";
+    } else if (acceptance.kind == Acceptance::Kind::recording_refreshed) {
+      note("refreshed", result.key, {}, ": its recording only");
     }
   }
 
+  void note(const char* outcome, const CaseKey& key, const std::vector<std::string>& notes,
+            const std::string& remark) {
+    outcomes_[outcome].push_back(outcome_json(key, notes));
+    table_ += fmt::format("{:<10}{}\n", outcome, printable(key.text() + remark));
+  }
+
+  size_t count(const char* outcome) const { return outcomes_.at(outcome).size(); }
+
   std::string summary() const {
-    if (approved_ + refreshed_ + left_ + refused_ == 0) return "Nothing to approve.";
-    std::string text = fmt::format("{} approved", approved_);
-    if (refreshed_ > 0) text += fmt::format(" · {} refreshed", count_of(refreshed_, "recording"));
-    if (left_ > 0) text += fmt::format(" · {} left", left_);
-    if (refused_ > 0) text += fmt::format(" · {} refused", refused_);
-    if (approved_ + refreshed_ > 0)
+    const size_t refreshed = count("refreshed");
+    const size_t written = count("approved") + refreshed;
+    if (written + count("left") + count("refused") == 0) return "Nothing to approve.";
+    std::string text = fmt::format("{} approved", count("approved"));
+    if (refreshed > 0) text += fmt::format(" · {} refreshed", count_of(refreshed, "recording"));
+    for (const char* outcome : {"left", "refused"}) {
+      if (count(outcome) > 0) text += fmt::format(" · {} {}", count(outcome), outcome);
+    }
+    if (written > 0)
       text += fmt::format("\n  commit:  git add {}",
-                          shell_quote(display_path(shown_.session->project().baselines)));
+                          printable(shell_quote(display_path(shown_.session->project().baselines))));
     return text;
   }
 
@@ -140,10 +157,12 @@ class Approval {
   Console& console_;
   std::set<CaseKey> named_;
   std::set<std::string> change_ids_;
-  size_t approved_ = 0;
-  size_t refreshed_ = 0;
-  size_t left_ = 0;
-  size_t refused_ = 0;
+  std::string table_;
+  Json outcomes_{{"format", check::report_format},
+                 {"approved", Json::array()},
+                 {"refreshed", Json::array()},
+                 {"left", Json::array()},
+                 {"refused", Json::array()}};
 };
 
 }  // namespace

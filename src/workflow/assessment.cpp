@@ -69,6 +69,12 @@ void fail_on_refused_call(check::CaseResult& result) {
                              nullptr, call.args, step});
 }
 
+/// The package's refusal ended the agent, so what matters is the call, and not the crash.
+bool ended_on_refused_call(const check::CaseResult& result, const std::string& cause) {
+  return check::refused_call(*result.run) &&
+         (check::tells_of_refusal(cause) || check::tells_of_refusal(result.log));
+}
+
 /// What may become a baseline must not set the time that live runs are held to.
 void forget_latency(check::CaseResult& result) {
   Trajectory run = *result.run;
@@ -151,7 +157,9 @@ check::CaseResult assess(Session& session, CaseRun run, const Yardstick& yardsti
   const capture::TrafficSummary& traffic = run.outcome.traffic;
   if (traffic.stale) return without_judgement(std::move(result), check::Verdict::stale, *traffic.stale);
   if (const auto& cause = traffic.error ? traffic.error : run.outcome.error) {
-    return without_judgement(std::move(result), check::Verdict::error, *cause);
+    if (traffic.error || !ended_on_refused_call(result, *cause))
+      return without_judgement(std::move(result), check::Verdict::error, *cause);
+    result.notes.emplace_back("The agent stopped at the call that had no mock.");
   }
   try {
     judge_run(session, run, std::move(stored), yardstick, result);

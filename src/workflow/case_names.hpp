@@ -10,7 +10,8 @@
 namespace trodden::workflow {
 
 /// Throws Error, with the nearest name, where there is none.
-std::vector<CaseKey> cases_named(const std::string& name, const std::vector<CaseKey>& known);
+std::vector<CaseKey> cases_named(const std::string& name, const std::vector<CaseKey>& known,
+                                 std::string_view of_what = "");
 
 enum class SharedIds { take_all, refuse };
 /// The run's cases that `names` stand for.

@@ -65,6 +65,8 @@ int publish_in_ci(const Session& session, const check::RunResult& result, Output
 
 int ci(const RunOptions& options, const CommentOptions& comment, Console& console) {
   Session session(options.project);
+  // A run that ends with no result must not leave an earlier one to be taken for its own.
+  fs::remove(session.project().reports / "report.json");
   const check::RunResult result = test_agent(session, options, "ci", console);
   return publish_in_ci(session, result, options.output, comment, console);
 }

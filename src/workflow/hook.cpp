@@ -39,6 +39,19 @@ void warn_of_unstaged_edits(const fs::path& root, Console& console) {
   }
 }
 
+/// The commit would go without them, and fail in CI.
+void warn_of_unstaged_baselines(const Session& session, const check::RunResult& result, Console& console) {
+  const std::vector<fs::path> files = integrations::git::files_outside_index(session.project().root);
+  const std::set<fs::path> outside(files.begin(), files.end());
+  if (outside.empty()) return;
+  for (const check::CaseResult& tested : result.cases) {
+    if (!outside.contains(fs::weakly_canonical(session.baselines().path_of(tested.key)))) continue;
+    console.warn(fmt::format("the baseline of {} is not staged as it was used here: git add {}",
+                             tested.key.text(), shell_quote(display_path(session.project().baselines))));
+    return;
+  }
+}
+
 }  // namespace
 
 int install_hook(const ProjectOptions& options, Console& console) {
@@ -70,7 +83,10 @@ int run_hook(RunOptions options, Console& console) {
   options.replay_where_recorded = options.mode == capture::Mode::live;
   Session session(options.project);
   const check::RunResult result = test_agent(session, options, "run", console);
-  if (!result.cases.empty()) warn_of_unstaged_edits(session.project().root, console);
+  if (!result.cases.empty()) {
+    warn_of_unstaged_edits(session.project().root, console);
+    warn_of_unstaged_baselines(session, result, console);
+  }
   const OutputOptions& output = options.output;
   const bool wants_more =
       output.verbose || output.format != report::Format::table || output.file || !output.reports.empty();

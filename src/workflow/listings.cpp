@@ -29,11 +29,12 @@ std::string listing_cell(const Json& value, bool is_input) {
   return fmt::format("{}", fmt::join(value.get<std::vector<std::string>>(), ", "));
 }
 
-int print_listing(const Listing& listing, bool json, std::string_view when_empty, Console& console) {
-  if (json) {
-    console.write(to_pretty_text({{listing.name, listing.rows}}, listing.columns));
+int print_listing(const Listing& listing, const OutputOptions& output, std::string_view when_empty,
+                  Console& console) {
+  if (output.format == report::Format::json) {
+    console.write(to_pretty_text({{listing.name, listing.rows}}, listing.columns), output.file);
   } else if (listing.rows.empty()) {
-    console.say(when_empty);
+    console.write(fmt::format("{}\n", when_empty), output.file);
   } else {
     std::vector<std::vector<std::string>> table = {{listing.columns.begin(), listing.columns.end()}};
     for (const Json& row : listing.rows) {
@@ -42,7 +43,7 @@ int print_listing(const Listing& listing, bool json, std::string_view when_empty
         table.back().push_back(listing_cell(member(row, column), column == "input"));
       }
     }
-    console.write(report::columns(table));
+    console.write(report::columns(table), output.file);
   }
   return exit_code::success;
 }
@@ -84,6 +85,10 @@ struct ToolUse {
           fmt::format("read_when {} matches {}", condition.argument.text(), condition.pattern.pattern()));
     }
     if (!rule.defaults.is_null()) rules.insert("defaults " + to_text(rule.defaults));
+    for (const project::NestedDefault& fallback : rule.nested_defaults) {
+      rules.insert(
+          fmt::format("defaults {}.{}: {}", fallback.objects.text(), fallback.name, to_text(fallback.value)));
+    }
   }
 
   void add(const FreedArguments& freed) {
@@ -153,7 +158,7 @@ int list_cases(const ListOptions& options, Console& console) {
     });
   }
   refuse_empty_selection(listing, options.selection, "list");
-  return print_listing(listing, options.json,
+  return print_listing(listing, options.output,
                        "No case is declared or recorded. Start with `trodden init` or `trodden record`.",
                        console);
 }
@@ -173,7 +178,7 @@ int list_baselines(const ListOptions& options, Console& console) {
                             {"file", display_path(session.baselines().path_of(tested.key))}});
   });
   refuse_empty_selection(listing, options.selection, "baseline list");
-  return print_listing(listing, options.json, "There is no baseline yet. Write them with `trodden record`.",
+  return print_listing(listing, options.output, "There is no baseline yet. Write them with `trodden record`.",
                        console);
 }
 
@@ -193,7 +198,7 @@ int list_tools(const ListOptions& options, Console& console) {
                             {"baselines", use.baselines.size()},
                             {"rules", use.rules}});
   }
-  return print_listing(listing, options.json,
+  return print_listing(listing, options.output,
                        "No baseline calls a tool. Write baselines with `trodden record`.", console);
 }
 

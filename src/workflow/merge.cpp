@@ -9,6 +9,7 @@
 #include "trodden/check/gate.hpp"
 #include "workflow/assessment.hpp"
 #include "workflow/ci_outputs.hpp"
+#include "workflow/shards.hpp"
 #include "workflow/testing.hpp"
 
 namespace trodden::workflow {
@@ -126,7 +127,9 @@ check::RunResult joined_run(MergeParts parts) {
     whole.strict = whole.strict || part.run.strict;
     statistical = statistical || (part.run.gate && part.run.gate->rule == "statistical");
     if (part.run.stopped) whole.stopped = part.run.stopped;
+    // What a shard says of having no case is not true of the whole.
     for (const std::string& note : part.run.notes) {
+      if (note == empty_shard_note) continue;
       if (notes.insert(note).second) whole.notes.push_back(note);
     }
     for (const check::Threshold& bound : part.run.thresholds) {

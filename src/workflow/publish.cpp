@@ -1,4 +1,5 @@
 #include "trodden/check/verdict.hpp"
+#include "workflow/stored_runs.hpp"
 #include "workflow/testing.hpp"
 
 namespace trodden::workflow {
@@ -13,6 +14,17 @@ const char* report_file_name(report::Format format) {
   }
 }
 
+std::string words_naming_agent(const Session& session) {
+  const project::Source& source = session.options().source;
+  std::vector<std::string> words;
+  if (source.config) words.insert(words.end(), {"--config", display_path(*source.config)});
+  for (const std::string& provider : source.capture) words.insert(words.end(), {"--capture", provider});
+  if (source.target) words.emplace_back(*source.target);
+  if (!source.command.empty()) words.emplace_back("--");
+  words.insert(words.end(), source.command.begin(), source.command.end());
+  return words.empty() ? "" : " " + session.redactor().redact(command_line(words));
+}
+
 }  // namespace
 
 int publish(const Session& session, const check::RunResult& result, const OutputOptions& output,
@@ -24,7 +36,8 @@ int publish(const Session& session, const check::RunResult& result, const Output
     write_file_atomically(file, report::render(result, format, {.detail = detail}));
     console.inform("wrote " + display_path(file));
   }
-  const report::Style style = output.file ? report::Style{.detail = detail} : Console::style(detail);
+  report::Style style = output.file ? report::Style{.detail = detail} : Console::style(detail);
+  style.agent_words = words_naming_agent(session);
   const bool is_own = own_table && output.format == report::Format::table;
   console.write(is_own ? own_table(style) : report::render(result, output.format, style), output.file);
   for (const check::CaseResult& tested : result.cases) {

@@ -23,7 +23,8 @@ bool confirms_baseline(const Baseline& old, const Baseline& fresh, const std::ve
                        const compare::Standard& standard) {
   if (!same_json(old.input, fresh.input)) return false;
   if (compare::same_behaviour(old, fresh, standard)) return true;
-  return old.variants.size() == 1 && fresh.recordings() <= old.recordings() &&
+  return old.variants.size() == 1 && old.variants.front().occasional.empty() &&
+         fresh.recordings() <= old.recordings() &&
          std::all_of(runs.begin(), runs.end(), [&](const Trajectory& run) {
            return compare::compare(old, run, standard).changes.empty();
          });
@@ -147,8 +148,9 @@ class Recorder {
       return refresh ? Disposition::written : Disposition::unchanged;
     }
     session_.baselines().save(fresh, recording);
-    result.notes = describe_recorded(fresh, old);
-    result.notes.front().insert(0, "recorded: ");
+    result.notes = describe_freed(fresh, old);
+    result.notes.insert(result.notes.begin(), "recorded: " + describe_recorded(fresh));
+    if (const auto warning = event_left_in_log(result.log)) result.notes.push_back("warning: " + *warning);
     for (const std::string& warning : compare::warnings_about(fresh, standard))
       result.notes.push_back("warning: " + warning);
     const std::lock_guard lock(mutex_);

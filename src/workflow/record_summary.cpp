@@ -6,6 +6,7 @@
 
 #include "trodden/support/regex.hpp"
 #include "trodden/support/text.hpp"
+#include "trodden/support/unicode.hpp"
 
 namespace trodden::workflow {
 namespace {
@@ -58,11 +59,25 @@ std::string RecordSummary::text(const fs::path& baselines) const {
   return text;
 }
 
-std::vector<std::string> describe_recorded(const Baseline& baseline, const Baseline* previous) {
+std::string describe_recorded(const Baseline& baseline) {
   const auto recordings = static_cast<size_t>(baseline.recordings());
-  std::vector<std::string> lines{
-      recordings == 1 ? count_of(baseline.variants.front().trajectory.steps.size(), "step")
-                      : count_of(recordings, "run") + ", " + count_of(baseline.variants.size(), "variant")};
+  return recordings == 1 ? count_of(baseline.variants.front().trajectory.steps.size(), "step")
+                         : count_of(recordings, "run") + ", " + count_of(baseline.variants.size(), "variant");
+}
+
+std::optional<std::string> event_left_in_log(const std::string& log) {
+  static const Regex event(R"(["']type["']\s*:\s*["'](tool_call|output)["'])");
+  for (const std::string_view line : split_lines(log)) {
+    if (!event.found_in(line)) continue;
+    return fmt::format(
+        "this was taken for a log, and not for an event: {}. An event is one line of plain JSON on stdout.",
+        abbreviated(trim(line), 80));
+  }
+  return std::nullopt;
+}
+
+std::vector<std::string> describe_freed(const Baseline& baseline, const Baseline* previous) {
+  std::vector<std::string> lines;
   const auto add_new = [&](const std::string& tool, std::vector<std::string> FreedArguments::*list,
                            std::string_view how) {
     const bool was_known = previous != nullptr && previous->freed.contains(tool);

@@ -28,7 +28,11 @@ class RecordSummary {
   std::map<std::string, compare::ResolvedEffect> inferred_;
 };
 
-/// "recorded: 3 runs, 2 variants", and a line for each argument that is newly freed.
-std::vector<std::string> describe_recorded(const Baseline& baseline, const Baseline* previous);
+/// "3 runs, 2 variants".
+std::string describe_recorded(const Baseline& baseline);
+/// A line for each argument that is newly freed.
+std::vector<std::string> describe_freed(const Baseline& baseline, const Baseline* previous);
+/// A warning of a log line that was probably meant as an event: indented, coloured, a Python dict, on stderr.
+std::optional<std::string> event_left_in_log(const std::string& log);
 
 }  // namespace trodden::workflow

@@ -136,10 +136,12 @@ class Review {
       try {
         const AcceptanceOptions how{.as_variant = choice == Choice::add_variant,
                                     .command = shown_.result.command};
-        if (choice != Choice::reject) accept_run(*shown_.session, *result, how);
+        const Acceptance acceptance =
+            choice == Choice::reject ? Acceptance() : accept_run(*shown_.session, *result, how);
         ++(choice == Choice::reject ? rejected_ : accepted_);
         console_.say(
             fmt::format("{}  {}", choice == Choice::reject ? "rejected" : "accepted", result->key.text()));
+        for (const std::string& line : acceptance.freed) console_.say("  " + line);
       } catch (const Error& error) {
         console_.inform("error: " + error.full_text());
         refused_ = true;

@@ -22,7 +22,16 @@ void store_passing_runs(Session& session, check::RunResult& result) {
   size_t written = 0;
   for (check::CaseResult& tested : result.cases) {
     if (!check::is_approvable(tested) || tested.verdict == check::Verdict::flaky) continue;
-    written += accept_run(session, tested, {.command = result.command}) == Acceptance::written ? 1 : 0;
+    if (runs_disagree(session, tested)) {
+      tested.verdict = check::Verdict::flaky;
+      tested.notes.emplace_back(
+          "Its runs disagree, so none was stored. `trodden record --update --runs N` keeps each as a "
+          "variant.");
+      continue;
+    }
+    const Acceptance acceptance = accept_run(session, tested, {.command = result.command});
+    written += acceptance.kind == Acceptance::Kind::written ? 1 : 0;
+    for (const std::string& line : acceptance.freed) result.notes.push_back(tested.key.text() + ": " + line);
     tested.verdict = check::Verdict::pass;
     tested.passes = tested.runs;
     tested.comparison = {};

@@ -47,6 +47,7 @@ Json Session::origin() const {
   if (source.config) origin["config"] = fs::absolute(*source.config).string();
   if (source.target) origin["target"] = fs::absolute(*source.target).string();
   if (source.provider) origin["provider"] = *source.provider;
+  if (options_.batch) origin["batch"] = *options_.batch;
   return origin;
 }
 

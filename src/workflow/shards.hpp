@@ -8,6 +8,8 @@
 
 namespace trodden::workflow {
 
+constexpr const char* empty_shard_note = "No case falls to this shard.";
+
 /// One shard's cases, in their own order, balanced by the times in the baselines. Sets the shard's plan.
 std::vector<const project::Case*> take_shard(const std::vector<const project::Case*>& cases,
                                              const store::BaselineStore& baselines, check::Shard& shard);

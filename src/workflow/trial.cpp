@@ -10,6 +10,7 @@
 #include "trodden/compare/learn.hpp"
 #include "trodden/support/interrupt.hpp"
 #include "trodden/support/text.hpp"
+#include "workflow/shards.hpp"
 
 namespace trodden::workflow {
 namespace {
@@ -224,8 +225,7 @@ check::RunResult Trial::conclude() {
   if (result_.cases.empty() && !execution_.was_cut_short()) {
     if (!scope_.is_rightly_empty(execution_.announced()))
       throw scope_.nothing_selected(execution_.announced());
-    result_.notes.emplace_back(scope_.shard() ? "No case falls to this shard."
-                                              : "The changed files affect no case.");
+    result_.notes.emplace_back(scope_.shard() ? empty_shard_note : "The changed files affect no case.");
   }
 
   result_.shard = scope_.shard();

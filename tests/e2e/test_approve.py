@@ -119,3 +119,64 @@ def test_a_report_is_untrusted(project):
     for damaged in (report, {"format": 2, "summary": {}}, [], "{"):
         project.write("report.json", damaged)
         assert "report.json" in project.trodden("approve", "--from", "report.json", code=2).err
+
+
+def test_an_approved_look_up_may_vanish_again_where_the_recordings_lacked_it(project):
+    record(project, "a", runs=5)
+    project.script("a", call("search_docs", result={"hits": 3}), *refund())
+    project.trodden("run")
+    project.trodden("approve", "--only", "expected")
+    assert verdicts(project) == {"a": "PASS"}
+    project.script("a", *refund())
+    assert verdicts(project) == {"a": "DRIFTED"}
+
+
+def test_updating_counts_runs_that_agree_and_stores_none_that_disagree(project):
+    record(project, "a", runs=5)
+    before = project.files()
+    project.script("a", *refund(3))
+    project.script("a", *refund(7), run=3)
+    result = project.trodden("baseline", "update", "--runs", 4, "--json", code=1)
+    assert result.verdicts == {"a": "FLAKY"}
+    assert project.files() == before
+    project.trodden("baseline", "update", "--runs", 3)
+    assert counts(project, "a") == [3]
+
+
+def test_approve_leaves_out_the_runs_that_did_something_else_than_the_one_shown(project):
+    record(project, "a")
+    project.script("a", *refund(3))
+    project.script("a", *refund(7), run=1)
+    project.trodden("run", "--runs", 3, code=1)
+    project.trodden("approve")
+    assert counts(project, "a") == [2]
+    assert verdicts(project, "--runs", 2) == {"a": "FLAKY"}
+
+
+def test_what_varied_among_the_runs_of_a_migration_is_freed(project):
+    declare(project, "a")
+    for run in range(3):
+        project.script("a", *refund(request_id=f"req-81f{run}"), run=run)
+    project.trodden("migrate", "--from", "old", "--to", "new", "--runs", 3)
+    assert "freed $.request_id of issue_refund" in project.trodden("approve").out
+    assert counts(project, "a") == [3]
+    project.script("a", *refund(request_id="req-77aa"), run=0)
+    assert verdicts(project) == {"a": "PASS"}
+
+
+def test_usage_forgives_a_drift_budget_only_where_the_behaviour_holds(project):
+    declare(project, "a", "b", budget={"max_tokens_increase": 0.2})
+    for name in "ab":
+        project.script(name, {"type": "llm_call", "total_tokens": 100}, *refund())
+    project.trodden("record")
+    project.script("a", {"type": "llm_call", "total_tokens": 900}, *refund(490))
+    project.script("b", {"type": "llm_call", "total_tokens": 900}, *refund())
+    project.trodden("run", code=1)
+    a, b = project.trodden("approve", "--json").json["left"]
+    assert "--usage" not in a["notes"][0]
+    assert "--usage" in b["notes"][0]
+    project.trodden("approve", "--usage", "--output", "approved.json")
+    assert json.loads(project.read("approved.json"))["approved"] == [
+        {"suite": "desk", "id": "b", "notes": []}
+    ]
+    assert verdicts(project) == {"a": "FAILED", "b": "PASS"}

@@ -70,3 +70,16 @@ def test_a_closed_pipe_is_quiet_and_keeps_the_exit_code(project):
     process = project.start("run", stdout=writer)
     os.close(writer)
     assert (process.communicate()[1], process.returncode) == ("", 1)
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["migrate", "--from", "a", "--to", ""], "--to was given an empty name"),
+        (["run", "--model", ""], "--model was given an empty name"),
+        (["baseline"], "baseline prune"),
+        (["--config", "trodden.yaml", "run"], "Flags follow the command"),
+    ],
+)
+def test_slips_of_the_command_line_are_named(project, words, message):
+    assert message in project.trodden(*words, code=2).err

@@ -147,7 +147,8 @@ def test_exported_events_import_as_the_same_run(project):
     project.trodden("export", run_id, "--format", "jsonl", "--output", "run.jsonl")
     project.trodden("import", "run.jsonl", "--db", "copy.db")
     (copy,) = runs(project, "--db", "copy.db")
-    before = project.trodden("export", run_id).json
+    before = project.trodden("export", run_id, "--json").json
+    assert "--format jsonl" in project.trodden("import", project.write("run.json", before), code=2).err
     after = project.trodden("export", copy["id"], "--db", "copy.db").json
     assert len(before["steps"]) == 6
     for key in ("case", "input", "tags", "framework", "steps", "answer"):

@@ -166,3 +166,16 @@ def test_secrets_are_gone_from_events_logs_and_errors(project):
     assert "[REDACTED] [REDACTED] [REDACTED]" in result.case("a")["log"]
     stored = b"".join(project.files(".trodden").values()).decode(errors="replace")
     assert not [secret for secret in secrets if secret in result.out + result.err + stored]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        json.dumps(call("issue_refund"), indent=2),
+        repr(call("issue_refund")),
+    ],
+    ids=["indented", "python"],
+)
+def test_record_warns_of_a_log_that_was_meant_as_an_event(project, line):
+    project.write("printed", line + "\n" + json.dumps(output("Done.")) + "\n")
+    assert "warning: this was taken for a log" in project.trodden("record", "--", "cat", "printed").out

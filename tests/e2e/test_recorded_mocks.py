@@ -98,3 +98,15 @@ def test_a_script_is_offered_no_result_that_its_cases_disagree_on(shop):
 def test_a_script_knows_which_tools_are_declared_reads(shop):
     shop.configure(mock_mode="required", tools={"get_order": {"effect": "read"}}, **SCRIPT)
     assert tools_run(shop, "run", code=1) == ["get_order"] * 2
+
+
+# A script that ends never reaches its other cases, which is an error of its own.
+@pytest.mark.parametrize(("settings", "code"), [(DECLARED, 1), (SCRIPT, 3)], ids=["declared", "script"])
+def test_a_refusal_that_ends_the_agent_shows_the_changed_call(shop, settings, code):
+    shop.write("shop.py", TOOLS.replace("except trodden.MockNotFoundError", "except KeyError"))
+    shop.configure(mock_mode="recorded", **settings)
+    shop.trodden("record", "--real-tools")
+    before = shop.files()
+    assert "amount: 10 → 11" in shop.trodden("run", env={"EXTRA": "1"}, code=code).out
+    shop.trodden("approve")
+    assert shop.files() == before

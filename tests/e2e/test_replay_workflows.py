@@ -169,3 +169,11 @@ def test_merge_keeps_what_each_shard_saved(project, configure):
             "ci", "--replay", "--shard", f"{index}/2", "--json", "--output", f"shards/{index}.json"
         )
     assert project.trodden("merge", "shards").out.count("120 tokens saved") == 2
+
+
+def test_the_hint_to_refresh_names_the_agent_as_it_was_typed(project, provider, configure):
+    (project.root / "trodden.yaml").unlink()
+    agent = ["--capture", "openai", "--", "python3", "agent.py"]
+    project.trodden("record", *agent)
+    stale = project.trodden("run", "--replay", *agent, env={"MORE_a": "!"}, code=1).out
+    assert "refresh: trodden run --replay-or-live " + " ".join(agent) in stale

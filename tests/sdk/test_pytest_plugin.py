@@ -72,3 +72,14 @@ def test_the_nearest_configuration_is_honoured(project, samples, run_pytest):
 def test_a_disabled_snapshot_is_skipped_and_not_passed(project, samples, run_pytest):
     project.write("test_support.py", samples["pytest"])
     assert "1 skipped" in run_pytest(env={"TRODDEN_DISABLED": "1"})
+
+
+@pytest.mark.parametrize("flags", [[], ["-n", "2"]], ids=["serial", "xdist"])
+def test_diff_and_approve_see_every_test_of_the_last_pytest_run(project, samples, run_pytest, flags):
+    project.write("test_orders.py", ORDERS)
+    run_pytest("--trodden-update", "-k", "not Twice")
+    project.write("agent.py", samples["plain"].replace("49", "490"))
+    run_pytest("-k", "not Twice", *flags, code=1)
+    assert list(project.trodden("diff", "--json", code=1).verdicts.values()) == ["REGRESSED"] * 3
+    project.trodden("approve")
+    run_pytest("-k", "not Twice")

@@ -70,6 +70,7 @@ struct CaseResult {
   std::string baseline_digest;  ///< Empty where there was no baseline.
   Json recording;               ///< Model traffic for `approve` to keep; null unless the run went live.
   std::string run_id;           ///< In the history.
+  std::vector<std::string> other_run_ids;  ///< Of the case's runs that are not shown.
 };
 
 struct Shard {

@@ -11,6 +11,11 @@ namespace trodden::compare {
 /// arguments are freed on evidence, and times within a run are replaced by a mark. What was freed stays.
 Baseline with_runs(Baseline baseline, const std::vector<Trajectory>& runs, const Standard& standard);
 
+/// As with_runs, but of the runs that do not differ suspiciously from the first, once all have had their
+/// say in what is freed.
+Baseline with_runs_like_first(Baseline baseline, const std::vector<Trajectory>& runs,
+                              const Standard& standard);
+
 /// The baseline that `run` passes against afterwards. After only expected changes, the variants
 /// and their counts stay; after a suspicious one they are replaced. What was freed stays.
 Baseline approved(Baseline baseline, const Trajectory& run, const Standard& standard);

@@ -21,5 +21,7 @@ std::vector<fs::path> files_changed_since(const fs::path& folder, const std::str
 std::vector<fs::path> files_staged(const fs::path& folder);
 /// Likewise, for tracked files that differ from the index.
 std::vector<fs::path> files_unstaged(const fs::path& folder);
+/// Those, and the untracked ones.
+std::vector<fs::path> files_outside_index(const fs::path& folder);
 
 }  // namespace trodden::integrations::git

@@ -22,6 +22,7 @@ struct Style {
   Detail detail = Detail::brief;
   bool colour = false;
   int width = 100;
+  std::string agent_words;  ///< How the command line named the agent: " --capture openai -- python agent.py"
 };
 
 std::string render(const check::RunResult& run, Format format, const Style& style = {});

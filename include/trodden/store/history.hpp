@@ -32,6 +32,7 @@ class History {
   size_t import_runs(const std::vector<StoredRun>& runs);
 
   /// Flushes, and makes this the run that `diff`, `approve` and `review` see. `origin` comes back with it.
+  /// Where it has a "batch" and equals that of the last run, the cases are added to that run.
   void save_last_run(const check::RunResult& run, const Json& origin);
 
   struct LastRun {

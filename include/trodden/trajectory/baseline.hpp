@@ -14,6 +14,7 @@ struct Variant {
   int count = 1;                        ///< How many recordings behaved so.
   std::vector<Json> other_answers;      ///< How the others among them worded the same answer.
   std::vector<std::string> other_runs;  ///< Digests of the others among them, so that each passes exactly.
+  std::vector<std::string> occasional;  ///< Look-ups that an approval brought in, and the others lacked.
 };
 
 /// Arguments of one tool that recording showed to vary, as JSONPath. Users may edit these.

@@ -18,6 +18,7 @@ struct ApproveOptions {
   bool only_expected = false;
   bool as_variant = false;
   bool with_usage = false;
+  OutputOptions output;
 };
 
 int diff(const ProjectOptions& project, const project::Selection& selection, const OutputOptions& output,

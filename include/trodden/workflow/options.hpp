@@ -16,6 +16,7 @@ struct ProjectOptions {
   project::Source source;
   std::optional<fs::path> database;  ///< --db
   bool real_tools = false;           ///< Sets `mock_mode: recorded` aside.
+  std::optional<std::string> batch;  ///< Results with the same one add up to one last run.
 };
 
 struct OutputOptions {

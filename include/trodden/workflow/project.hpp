@@ -13,7 +13,7 @@ int validate(const ProjectOptions& options, Console& console);
 struct ListOptions {
   ProjectOptions project;
   project::Selection selection;
-  bool json = false;
+  OutputOptions output;
 };
 
 int list_cases(const ListOptions& options, Console& console);

@@ -72,6 +72,18 @@ def test_edits_that_are_not_staged_get_a_warning(repository, shop):
     assert "events/refund has edits that are not staged" in repository.trodden("hook", "run").err
 
 
+def test_a_baseline_that_was_approved_and_not_staged_gets_a_warning(repository, shop):
+    shop.behave("refund", amount=490)
+    repository.git("add", ".")
+    repository.trodden("hook", "run", code=1)
+    repository.trodden("approve")
+    assert (
+        "refund is not staged as it was used here: git add baselines" in repository.trodden("hook", "run").err
+    )
+    repository.git("add", ".")
+    assert repository.trodden("hook", "run").err == ""
+
+
 def test_installing_twice_changes_nothing_and_another_hook_is_never_overwritten(repository):
     repository.trodden("hook", "install")
     assert "already runs trodden" in repository.trodden("hook", "install").out

@@ -2,6 +2,7 @@ import json
 
 import pytest
 from harness import call, event_lines
+from support_desk import record
 
 IDS = [f"case{n}" for n in range(9, -1, -1)]
 
@@ -142,3 +143,19 @@ def test_thresholds_are_judged_over_all_shards(project, bound, code):
 def test_a_script_that_crashes_in_every_shard_is_one_error(project):
     project.configure(agent={"command": "exit 1"})
     assert project.trodden("merge", *run_shards(project, 2), "--json", code=3).verdicts == {"main": "ERROR"}
+
+
+def test_an_empty_shard_leaves_no_remark_in_the_whole(project):
+    record(project, "a")
+    for index in "12":
+        project.trodden("ci", "--shard", f"{index}/2", "--output", f"shards/{index}.json")
+    assert "this shard" in project.read("shards/2.json")
+    assert "this shard" not in project.trodden("merge", "shards").out
+
+
+def test_a_run_with_no_result_leaves_no_earlier_report(project):
+    record(project, "a")
+    project.trodden("ci")
+    assert project.files(".trodden/reports")
+    project.trodden("ci", "--case", "b", code=2)
+    assert not project.files(".trodden/reports")

@@ -128,6 +128,23 @@ TEST_CASE("approving keeps what was learned") {
   CHECK(against(replaced, with("e5", {refund(5)})).changes.empty());
 }
 
+TEST_CASE("a look-up that only the approved run made is no check, unless it is named as one") {
+  const Step search = call("search_docs", "{}", R"({"hits": 3})");
+  const Trajectory usual = run({refund()});
+  const Baseline baseline = compare::approved(recorded({usual, usual}), run({search, refund()}), plain);
+  CHECK(counts_of(baseline) == std::vector{2});
+  CHECK(against(baseline, usual).severity() == Severity::expected);
+  const Baseline again = compare::approved(baseline, run({search, get_order(), refund()}), plain);
+  CHECK(against(again, usual).severity() == Severity::expected);
+
+  const Baseline guarded = compare::approved(baseline, run({search, verify(), refund()}), plain);
+  CHECK(against(guarded, run({verify(), refund()})).severity() == Severity::expected);
+  CHECK(against(guarded, usual).severity() == Severity::suspicious);
+
+  const Baseline silent = compare::approved(recorded({run({}), run({})}), run({search}), plain);
+  CHECK(against(silent, run({})).severity() == Severity::expected);
+}
+
 TEST_CASE("a fact that only the approved answer gave is no constant") {
   const Trajectory vague = run({}, "Your refund is on its way.");
   const Baseline baseline =

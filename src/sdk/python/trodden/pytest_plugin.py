@@ -11,7 +11,9 @@ import pytest
 
 from . import _context
 from ._binary import find_binary
-from ._case import Case, now_ms
+from ._case import Case, new_id, now_ms
+
+_BATCH = pytest.StashKey[str]()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -21,6 +23,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
+    # xdist's workers share one id, so that `trodden diff` and `approve` see the tests of them all.
+    config.stash[_BATCH] = getattr(config, "workerinput", {}).get("testrunuid") or new_id()
     config.addinivalue_line(
         "markers", "trodden(suite, case, inputs, tags): name this test's trodden snapshot"
     )
@@ -79,8 +83,9 @@ class Snapshots:
     def _check(self, events: str) -> subprocess.CompletedProcess[str]:
         config = self._test.config
         projects = (folder for folder in self._test.path.parents if Path(folder, "trodden.yaml").is_file())
+        update = ["--update"] if config.getoption("trodden_update") else []
         return subprocess.run(
-            [find_binary(), "check", events, *(["--update"] if config.getoption("trodden_update") else [])],
+            [find_binary(), "check", events, "--batch", config.stash[_BATCH], *update],
             cwd=next(projects, config.rootpath),
             capture_output=True,
             encoding="utf-8",
