@@ -89,6 +89,15 @@ Failure assertion_failure(std::string rule, std::string message, Json expected, 
 
 std::string brief_text(const Json& value) { return abbreviated(to_text(value), 120); }
 
+std::vector<Failure> failures_in_trajectory(const project::Case& tested, const Trajectory& run,
+                                            const Redactor& redactor) {
+  Failures failures;
+  add_trace_failures(tested.checks->trace, run, failures);
+  add_output_failures(tested.checks->output, {.run = run, .commands = {}, .redactor = &redactor}, failures);
+  redact_failures(redactor, failures);
+  return failures;
+}
+
 std::vector<Failure> failures_of(const project::Case& tested, const Evidence& evidence) {
   const project::Checks& checks = *tested.checks;
   Failures failures;

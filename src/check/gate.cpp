@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <utility>
 
 #include "trodden/check/statistics.hpp"
 #include "trodden/support/text.hpp"
@@ -34,13 +35,14 @@ class CaseTest {
  public:
   enum class Finding { undecided, noise, worse };
 
-  explicit CaseTest(const std::vector<CaseResult>& cases) {
+  CaseTest(const std::vector<CaseResult>& cases, size_t cases_in_whole) {
     for (const CaseResult& result : cases) {
       if (!has_known_noise(result)) continue;
       ++cases_;
       recordings_ += result.samples.recordings;
       recordings_off_ += result.samples.recordings_off;
     }
+    cases_ = std::max(cases_, cases_in_whole);
   }
 
   Finding judge(const Samples& samples) const {
@@ -104,8 +106,8 @@ GateResult test_suite(const std::vector<CaseResult>& cases) {
 
 }  // namespace
 
-std::vector<int> further_runs_needed(const std::vector<CaseResult>& cases) {
-  const CaseTest test(cases);
+std::vector<int> further_runs_needed(const std::vector<CaseResult>& cases, size_t cases_in_whole) {
+  const CaseTest test(cases, cases_in_whole);
   std::vector<int> needed;
   for (const CaseResult& result : cases) {
     const int runs = result.samples.runs;
@@ -116,21 +118,22 @@ std::vector<int> further_runs_needed(const std::vector<CaseResult>& cases) {
   return needed;
 }
 
-void apply_statistical_gate(RunResult& run) {
+void apply_statistical_gate(RunResult& run, size_t cases_in_whole) {
   GateResult gate = run.is_whole()
                         ? test_suite(run.cases)
                         : GateResult{"statistical", false, "`trodden merge` judges the suite as a whole."};
-  const CaseTest test(run.cases);
+  const CaseTest test(run.cases, cases_in_whole);
   size_t reliably_worse = 0;
   size_t too_few = 0;
   for (CaseResult& result : run.cases) {
-    result.within_noise = false;
+    const bool was_noise_in_shard = std::exchange(result.within_noise, false);
     if (result.samples.recordings > 0 && !has_known_noise(result)) ++too_few;
     if (!differs(result) || !has_known_noise(result)) continue;
     const CaseTest::Finding finding = test.judge(result.samples);
     if (finding == CaseTest::Finding::worse) ++reliably_worse;
-    // A shard stops running a case by its own share of the evidence, which the whole may leave open.
-    const bool tolerable = finding != CaseTest::Finding::worse && result.samples.runs >= looks.front();
+    // A shard borrows noise from its own cases only, so the whole may leave open what it decided.
+    const bool tolerable = finding == CaseTest::Finding::noise ||
+                           (finding == CaseTest::Finding::undecided && was_noise_in_shard);
     result.within_noise = result.verdict == Verdict::flaky && tolerable && !gate.suite_is_worse;
   }
 

@@ -145,6 +145,8 @@ CaseResult case_from_json(const Json& stored) {
   result.samples = read_samples(member(stored, "samples"));
   result.usage = usage_from_json(member(stored, "usage"));
   result.run = read_trajectory(member(stored, "trajectory"));
+  result.other_runs = read_list(stored, "other_trajectories", read_trajectory);
+  std::erase(result.other_runs, nullptr);
   result.accepted = read_trajectory(member(stored, "accepted"));
   result.comparison = read_comparison(stored, result.accepted.get(), result.run.get());
   result.baseline_digest = read_text(stored, "baseline_digest");

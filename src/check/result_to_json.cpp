@@ -72,6 +72,7 @@ void add_particulars(Json& stored, const CaseResult& result) {
 
 void add_trajectories(Json& stored, const CaseResult& result) {
   if (result.run) stored["trajectory"] = to_json(*result.run);
+  for (const auto& run : result.other_runs) stored["other_trajectories"].push_back(to_json(*run));
   if (!result.recording.is_null()) stored["recording"] = result.recording;
   if (!result.run || !result.accepted) return;
   stored["accepted"] = to_json(*result.accepted);

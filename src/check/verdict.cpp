@@ -20,7 +20,13 @@ Samples with_runs_of(Samples total, const Samples& more) {
   return total;
 }
 
+/// They stand in for the contract and the assertions, and excuse no budget and no change.
 bool thresholds_decide(const CaseResult& result, const RunResult& run) {
+  const auto is_budget = [](const Failure& failure) { return failure.kind == "budget"; };
+  if (std::any_of(result.failures.begin(), result.failures.end(), is_budget)) return false;
+  const compare::Severity severity = result.comparison.severity();
+  if (severity == compare::Severity::suspicious || result.samples.runs_off > 0) return false;
+  if (run.strict && severity == compare::Severity::expected) return false;
   return std::any_of(run.thresholds.begin(), run.thresholds.end(),
                      [&](const Threshold& threshold) { return threshold.suite == result.key.suite; });
 }

@@ -47,6 +47,18 @@ std::vector<fs::path> listed_files(const fs::path& root, const std::vector<Words
   return {files.begin(), files.end()};
 }
 
+/// Git names a changed submodule and not its files, so all of those count.
+std::vector<fs::path> with_submodule_files(const fs::path& root, std::vector<fs::path> files) {
+  std::vector<Words> commands;
+  for (const fs::path& file : files) {
+    if (!fs::is_directory(fs::symlink_status(file))) continue;
+    commands.push_back({"ls-files", "--recurse-submodules", "-z", "--",
+                        ":(literal)" + file.lexically_relative(root).string()});
+  }
+  for (fs::path& file : listed_files(root, commands)) files.push_back(std::move(file));
+  return files;
+}
+
 Words diff_against(const Words& revision) {
   Words command = {"diff", "--name-only", "--no-renames", "-z"};
   command.insert(command.end(), revision.begin(), revision.end());
@@ -83,6 +95,11 @@ fs::path hooks_folder(const fs::path& folder) {
   return (root / git_line(root, {"rev-parse", "--git-path", "hooks"})).lexically_normal();
 }
 
+std::string committed_tree(const fs::path& folder) {
+  const runner::CommandResult found = try_git(folder, {"rev-parse", "--verify", "--quiet", "HEAD^{tree}"});
+  return found.problem.empty() ? std::string(trim(found.output)) : "";
+}
+
 std::string default_base(const fs::path& folder) {
   for (const char* name : {"origin/HEAD", "origin/main", "origin/master", "main", "master"}) {
     if (try_git(folder, {"rev-parse", "--verify", "--quiet", name}).problem.empty()) return name;
@@ -92,11 +109,13 @@ std::string default_base(const fs::path& folder) {
 
 std::vector<fs::path> files_changed_since(const fs::path& folder, const std::string& base) {
   const fs::path root = repository_root(folder);
-  return listed_files(root, {diff_against({fork_point(root, base)}), list_untracked()});
+  return with_submodule_files(root,
+                              listed_files(root, {diff_against({fork_point(root, base)}), list_untracked()}));
 }
 
 std::vector<fs::path> files_staged(const fs::path& folder) {
-  return listed_files(repository_root(folder), {diff_against({"--cached"})});
+  const fs::path root = repository_root(folder);
+  return with_submodule_files(root, listed_files(root, {diff_against({"--cached"})}));
 }
 
 std::vector<fs::path> files_unstaged(const fs::path& folder) {

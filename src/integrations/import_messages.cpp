@@ -28,10 +28,13 @@ bool is_conversation(const Json& value) {
   return value.is_array() && std::any_of(value.begin(), value.end(), is_chat_message);
 }
 
-/// With no path given: the record itself, its `messages`, or its only list of messages.
-const Json& obvious_messages(const Json& record) {
-  if (record.is_array()) return record;
+/// The record's `messages`, the `input` of a call to the Responses API, or its only list of messages.
+Json messages_sent(const Json& record) {
   if (member(record, "messages").is_array()) return record["messages"];
+  const Json& input = member(record, "input");
+  if (is_conversation(input)) return input;
+  if (input.is_string() && member(record, "output").is_array())
+    return Json::array({Json{{"role", "user"}, {"content", input}}});
   if (event_type_of(record)) {
     throw Error("this record is an event, and events must be one a line",
                 "Convert an array with: jq -c '.[]'");
@@ -49,6 +52,34 @@ const Json& obvious_messages(const Json& record) {
                   ? "this record has no list of messages"
                   : fmt::format("this record has several lists of messages: {}", fmt::join(candidates, ", ")),
               "Say where they are with --messages PATH, such as --messages '$.request.messages'.");
+}
+
+/// The messages of an API's reply, whole or in part, or of the answer as a bare text.
+Json messages_of_reply(const Json& reply) {
+  if (reply.is_string()) return Json::array({Json{{"role", "assistant"}, {"content", reply}}});
+  if (reply.is_array()) return reply;
+  if (is_chat_message(reply)) return Json::array({reply});
+  for (const char* key : {"response", "output", "message"}) {
+    if (!member(reply, key).is_null()) return messages_of_reply(reply[key]);
+  }
+  const Json& choices = member(reply, "choices");
+  return choices.is_array() && !choices.empty() ? messages_of_reply(choices.front()) : Json::array();
+}
+
+/// With no path given. A log of API calls keeps the last reply apart from the messages that were sent.
+Json obvious_messages(const Json& record) {
+  if (record.is_array()) return record;
+  Json messages = messages_sent(record);
+  const std::string last_role = messages.empty() ? "assistant" : string_member(messages.back(), "role");
+  if (last_role == "assistant" || last_role == "model" || is_chat_message(record)) return messages;
+  if (const Json reply = messages_of_reply(record); reply != messages)
+    messages.insert(messages.end(), reply.begin(), reply.end());
+  return messages;
+}
+
+bool has_reply(const Trajectory& run) {
+  return std::any_of(run.steps.begin(), run.steps.end(),
+                     [](const Step& step) { return step.kind != StepKind::message || step.name != "user"; });
 }
 
 class MessageLogReader {
@@ -110,6 +141,8 @@ class MessageLogReader {
   void add_conversation(const Json& messages, const Json& record) {
     ImportedRun run = run_from_events(providers::events_from_messages(messages), redactor_);
     if (run.outcome.trajectory.steps.empty()) throw Error("this record has no user or assistant message");
+    if (!has_reply(run.outcome.trajectory))
+      run.outcome.error = "the log has no reply; if the record holds one, add its path with --messages";
     run.model = redactor_.redact(string_member(record, "model"));
     name_run(run, suite_, id_of(record), redactor_);
     runs_.push_back(std::move(run));

@@ -10,6 +10,11 @@ ImpactMapping read_impact_mapping(const Setting& entry) {
   entry.allow_keys({"files", "suites", "tests"});
   if (entry["suites"] && entry["tests"]) throw entry["tests"].error("'tests' is another name for 'suites'");
   const Setting suites = entry["tests"] ? entry["tests"] : entry.required("suites");
+  for (const Setting& glob : entry.required("files").items()) {
+    const std::string text = glob.text();
+    if (text.find('}', text.find(',', text.find('{'))) == text.npos) continue;
+    throw glob.error("a glob cannot have alternatives in braces", "List a glob for each.");
+  }
   return {entry.location(), entry.required("files").texts(), suites.texts()};
 }
 

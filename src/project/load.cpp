@@ -13,6 +13,7 @@ namespace trodden::project {
 namespace {
 
 constexpr int64_t most_jobs = 1024;
+constexpr const char* default_reports = ".trodden/reports";
 
 Setting::KeyNames project_keys() {
   return {"suites", "jobs",    "baselines", "reports", "gate",
@@ -156,7 +157,7 @@ class Loader {
 
   void read_project_settings(const Setting& file) {
     project_.baselines = folder_or(file["baselines"], "baselines");
-    project_.reports = folder_or(file["reports"], ".trodden/reports");
+    project_.reports = folder_or(file["reports"], default_reports);
     if (file["jobs"]) project_.jobs = static_cast<int>(file["jobs"].integer(1, most_jobs));
     if (file["gate"]) project_.gate = static_cast<Gate>(file["gate"].choice({"plain", "statistical"}));
     for (const Setting& pattern : file["redact"].items()) project_.redact.push_back(read_regex(pattern));
@@ -314,6 +315,18 @@ Project load(const Source& source) {
     return Loader(source).load();
   } catch (const fs::filesystem_error& failure) {
     throw Error(fmt::format("cannot read {}: {}", display_path(failure.path1()), failure.code().message()));
+  }
+}
+
+fs::path reports_folder(const Source& source) {
+  const std::optional<fs::path> config = source.config ? source.config : find_config(fs::current_path());
+  if (!config) return default_reports;
+  const fs::path root = fs::absolute(*config).parent_path();
+  try {
+    const Setting named = read_yaml(*config)["reports"];
+    return named ? path_in(root, named) : root / default_reports;
+  } catch (const Error&) {
+    return root / default_reports;
   }
 }
 

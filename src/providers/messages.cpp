@@ -2,14 +2,23 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "providers/wire_parts.hpp"
 #include "trodden/providers/transcript.hpp"
+#include "trodden/support/text.hpp"
 #include "trodden/support/unicode.hpp"
 
 namespace trodden::providers {
 namespace {
+
+/// The format that a block of content gives away, if any. Throws Error on a tool's block of no known format.
+const WireFormat* format_of_block(const Json& block) {
+  const std::string type = string_member(block, "type");
+  if (type.ends_with("tool_use") || type.ends_with("tool_result") || type == "thinking")
+    return &anthropic_format;
+  if (block.contains("toolUse") || block.contains("toolResult")) return &bedrock_format;
+  if (!contains(type, "tool") && !contains(type, "function")) return nullptr;
+  throw Error(fmt::format("a block of the type '{}' is not understood", abbreviated(type, 40)));
+}
 
 const WireFormat& format_of_logged(const Json& message) {
   if (!message.is_object()) throw Error("it is not an object");
@@ -22,16 +31,18 @@ const WireFormat& format_of_logged(const Json& message) {
     }
     throw Error("it has no 'role'");
   }
-  if (role == "tool" || role == "function") return openai_chat_format;
+  const WireFormat* format = nullptr;
+  for (const char* key : {"content", "parts"}) {
+    for (const Json& block : items_of(message, key)) {
+      if (const WireFormat* evident = format_of_block(block)) format = evident;
+    }
+  }
+  if (message.contains("parts") && !message.contains("content")) format = &gemini_format;
+  if (role == "tool" || role == "function") return format == &gemini_format ? *format : openai_chat_format;
   if (role != "user" && kind_of_role(role) == Part::Kind::user) {
     throw Error(fmt::format("'{}' is not a role", abbreviated(role, 40)));
   }
-  const auto is_anthropic = [](const Json& block) {
-    const std::string type = string_member(block, "type");
-    return type.ends_with("tool_use") || type.ends_with("tool_result") || type == "thinking";
-  };
-  const Json::array_t& blocks = items_of(message, "content");
-  return std::any_of(blocks.begin(), blocks.end(), is_anthropic) ? anthropic_format : openai_chat_format;
+  return format != nullptr ? *format : openai_chat_format;
 }
 
 Parts parts_of_logged(const Json& message) {
@@ -62,7 +73,7 @@ std::vector<Json> events_from_messages(const Json& messages, const project::Rule
       for (Part& part : parts_of_logged(messages[i])) together.push_back(std::move(part));
     } catch (const Error& error) {
       throw Error(fmt::format("cannot read message {}: {}", i + 1, error.what()),
-                  "Messages must be as OpenAI's or Anthropic's API takes them.");
+                  "Messages must be as the API of OpenAI, Anthropic, Gemini or Bedrock takes them.");
     }
   }
   transcript.add_parts(together);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "trodden/check/assertions.hpp"
 #include "trodden/check/verdict.hpp"
 #include "trodden/compare/learn.hpp"
 #include "workflow/assessment.hpp"
@@ -19,9 +20,20 @@ Trajectory trajectory_shown(Session& session, const check::CaseResult& shown) {
               "Run it again with `trodden run`.");
 }
 
-/// The run shown, and then those of the case's other runs that the history still has.
+/// A report leaves out the run of a case that passed: it did as its variant, at a cost of its own.
+Trajectory run_that_passed(const Baseline& baseline, const check::CaseResult& shown) {
+  Trajectory run =
+      baseline.variants[std::min(shown.comparison.variant, baseline.variants.size() - 1)].trajectory;
+  run.usage = shown.usage;
+  if (shown.snapshot && shown.samples.runs == 0) run.usage.latency_ms.reset();  // It was a replay.
+  return run;
+}
+
+/// The run shown, and then those of the case's other runs that are still at hand.
 std::vector<Trajectory> runs_of_case(Session& session, const check::CaseResult& shown, Trajectory run) {
   std::vector<Trajectory> runs{std::move(run)};
+  for (const auto& other : shown.other_runs) runs.push_back(*other);
+  if (!shown.other_runs.empty()) return runs;
   for (const std::string& id : shown.other_run_ids) {
     if (std::optional<Trajectory> kept = session.history().trajectory_of(id))
       runs.push_back(std::move(*kept));
@@ -99,7 +111,14 @@ Acceptance accept_run(Session& session, const check::CaseResult& shown, const Ac
   const project::Case tested = session.project().case_for(shown.key);
   const compare::Standard standard = session.standard_for(*tested.suite);
   capture::check_recording(shown.recording);  // It may come from a report.
-  Trajectory run = trajectory_shown(session, shown);
+  const bool is_bare_pass = !shown.run && shown.run_id.empty() && shown.verdict == check::Verdict::pass;
+  Trajectory run =
+      stored && is_bare_pass ? run_that_passed(stored->baseline, shown) : trajectory_shown(session, shown);
+  // The assertions may have been edited since, and a report may claim anything.
+  if (const auto broken = check::failures_in_trajectory(tested, run, session.redactor()); !broken.empty()) {
+    throw Error(fmt::format("{} cannot be approved, since its run breaks the assertion {}: {}",
+                            shown.key.text(), broken.front().rule, broken.front().message));
+  }
   // A replay has no latency of its own.
   if (stored && !run.usage.latency_ms)
     run.usage.latency_ms = stored->baseline.variants.front().trajectory.usage.latency_ms;

@@ -10,27 +10,10 @@
 #include "trodden/support/unicode.hpp"
 #include "workflow/acceptance.hpp"
 #include "workflow/case_names.hpp"
-#include "workflow/testing.hpp"
+#include "workflow/report_input.hpp"
 
 namespace trodden::workflow {
 namespace {
-
-/// The report is untrusted, and may come from a machine that knew other secrets.
-ShownRun open_report(const ProjectOptions& project, const fs::path& file) {
-  ShownRun shown{std::make_unique<Session>(project), read_report(file)};
-  const Redactor& redactor = shown.session->redactor();
-  for (check::CaseResult& result : shown.result.cases) {
-    result.run_id.clear();
-    result.other_run_ids.clear();
-    redactor.redact_within(result.input);
-    redactor.redact_within(result.recording);
-    if (!result.run) continue;
-    Json trajectory = to_json(*result.run);
-    redactor.redact_within(trajectory);
-    result.run = std::make_shared<const Trajectory>(trajectory_from_json(trajectory));
-  }
-  return shown;
-}
 
 std::set<std::string> known_change_ids(const std::vector<std::string>& named, const check::RunResult& run) {
   std::set<std::string> known;
@@ -106,7 +89,7 @@ class Approval {
 
   bool has_something_to_accept(const check::CaseResult& result) const {
     if (result.verdict != check::Verdict::pass) return true;
-    if (options_.from_report && !result.run) return false;
+    if (options_.from_report && !result.run) return options_.with_usage && !result.baseline_digest.empty();
     // Under `migrate`, a pass is against the other model and says nothing of the stored baseline.
     const bool was_migrated =
         !shown_.result.to_model.empty() && change_ids_.empty() && !options_.only_expected;
@@ -118,6 +101,7 @@ class Approval {
   void accept(const check::CaseResult& result) {
     Session& session = *shown_.session;
     if (!options_.from_report && check::is_approvable(result) && is_already_accepted(session, result)) return;
+    if (options_.from_report) require_case_of_project(session, result, shown_.result.command);
     const bool as_variant = options_.as_variant && result.verdict != check::Verdict::pass;
     const Acceptance acceptance =
         accept_run(session, result, {as_variant, options_.with_usage, shown_.result.command});
@@ -166,17 +150,6 @@ class Approval {
 };
 
 }  // namespace
-
-check::RunResult read_report(const fs::path& file) {
-  const std::string text = read_text_file(file);
-  try {
-    return check::run_from_json(parse_json(text, max_stored_json_depth));
-  } catch (const Error& error) {
-    throw Error(
-        Location{display_path(file)}, error.what(),
-        error.hint().empty() ? "Use the report.json that `--report json` wrote, unedited." : error.hint());
-  }
-}
 
 int approve(const ApproveOptions& options, Console& console) {
   ShownRun shown = options.from_report ? open_report(options.project, *options.from_report)

@@ -35,12 +35,16 @@ void annotate_cases(const Session& session, const check::RunResult& result, cons
 
 }  // namespace
 
-int publish_in_ci(const Session& session, const check::RunResult& result, OutputOptions output,
-                  const CommentOptions& comment, Console& console) {
+OutputOptions with_json_report(OutputOptions output) {
   if (std::count(output.reports.begin(), output.reports.end(), report::Format::json) == 0) {
     output.reports.push_back(report::Format::json);
   }
-  const int code = publish(session, result, output, console);
+  return output;
+}
+
+int publish_in_ci(const Session& session, const check::RunResult& result, const OutputOptions& output,
+                  const CommentOptions& comment, Console& console) {
+  const int code = publish(session, result, with_json_report(output), console);
   if (github::in_actions()) {
     warn_on_failure(console, "no annotations", [&] { annotate_cases(session, result, output, console); });
   }
@@ -64,11 +68,9 @@ int publish_in_ci(const Session& session, const check::RunResult& result, Output
 }
 
 int ci(const RunOptions& options, const CommentOptions& comment, Console& console) {
-  Session session(options.project);
-  // A run that ends with no result must not leave an earlier one to be taken for its own.
-  fs::remove(session.project().reports / "report.json");
-  const check::RunResult result = test_agent(session, options, "ci", console);
-  return publish_in_ci(session, result, options.output, comment, console);
+  const auto session = open_with_no_old_reports(options.project, with_json_report(options.output));
+  const check::RunResult result = test_agent(*session, options, "ci", console);
+  return publish_in_ci(*session, result, options.output, comment, console);
 }
 
 }  // namespace trodden::workflow

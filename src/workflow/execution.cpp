@@ -36,7 +36,7 @@ Execution::Execution(Session& session, const RunOptions& options, const Scope& s
     : session_(session), options_(options), scope_(scope), console_(console) {}
 
 void Execution::run(const Round& round, const OnRun& on_run) {
-  if (was_cut_short() || (round.only && round.only->empty()) || scope_.is_rightly_empty({})) return;
+  if (was_cut_short() || (round.only && round.only->empty()) || scope_.is_rightly_empty(false)) return;
   const capture::Settings settings = capture_settings(round);
   runner::Runner runner(session_.project(), session_.redactor(), settings);
   const auto set_runner = [this](runner::Runner* current) {
@@ -153,6 +153,7 @@ void Execution::run_script(const Round& round, runner::Runner& runner, const OnR
 
 void Execution::take_announced(runner::Outcome outcome, const OnRun& on_run) {
   announced_.insert(outcome.key);
+  met_selected_case_ = met_selected_case_ || options_.selection.includes(outcome.key, outcome.tags);
   // A failure of the script itself is filed under `main`, and no filter may hide it.
   const bool script_failed = outcome.error && outcome.key.id == "main";
   if (!script_failed && !scope_.includes(outcome.key, outcome.tags)) return;

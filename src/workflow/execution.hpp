@@ -44,6 +44,8 @@ class Execution {
 
   /// Every case that a script opened, in scope or not.
   const std::set<CaseKey>& announced() const { return announced_; }
+  /// Whether the selection flags match one of those.
+  bool met_selected_case() const { return met_selected_case_; }
   /// After an interrupt, --fail-fast or --max-cost.
   bool was_cut_short() const;
   /// Whether a case that did not run is surely gone.
@@ -69,6 +71,7 @@ class Execution {
   std::map<CaseKey, int> runs_started_;
   std::map<CaseKey, size_t> positions_;
   std::set<CaseKey> announced_;
+  bool met_selected_case_ = false;
   int script_runs_ = 0;
   bool script_was_clean_ = true;
 

@@ -28,6 +28,7 @@ struct Affected {
   bool everything = false;
   bool smoke = false;
   std::set<std::string> suites;
+  std::set<std::string> edited_suites;
   std::set<CaseKey> cases;
   std::set<std::string> baseline_files;
 };
@@ -41,10 +42,11 @@ class ImpactFinder {
         baselines_(relative(project_.baselines)) {
     for (const auto& suite : project_.suites) {
       suites_by_file_[relative(suite->file)].insert(suite->name);
-      for (const fs::path& source : suite->sources) suites_by_file_[relative(source)].insert(suite->name);
+      for (const fs::path& source : suite->sources) suites_by_source_[relative(source)].insert(suite->name);
     }
     std::map<fs::path, std::vector<CaseKey>> workspaces;
     for (const project::Case& tested : project_.cases) {
+      has_agent_ = has_agent_ || !tested.suite->bundle;
       cases_by_file_[tested.location.file].push_back(tested.key);
       if (!tested.workspace.empty()) workspaces[tested.workspace].push_back(tested.key);
     }
@@ -102,13 +104,25 @@ class ImpactFinder {
     for (const std::string& suite : suites) explain(suite, why, file);
   }
 
+  void select_suites(const std::set<std::string>& suites, const std::string& file) {
+    affected_.suites.insert(suites.begin(), suites.end());
+    for (const std::string& suite : suites) explain(suite, "its own file changed", file);
+  }
+
+  /// Returns whether the file can affect no other case.
   bool add_own_cases(const std::string& file) {
     if (const auto found = suites_by_file_.find(file); found != suites_by_file_.end()) {
-      affected_.suites.insert(found->second.begin(), found->second.end());
-      for (const std::string& suite : found->second) explain(suite, "its own file changed", file);
+      select_suites(found->second, file);
+      affected_.edited_suites.insert(found->second.begin(), found->second.end());
       return true;
     }
+    if (const auto found = suites_by_source_.find(file); found != suites_by_source_.end()) {
+      select_suites(found->second, file);
+      // A bundle often tests the very prompt that an agent reads.
+      if (!has_agent_ || project_.impact.unmapped == Unmapped::none) return true;
+    }
     if (const auto found = cases_by_file_.find(file); found != cases_by_file_.end()) {
+      for (const CaseKey& key : found->second) affected_.edited_suites.insert(key.suite);
       select_cases(found->second, "its dataset changed", file);
       return true;
     }
@@ -130,6 +144,7 @@ class ImpactFinder {
 
   bool names_file(std::string_view glob, const std::string& file, const std::string& in_repository) const {
     if (glob.starts_with("./")) glob.remove_prefix(2);
+    if (glob.starts_with('/')) glob.remove_prefix(1);
     if (glob.ends_with('/')) glob.remove_suffix(1);
     if (path_glob_matches(std::string(glob) + "/**", file)) return true;
     return !project_.impact.agentguard_file.empty() &&
@@ -186,10 +201,12 @@ class ImpactFinder {
   std::string baselines_;
   std::set<std::string> configuration_;
   std::map<std::string, std::set<std::string>> suites_by_file_;
+  std::map<std::string, std::set<std::string>> suites_by_source_;
   std::map<std::string, std::vector<CaseKey>> cases_by_file_;
   std::map<std::string, std::vector<CaseKey>> cases_by_workspace_;
   std::set<std::string> recorded_suites_;
   bool has_smoke_cases_ = false;
+  bool has_agent_ = false;
 
   Affected affected_;
   std::set<const project::ImpactMapping*> checked_;
@@ -240,6 +257,7 @@ Impact find_impact(const Session& session, const ImpactOptions& options) {
     return affected.everything || affected.suites.contains(key.suite) || affected.cases.contains(key) ||
            (affected.smoke && is_smoke_case(key, tags)) || has_changed_baseline(session, affected, key);
   };
+  impact.edited_suites = affected.edited_suites;
   impact.reasons = finder.reasons();
   return impact;
 }

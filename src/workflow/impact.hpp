@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -13,7 +14,8 @@ struct Impact {
   bool everything = false;
   bool nothing = false;  ///< Known without running a script.
   std::function<bool(const CaseKey&, const std::vector<std::string>& tags)> includes;
-  std::vector<std::string> reasons;  ///< Why each suite was chosen, a line each.
+  std::set<std::string> edited_suites;  ///< A case may have been removed from these.
+  std::vector<std::string> reasons;     ///< Why each suite was chosen, a line each.
 };
 
 /// One error for each name in the mapping that is no suite.

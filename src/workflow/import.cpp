@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "trodden/check/prices.hpp"
 #include "trodden/project/yaml.hpp"
@@ -53,8 +54,10 @@ std::vector<store::StoredRun> as_stored_runs(const Session& session, integration
   return runs;
 }
 
-/// Runs that share a key are recordings of one case.
-std::vector<CaseToAdopt> cases_of_runs(std::vector<store::StoredRun> runs, Console& console) {
+/// Runs that share a key are recordings of one case. A log's own `id` may repeat by accident.
+std::vector<CaseToAdopt> cases_of_runs(std::vector<store::StoredRun> runs, bool ids_were_chosen,
+                                       Console& console) {
+  std::set<CaseKey> with_several_inputs;
   std::vector<CaseToAdopt> cases;
   std::map<CaseKey, size_t> positions;
   for (store::StoredRun& run : runs) {
@@ -69,8 +72,20 @@ std::vector<CaseToAdopt> cases_of_runs(std::vector<store::StoredRun> runs, Conso
       cases.push_back(
           {.key = result.key, .input = result.input, .tags = result.tags, .recording = result.recording});
     }
-    cases[position->second].runs.push_back(*std::exchange(result.run, nullptr));
+    CaseToAdopt& adopted = cases[position->second];
+    if (!same_json(adopted.input, result.input)) with_several_inputs.insert(result.key);
+    adopted.runs.push_back(*std::exchange(result.run, nullptr));
   }
+  if (with_several_inputs.empty()) return cases;
+  const std::string finding =
+      fmt::format("runs with different inputs share an id in {}, such as {}",
+                  count_of(with_several_inputs.size(), "case"), with_several_inputs.begin()->text());
+  if (!ids_were_chosen) {
+    throw Error(finding,
+                "Name an id that tells them apart with --id PATH, or give `--id id` to take them as "
+                "recordings of one case. Nothing was imported.");
+  }
+  console.warn(finding + "; they are taken as recordings of the first input");
   return cases;
 }
 
@@ -89,7 +104,7 @@ void import_foreign_baselines(const ProjectOptions& project, const integrations:
   integrations::ImportedRuns imported{integrations::read_baselines(foreign, session.redactor(), notes)};
   // brooder's agents are scripts, and AgentGuard's cases are in its suites.
   options.declare = options.declare.value_or(false);
-  const auto cases = cases_of_runs(as_stored_runs(session, std::move(imported), options), console);
+  const auto cases = cases_of_runs(as_stored_runs(session, std::move(imported), options), true, console);
   print_adopted(session, adopt_cases(session, cases, true, options, console), console);
 }
 
@@ -148,7 +163,8 @@ int import_file(const ProjectOptions& project, const integrations::ImportSource&
                     added < runs.size() ? fmt::format(" ({} already stored)", runs.size() - added) : ""));
     return exit_code::success;
   }
-  const std::vector<CaseToAdopt> cases = cases_of_runs(std::move(runs), console);
+  const std::vector<CaseToAdopt> cases =
+      cases_of_runs(std::move(runs), announced || !source.paths.id.empty(), console);
   if (cases.empty()) throw Error(Location{display_path(source.path)}, "none of these runs can be a baseline");
   const Adoption adoption = adopt_cases(session, cases, announced, options, console);
   print_adopted(session, adoption, console);

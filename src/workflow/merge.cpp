@@ -9,6 +9,7 @@
 #include "trodden/check/gate.hpp"
 #include "workflow/assessment.hpp"
 #include "workflow/ci_outputs.hpp"
+#include "workflow/report_input.hpp"
 #include "workflow/shards.hpp"
 #include "workflow/testing.hpp"
 
@@ -21,21 +22,27 @@ struct MergePart {
 };
 using MergeParts = std::vector<MergePart>;
 
-MergePart read_part(const fs::path& path) { return {{display_path(path)}, read_report(path)}; }
-
-MergeParts read_parts(const std::vector<fs::path>& paths) {
-  MergeParts parts;
+/// A folder that holds no report stands for itself.
+std::vector<fs::path> report_files(const std::vector<fs::path>& paths) {
+  std::vector<fs::path> files;
   for (const fs::path& path : paths) {
-    if (!fs::is_directory(path)) {
-      parts.push_back(read_part(path));
-      continue;
+    std::set<fs::path> within;
+    if (fs::is_directory(path)) {
+      for (const fs::directory_entry& entry : fs::recursive_directory_iterator(path)) {
+        if (entry.is_regular_file() && entry.path().extension() == ".json") within.insert(entry.path());
+      }
     }
-    std::set<fs::path> files;
-    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(path)) {
-      if (entry.is_regular_file() && entry.path().extension() == ".json") files.insert(entry.path());
-    }
-    if (files.empty()) throw Error({display_path(path)}, "this folder holds no JSON report");
-    for (const fs::path& file : files) parts.push_back(read_part(file));
+    if (within.empty()) within.insert(path);
+    files.insert(files.end(), within.begin(), within.end());
+  }
+  return files;
+}
+
+MergeParts read_parts(const std::vector<fs::path>& files) {
+  MergeParts parts;
+  for (const fs::path& file : files) {
+    if (fs::is_directory(file)) throw Error({display_path(file)}, "this folder holds no JSON report");
+    parts.push_back({{display_path(file)}, read_report(file)});
   }
   return parts;
 }
@@ -51,7 +58,7 @@ void require_every_shard(const MergeParts& parts) {
     if (part.run.interrupted_by != 0) throw Error(part.file, "this run was interrupted", "Run it again.");
     if (split_of(part) != split_of(first)) {
       throw Error(part.file, "this report is not from the same split as " + first.file.text(),
-                  "Run every shard on one commit, with the same N and the same selection.");
+                  "Run every shard on one commit, with the same N, selection and model.");
     }
     if (!part.run.shard) continue;
     if (const auto [earlier, is_new] = by_index.emplace(part.run.shard->index, &part); !is_new) {
@@ -148,13 +155,14 @@ check::RunResult joined_run(MergeParts parts) {
 
 int merge(const std::vector<fs::path>& reports, const ProjectOptions& project, const OutputOptions& output,
           const CommentOptions& comment, Console& console) {
-  MergeParts parts = read_parts(reports);
+  const std::vector<fs::path> files = report_files(reports);
+  const auto session = open_with_no_old_reports(project, with_json_report(output), files);
+  MergeParts parts = read_parts(files);
   require_every_shard(parts);
   check::RunResult whole = joined_run(std::move(parts));
-  Session session(project);
-  sort_as_declared(whole.cases, session.project());
-  keep_as_last_run(session, whole);
-  return publish_in_ci(session, whole, output, comment, console);
+  sort_as_declared(whole.cases, session->project());
+  keep_as_last_run(*session, whole);
+  return publish_in_ci(*session, whole, output, comment, console);
 }
 
 }  // namespace trodden::workflow

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "trodden/check/verdict.hpp"
 #include "workflow/stored_runs.hpp"
 #include "workflow/testing.hpp"
@@ -25,7 +27,33 @@ std::string words_naming_agent(const Session& session) {
   return words.empty() ? "" : " " + session.redactor().redact(command_line(words));
 }
 
+void remove_reports(const fs::path& folder, const OutputOptions& output,
+                    const std::vector<fs::path>& inputs) {
+  std::vector<fs::path> files;
+  if (output.file) files.push_back(*output.file);
+  for (const report::Format format : output.reports) files.push_back(folder / report_file_name(format));
+  for (const fs::path& file : files) {
+    std::error_code ignored;  // Writing it will tell.
+    const auto is_this = [&](const fs::path& input) { return fs::equivalent(input, file, ignored); };
+    if (fs::is_regular_file(fs::symlink_status(file, ignored)) &&
+        std::none_of(inputs.begin(), inputs.end(), is_this))
+      fs::remove(file, ignored);
+  }
+}
+
 }  // namespace
+
+std::unique_ptr<Session> open_with_no_old_reports(const ProjectOptions& project, const OutputOptions& output,
+                                                  const std::vector<fs::path>& inputs) {
+  try {
+    auto session = std::make_unique<Session>(project);
+    remove_reports(session->project().reports, output, inputs);
+    return session;
+  } catch (const Error&) {
+    remove_reports(project::reports_folder(project.source), output, inputs);
+    throw;
+  }
+}
 
 int publish(const Session& session, const check::RunResult& result, const OutputOptions& output,
             Console& console, report::Detail detail,

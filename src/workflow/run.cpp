@@ -36,6 +36,7 @@ void store_passing_runs(Session& session, check::RunResult& result) {
     tested.passes = tested.runs;
     tested.comparison = {};
     tested.accepted.reset();
+    tested.other_runs.clear();
     tested.recording = nullptr;
     tested.baseline_digest = baseline_digest(session, tested.key);
   }
@@ -91,8 +92,8 @@ check::RunResult test_agent(Session& session, const RunOptions& options, const s
 }
 
 int run(const RunOptions& options, Console& console) {
-  Session session(options.project);
-  return publish(session, test_agent(session, options, "run", console), options.output, console);
+  const auto session = open_with_no_old_reports(options.project, options.output);
+  return publish(*session, test_agent(*session, options, "run", console), options.output, console);
 }
 
 int check_events(const RunOptions& options, const fs::path& events, Console& console) {

@@ -27,8 +27,14 @@ Scope::Scope(const Session& session, const RunOptions& options, Origin origin)
   if (options.impact.requested()) impact_ = find_impact(session, options.impact);
   std::erase_if(declared_,
                 [&](const project::Case* tested) { return !is_affected(tested->key, tested->tags); });
-  if (shard_ && is_declared_) declared_ = take_shard(declared_, session.baselines(), *shard_);
-  if (shard_ && !is_declared_) shard_->plan = "by name";
+  if (!shard_) return;
+  declared_in_all_shards_ = declared_.size();
+  declared_ = take_shard(declared_, session, options.model, *shard_);
+}
+
+size_t Scope::cases_in_all_shards(const std::set<CaseKey>& announced) const {
+  if (!shard_ || shard_->count == 1) return 0;
+  return is_declared_ ? declared_in_all_shards_ : announced.size();
 }
 
 bool Scope::is_affected(const CaseKey& key, const std::vector<std::string>& tags) const {
@@ -39,10 +45,10 @@ bool Scope::includes(const CaseKey& key, const std::vector<std::string>& tags) c
   return selection_.includes(key, tags) && is_affected(key, tags) && (!shard_ || is_in_shard(key, *shard_));
 }
 
-bool Scope::is_rightly_empty(const std::set<CaseKey>& announced) const {
+bool Scope::is_rightly_empty(bool met_selected_case) const {
   if (is_declared_) return declared_.empty();
   if (impact_ && impact_->nothing) return true;
-  return !announced.empty() && !selection_.is_filtered() && (impact_ || shard_);
+  return met_selected_case && (impact_ || shard_);
 }
 
 void Scope::check_names(const std::vector<CaseKey>& known) const {
@@ -68,7 +74,7 @@ Error Scope::nothing_selected(const std::set<CaseKey>& announced) const {
 }
 
 std::vector<CaseKey> Scope::unclaimed(const std::set<CaseKey>& announced) const {
-  if (selection_.is_filtered() || (impact_ && !impact_->everything)) return {};
+  if (selection_.is_filtered()) return {};
   const project::Project& project = session_.project();
   std::set<CaseKey> claimed = announced;
   for (const project::Case& declared : project.cases) claimed.insert(declared.key);
@@ -79,6 +85,7 @@ std::vector<CaseKey> Scope::unclaimed(const std::set<CaseKey>& announced) const 
   std::vector<CaseKey> keys = session_.baselines().keys();
   std::erase_if(keys, [&](const CaseKey& key) {
     if (claimed.contains(key)) return true;
+    if (impact_ && !impact_->everything && !impact_->edited_suites.contains(key.suite)) return true;
     if (opened.contains(key.suite)) return false;
     return !answers_for_all || session_.baselines().is_left_to_test_runner(key.suite);
   });

@@ -30,17 +30,20 @@ class Scope {
   bool includes(const CaseKey& key, const std::vector<std::string>& tags) const;
 
   /// Whether the changed files or the shard leave nothing, which is no error.
-  bool is_rightly_empty(const std::set<CaseKey>& announced) const;
+  bool is_rightly_empty(bool met_selected_case) const;
   Error nothing_selected(const std::set<CaseKey>& announced) const;
-  /// The baselines with no case. There are none in a filtered run.
+  /// Throws Error on a --case or --suite that names none of these.
+  void check_names(const std::vector<CaseKey>& known) const;
+  /// The baselines with no case. There are none in a filtered run, but for suites whose cases were edited.
   std::vector<CaseKey> unclaimed(const std::set<CaseKey>& announced) const;
 
   const std::optional<check::Shard>& shard() const { return shard_; }
+  /// Zero without shards. For a script it may count cases that no shard judges.
+  size_t cases_in_all_shards(const std::set<CaseKey>& announced) const;
   std::vector<std::string> reasons() const { return impact_ ? impact_->reasons : std::vector<std::string>{}; }
 
  private:
   bool is_affected(const CaseKey& key, const std::vector<std::string>& tags) const;
-  void check_names(const std::vector<CaseKey>& known) const;
 
   const Session& session_;
   project::Selection selection_;
@@ -48,6 +51,7 @@ class Scope {
   std::optional<Impact> impact_;
   std::optional<check::Shard> shard_;
   std::vector<const project::Case*> declared_;
+  size_t declared_in_all_shards_ = 0;
 };
 
 }  // namespace trodden::workflow

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "trodden/integrations/git.hpp"
 #include "trodden/support/digest.hpp"
 
 namespace trodden::workflow {
@@ -41,17 +42,20 @@ std::vector<WeighedCase> weigh_cases(const std::vector<const project::Case*>& ca
 }  // namespace
 
 std::vector<const project::Case*> take_shard(const std::vector<const project::Case*>& cases,
-                                             const store::BaselineStore& baselines, check::Shard& shard) {
+                                             const Session& session, const std::optional<std::string>& model,
+                                             check::Shard& shard) {
   std::vector<int64_t> loads(static_cast<size_t>(shard.count));
   std::map<CaseKey, int> shard_of;
-  for (const WeighedCase& entry : weigh_cases(cases, baselines)) {
+  for (const WeighedCase& entry : weigh_cases(cases, session.baselines())) {
     const auto lightest = std::min_element(loads.begin(), loads.end());
     *lightest += entry.milliseconds.value_or(1);
     shard_of[entry.key] = static_cast<int>(lightest - loads.begin()) + 1;
   }
 
-  std::string plan;
-  for (const auto& [key, index] : shard_of) plan += fmt::format("{} {}\n", index, key.text());
+  std::string plan =
+      fmt::format("{} {}\n", integrations::git::committed_tree(session.project().root), model.value_or(""));
+  for (const project::Case* tested : cases)
+    plan += fmt::format("{} {} {}\n", shard_of.at(tested->key), tested->key.text(), to_text(tested->input));
   shard.plan = digest(plan, 16);
   std::vector<const project::Case*> taken = cases;
   std::erase_if(taken, [&](const project::Case* tested) { return shard_of.at(tested->key) != shard.index; });

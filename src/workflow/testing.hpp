@@ -23,11 +23,13 @@ struct ShownRun {
 };
 ShownRun open_last_run(const ProjectOptions& options);
 
-/// A JSON report, which is untrusted. Errors name the file.
-check::RunResult read_report(const fs::path& file);
-
 /// Makes this the run that `diff`, `approve` and `review` see.
 void keep_as_last_run(Session& session, const check::RunResult& result);
+
+/// Opens the project, and removes the files that publish() is to write, but for those in `inputs`: a run
+/// that ends with no result must not leave an earlier one to be taken for its own.
+std::unique_ptr<Session> open_with_no_old_reports(const ProjectOptions& project, const OutputOptions& output,
+                                                  const std::vector<fs::path>& inputs = {});
 
 /// Prints the result, writes the --report files, and returns the exit code.
 int publish(const Session& session, const check::RunResult& result, const OutputOptions& output,

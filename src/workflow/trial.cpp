@@ -120,7 +120,9 @@ void Trial::look_again(Round round) {
     confirmations.push_back(result.verdict == check::Verdict::regressed ? options_.confirm : 0);
   }
   play_again(confirmations);
-  while (yardstick_.minority_differs && play_again(check::further_runs_needed(result_.cases))) {
+  while (yardstick_.minority_differs &&
+         play_again(
+             check::further_runs_needed(result_.cases, scope_.cases_in_all_shards(execution_.announced())))) {
   }
 }
 
@@ -194,6 +196,15 @@ void Trial::explain_flakiness() {
   }
 }
 
+void Trial::attach_other_runs() {
+  for (size_t i = 0; i < trails_.size(); ++i) {
+    check::CaseResult& result = result_.cases[i];
+    if (result.verdict == check::Verdict::pass || !check::is_approvable(result)) continue;
+    std::copy_if(trails_[i].runs.begin(), trails_[i].runs.end(), std::back_inserter(result.other_runs),
+                 [&](const auto& run) { return run != result.run; });
+  }
+}
+
 void Trial::explain_traffic() {
   if (traffic_.replayed_calls > 0) {
     // `merge` keeps one of each note, and two shards may well have the same counts.
@@ -221,11 +232,17 @@ check::RunResult Trial::conclude() {
     result_.stopped = "--fail-fast ended this shard early.";
   }
   if (result_.interrupted_by == 0) explain_flakiness();
+  attach_other_runs();
   std::erase_if(result_.cases, [](const check::CaseResult& result) { return result.runs == 0; });
   if (result_.cases.empty() && !execution_.was_cut_short()) {
-    if (!scope_.is_rightly_empty(execution_.announced()))
+    if (!scope_.is_rightly_empty(execution_.met_selected_case()))
       throw scope_.nothing_selected(execution_.announced());
     result_.notes.emplace_back(scope_.shard() ? empty_shard_note : "The changed files affect no case.");
+  }
+
+  if (!scope_.is_declared() && execution_.is_complete() && !execution_.announced().empty() &&
+      result_.command != "check") {
+    scope_.check_names({execution_.announced().begin(), execution_.announced().end()});
   }
 
   result_.shard = scope_.shard();
@@ -234,7 +251,8 @@ check::RunResult Trial::conclude() {
     if (result_.shard) result_.shard->unclaimed = std::exchange(unclaimed, {});
     for (const CaseKey& key : unclaimed) result_.cases.push_back(missing_case(key));
   }
-  if (yardstick_.minority_differs) check::apply_statistical_gate(result_);
+  if (yardstick_.minority_differs)
+    check::apply_statistical_gate(result_, scope_.cases_in_all_shards(execution_.announced()));
 
   std::set<const project::Suite*> suites;
   for (const project::Case* tested : scope_.declared()) {

@@ -38,6 +38,7 @@ class Trial {
   bool take(CaseRun run);
   void count_finished();
   void explain_flakiness();
+  void attach_other_runs();
   void explain_traffic();
   check::RunResult conclude();
 

@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from harness import call, output
 from support_desk import declare, record, refund, with_extra_read
 
@@ -180,3 +181,53 @@ def test_usage_forgives_a_drift_budget_only_where_the_behaviour_holds(project):
         {"suite": "desk", "id": "b", "notes": []}
     ]
     assert verdicts(project) == {"a": "FAILED", "b": "PASS"}
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"cases": [{"id": "a", "input": "another"}]}, "another input"),
+        ({"cases": [{"id": "b"}]}, "no case desk/a"),
+        (
+            {"cases": [{"id": "a", "input": "a"}], "assert": {"trace": {"max_tool_calls": 1}}},
+            "max_tool_calls",
+        ),
+    ],
+)
+def test_a_report_must_fit_the_project_as_it_is_now(project, settings, message):
+    record(project, "a")
+    project.script("a", *refund(490))
+    project.trodden("run", "--output", "report.json", code=1)
+    before = project.files()
+    project.configure(suite="desk", **settings)
+    assert message in project.trodden("approve", "--from", "report.json", code=2).err
+    assert project.files() == before
+
+
+def test_a_report_of_a_suite_file_that_is_not_listed_is_approved(project):
+    record(project, "a")
+    project.write("more.yaml", {"suite": "more", "cases": [{"id": "a"}]})
+    project.trodden("run", "more.yaml", "--output", "report.json", code=1)
+    project.trodden("approve", "--from", "report.json")
+    project.trodden("run", "more.yaml")
+
+
+def test_a_report_carries_the_evidence_of_all_runs(project):
+    declare(project, "a")
+    for run in range(3):
+        project.script("a", *refund(request_id=f"req-81f{run}"), run=run)
+    project.trodden("run", "--runs", 3, "--output", "report.json", "--db", "elsewhere.db", code=1)
+    assert "freed $.request_id" in project.trodden("approve", "--from", "report.json").out
+    assert counts(project, "a") == [3]
+
+
+def test_usage_is_approved_from_a_report_that_passed(project):
+    declare(project, "a")
+    project.script("a", {"type": "llm_call", "total_tokens": 100}, *refund())
+    project.trodden("record")
+    project.script("a", {"type": "llm_call", "total_tokens": 900}, *refund())
+    project.trodden("run", "--output", "report.json", "--db", "elsewhere.db")
+    project.trodden("approve", "--usage", "--from", "report.json")
+    (variant,) = json.loads(project.read("baselines/desk/a.json"))["variants"]
+    assert variant["usage"]["total_tokens"] == 900
+    assert verdicts(project) == {"a": "PASS"}

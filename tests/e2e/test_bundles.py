@@ -230,3 +230,16 @@ def test_a_mistake_is_found_before_any_call(project, server, mistake, message):
     assert message in project.trodden("validate", "bundle.yaml", code=2).err
     assert message in run(project, code=2).err
     assert server.requests == []
+
+
+def test_thresholds_excuse_no_budget_and_no_regression(project, server):
+    lenient = [{"metric": "pass_rate", "value": 0}]
+    bundle(project, thresholds=lenient)
+    project.trodden("record", "bundle.yaml")
+    project.write("trodden.yaml", {"budget": {"max_total_tokens": 1}})
+    assert set(run(project, code=1).verdicts.values()) == {"FAILED"}
+    project.write("trodden.yaml", {"judge": "exact"})
+    server.answer({"queue": "sales"})
+    assert set(run(project, code=1).verdicts.values()) == {"FAILED"}
+    project.write("trodden.yaml", {"judge": "ignore"})
+    assert set(run(project).verdicts.values()) == {"FAILED"}

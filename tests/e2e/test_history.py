@@ -257,7 +257,8 @@ def test_promote_never_turns_a_script_into_declared_cases(project):
     project.trodden("promote", runs(project, "--verdict", "new")[0]["id"])
     assert project.trodden("run", "--json").verdicts == {"a": "PASS", "b": "PASS"}
 
-    project.trodden("import", project.write("chat.json", [{"role": "user", "content": "Hello"}]))
+    chat = [{"role": "user", "content": "Hello"}, {"role": "assistant", "content": "Hi"}]
+    project.trodden("import", project.write("chat.json", chat))
     assert "must open this case" in project.trodden("promote", runs(project)[0]["id"]).err
     assert not (project.root / "baselines/cases.jsonl").exists()
 

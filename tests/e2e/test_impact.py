@@ -184,3 +184,47 @@ def test_outside_a_repository(project):
     project.configure(cases=[{"id": "a"}])
     ceiling = {"GIT_CEILING_DIRECTORIES": str(project.root.parent)}
     assert "git repository" in project.trodden("run", "--staged", env=ceiling, code=2).err
+
+
+def test_a_prompt_that_a_bundle_tests_may_be_an_agents_too(project):
+    project.write("prompt.txt", "Hello")
+    project.write("rows.jsonl", '{"id": "greeting", "input": {}}')
+    files = {"prompt_path": "../prompt.txt", "dataset_path": "../rows.jsonl"}
+    project.write("suites/bundle.yaml", {"name": "bundle", "provider": {"name": "mock"}} | files)
+    set_up(project, impact={"unmapped": "smoke"})
+    append(project, "prompt.txt")
+    assert selected(project) == {"greeting", "refund-smoke"}
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "gone"),
+    [
+        ("suites/refunds.yaml", "suite: refunds\ncases: [{id: refund}]", "refund-smoke"),
+        ("suites/rows.jsonl", '{"id": "other"}', "row"),
+    ],
+)
+def test_a_case_that_was_removed_is_missing(repo, name, content, gone):
+    repo.write(name, content)
+    verdicts = repo.trodden("run", "--json", "--changed-only", code=1).verdicts
+    assert [case for case, verdict in verdicts.items() if verdict == "MISSING"] == [gone]
+
+
+@pytest.mark.parametrize("flag", ["--changed-only", "--staged"])
+def test_a_mapping_reaches_into_a_submodule(project, flag):
+    library = Project(project.root / "lib")
+    library.write("prompts/search.txt", "one")
+    library.git("init", "-q")
+    commit(library)
+    project.write(".gitmodules", '[submodule "lib"]\npath = lib\nurl = ./lib\n')
+    mappings = [{"files": ["/lib/prompts/*.txt"], "suites": ["search"]}]
+    set_up(project, impact={"mappings": mappings, "unmapped": "none"})
+    project.git("submodule", "init")
+    append(library, "prompts/search.txt")
+    commit(library)
+    project.git("add", "lib")
+    assert selected(project, flag) == {"search", "row"}
+
+
+def test_a_glob_with_alternatives_is_refused(project):
+    project.configure(impact={"mappings": [{"files": ["src/*.{py,js}"], "suites": []}]})
+    assert "List a glob for each" in project.trodden("validate", code=2).err

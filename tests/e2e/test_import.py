@@ -31,6 +31,29 @@ ANTHROPIC = [
     {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "c1", "content": "sent"}]},
     {"role": "assistant", "content": [{"type": "text", "text": "Refunded."}]},
 ]
+RESPONSES = [
+    {"type": "function_call", "call_id": "c1", "name": "issue_refund", "arguments": '{"order": 7}'},
+    {"type": "function_call_output", "call_id": "c1", "output": "sent"},
+    {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "Refunded."}]},
+]
+BEDROCK = [
+    {"role": "user", "content": [{"text": "Refund order 7"}]},
+    {
+        "role": "assistant",
+        "content": [{"toolUse": {"toolUseId": "c1", "name": "issue_refund", "input": {"order": 7}}}],
+    },
+    {"role": "user", "content": [{"toolResult": {"toolUseId": "c1", "content": [{"text": "sent"}]}}]},
+    {"role": "assistant", "content": [{"text": "Refunded."}]},
+]
+GEMINI = [
+    {"role": "user", "parts": [{"text": "Refund order 7"}]},
+    {"role": "model", "parts": [{"functionCall": {"name": "issue_refund", "args": {"order": 7}}}]},
+    {
+        "role": "user",
+        "parts": [{"functionResponse": {"name": "issue_refund", "response": {"result": "sent"}}}],
+    },
+    {"role": "model", "parts": [{"text": "Refunded."}]},
+]
 EVENTS = [
     {"type": "start", "input": "Refund order 7"},
     call("issue_refund", {"order": 7}, result="sent"),
@@ -75,6 +98,14 @@ FORMS = {
     "a message a line": event_lines(ANTHROPIC),
     "lists of messages": json.dumps([OPENAI]),
     "under another name": json.dumps({"score": [1], "traj": OPENAI}, indent=2),
+    "request and reply": json.dumps(
+        {"messages": OPENAI[:-1], "response": {"choices": [{"message": OPENAI[-1]}]}}
+    ),
+    "a reply as text": json.dumps({"messages": ANTHROPIC[:-1], "output": "Refunded."}),
+    "input and output": json.dumps({"input": [OPENAI[1], *RESPONSES[:-1]], "output": RESPONSES[-1:]}),
+    "input as text": json.dumps({"input": "Refund order 7", "output": RESPONSES}),
+    "bedrock": json.dumps({"messages": BEDROCK}),
+    "gemini": json.dumps({"contents": GEMINI}),
     "events": event_lines(EVENTS),
     "events after a log": "starting up\n" + event_lines(EVENTS),
     "otlp": json.dumps(export(TOOL_SPAN, ROOT_SPAN), indent=2),
@@ -274,3 +305,26 @@ def test_brooders_first_schema_and_its_stand_ins_for_other_steps(project):
     project.write("trodden.yaml", "jobs: 2\n")
     assert "model: small" in project.trodden("import", ".").out
     assert project.read("trodden.yaml") == "jobs: 2\n"
+
+
+@pytest.mark.parametrize("key", ["content", "parts"])
+def test_a_tool_call_in_an_unknown_form_is_refused(project, key):
+    reply = {"role": "assistant", key: [{"type": "tool-call", "toolName": "pay", "args": {}}]}
+    project.write("log", event_lines([{"messages": OPENAI}, {"messages": [OPENAI[1], reply]}]))
+    error = project.trodden("import", "log", code=2).err
+    assert "log:2:" in error
+    assert "'tool-call'" in error
+
+
+def test_a_conversation_with_no_reply_is_no_baseline(project):
+    project.write("log", {"messages": OPENAI[:2], "elsewhere": OPENAI[-1]})
+    assert "--messages" in project.trodden("import", "log", "--baseline", code=2).err
+    assert not project.files()
+
+
+def test_different_inputs_are_one_case_only_by_a_chosen_id(project):
+    other = [{"role": "user", "content": "Refund order 8"}, *OPENAI[2:]]
+    project.write("log", event_lines({"id": 1, "messages": messages} for messages in (OPENAI, other)))
+    assert "different inputs" in project.trodden("import", "log", "--baseline", code=2).err
+    assert not project.files()
+    assert "different inputs" in project.trodden("import", "log", "--baseline", "--id", "id").err

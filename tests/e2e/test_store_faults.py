@@ -176,7 +176,10 @@ def test_a_full_disk_fails_the_command_and_keeps_the_old_baselines(project, prov
 
 def test_an_import_that_meets_a_full_disk_is_undone(project):
     chats = [
-        {"id": name, "messages": [{"role": "user", "content": "x" * size}]}
+        {
+            "id": name,
+            "messages": [{"role": "user", "content": "x" * size}, {"role": "assistant", "content": "y"}],
+        }
         for name, size in [("a", 1), ("b", 9000)]
     ]
     project.write("chats.json", chats)

@@ -41,5 +41,8 @@ struct Evidence {
 
 /// Every assertion, budget and mock rule of the case that does not hold.
 std::vector<Failure> failures_of(const project::Case& tested, const Evidence& evidence);
+/// Only the assertions on the trace and the output, which need nothing but the run.
+std::vector<Failure> failures_in_trajectory(const project::Case& tested, const Trajectory& run,
+                                            const Redactor& redactor);
 
 }  // namespace trodden::check

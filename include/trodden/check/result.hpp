@@ -71,6 +71,8 @@ struct CaseResult {
   Json recording;               ///< Model traffic for `approve` to keep; null unless the run went live.
   std::string run_id;           ///< In the history.
   std::vector<std::string> other_run_ids;  ///< Of the case's runs that are not shown.
+  /// Those runs themselves, where the case differs, so that a report carries what they show to vary.
+  std::vector<std::shared_ptr<const Trajectory>> other_runs;
 };
 
 struct Shard {

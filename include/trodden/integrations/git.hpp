@@ -12,10 +12,13 @@ fs::path repository_root(const fs::path& folder);
 /// Where git looks for hooks, which may not exist yet. It honours core.hooksPath and linked worktrees.
 fs::path hooks_folder(const fs::path& folder);
 
+/// The id of the files that HEAD holds. It alone never throws, and is empty where there is no commit.
+std::string committed_tree(const fs::path& folder);
+
 /// The remote's default branch, or else the local main or master.
 std::string default_base(const fs::path& folder);
 /// Absolute paths of the files that differ from where HEAD left `base`: committed or not, deleted,
-/// untracked, and both names of a renamed one.
+/// untracked, both names of a renamed one, and all that a changed submodule holds.
 std::vector<fs::path> files_changed_since(const fs::path& folder, const std::string& base);
 /// Likewise, for what the index holds against HEAD.
 std::vector<fs::path> files_staged(const fs::path& folder);

@@ -126,6 +126,8 @@ struct Source {
 /// With no configuration anywhere, a project of defaults in the current folder. Throws Error, with
 /// the file, the line and the fix, on any mistake.
 Project load(const Source& source);
+/// Where the reports of a project that does not load would go, as far as can be told.
+fs::path reports_folder(const Source& source);
 
 /// The JSON Schema of trodden.yaml and of suite files.
 std::string_view config_schema();

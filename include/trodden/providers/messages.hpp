@@ -7,8 +7,8 @@
 
 namespace trodden::providers {
 
-/// The protocol events of a whole conversation: an array of OpenAI messages, Responses items or Anthropic
-/// messages. System messages make none. Throws Error, with its number, on a message that it cannot read.
+/// The protocol events of a whole conversation: an array of messages in any of the wire formats.
+/// System messages make none. Throws Error, with its number, on a message that it cannot read.
 std::vector<Json> events_from_messages(const Json& messages, const project::Rules& rules = {});
 
 }  // namespace trodden::providers

@@ -153,9 +153,65 @@ def test_an_empty_shard_leaves_no_remark_in_the_whole(project):
     assert "this shard" not in project.trodden("merge", "shards").out
 
 
-def test_a_run_with_no_result_leaves_no_earlier_report(project):
+@pytest.mark.parametrize("folder", [".trodden/reports", "out"])
+@pytest.mark.parametrize("mistake", ["selection", "configuration", "lost shard"])
+def test_a_run_with_no_result_leaves_no_earlier_report(project, mistake, folder):
+    settings = {"reports": folder} if folder == "out" else {}
+    record(project, "a", **settings)
+    one, _ = run_shards(project, 2)
+    outputs = ["--report", "junit", "--report", "html", "--output", f"{folder}/own.md"]
+    project.trodden("ci", *outputs)
+    assert len(project.files(folder)) == 4
+    if mistake == "configuration":
+        project.configure(jugde="exact", **settings)
+    command = {"selection": ["ci", "--case", "b"], "configuration": ["ci"], "lost shard": ["merge", one]}
+    project.trodden(*command[mistake], *outputs, code=2)
+    assert not project.files(folder)
+
+
+def test_merge_keeps_a_report_that_it_reads(project):
     record(project, "a")
-    project.trodden("ci")
+    project.trodden("ci", "--shard", "1/2")
+    project.trodden("merge", ".trodden/reports", code=2)
     assert project.files(".trodden/reports")
-    project.trodden("ci", "--case", "b", code=2)
-    assert not project.files(".trodden/reports")
+
+
+@pytest.mark.parametrize("difference", ["input", "model", "commit"])
+def test_shards_of_different_runs_do_not_merge(project, difference):
+    record(project, "a", "b")
+    project.git("init", "-q")
+    project.git("commit", "-qm", "empty", "--allow-empty")
+    paths = run_shards(project, 2)
+    if difference == "input":
+        project.configure(suite="desk", cases=[{"id": "a", "input": "a"}, {"id": "b", "input": "other"}])
+    if difference == "commit":
+        project.git("add", "events")
+        project.git("commit", "-qm", "later")
+    model = ["--model", "other"] if difference == "model" else []
+    project.trodden("ci", "--shard", "1/2", "--output", paths[0], *model)
+    assert "not from the same split" in project.trodden("merge", *paths, code=2).err
+
+
+@pytest.mark.parametrize("good_runs", [{1}, {1, 4}, {2, 7}, {3, 8, 9}])
+def test_shards_gather_the_evidence_that_the_whole_needs(project, shop, good_runs):
+    ids = [f"case{n}" for n in range(12)]
+    shop.record(ids, "--runs", "8", gate="statistical")
+    shop.behave("case1", amount=490)
+    for run in good_runs:
+        shop.behave("case1", run=run)
+    whole = project.trodden("run", "--json", code=1)
+    merged = project.trodden("merge", *run_shards(project, 4), "--json", code=1)
+    assert merged.case("case1")["runs"] == whole.case("case1")["runs"]
+
+
+def test_a_selected_case_of_a_script_falls_to_one_shard(project):
+    project.write(
+        "all", event_lines(event for n in IDS for event in ({"type": "start", "case": n}, call("save")))
+    )
+    project.configure(agent={"command": "cat all"})
+    project.trodden("record")
+    paths = run_shards(project, 3, "--case", "case4")
+    assert project.trodden("merge", *paths, "--json").verdicts == {"case4": "PASS"}
+    for names in (["absent"], ["case4", "absent"]):
+        flags = [f"--case={name}" for name in names]
+        assert "absent" in project.trodden("ci", "--shard", "1/3", *flags, code=2).err
