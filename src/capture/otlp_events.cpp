@@ -123,6 +123,8 @@ class SpanEvents {
     if (asked.empty() || asked.back().role != "user" || asked.back().text.empty()) return;
     if (!user_turns_.emplace(asked.size(), asked.back().text).second) return;
     events_.push_back({{"type", "message"}, {"role", "user"}, {"text", asked.back().text}});
+    const auto is_reply = [](const conventions::Message& message) { return message.role == "assistant"; };
+    if (std::none_of(asked.begin(), asked.end(), is_reply)) events_.back()["prompt"] = true;
   }
 
   void take_results(const std::vector<conventions::Message>& asked) {

@@ -76,7 +76,8 @@ std::vector<Change> changes_between(const Scene& scene, const Json& before, cons
   const std::string text = as_text(after);
   // Replies to different questions are bound to differ in their facts.
   if (judge == JudgeKind::facts && !scene.question.is_same && !trim(text).empty())
-    return {answer_change(before, after, {})};
+    return {answer_change(before, after,
+                          {false, "its facts are not compared, since the user's messages differ"})};
   return {
       answer_change(before, after, judge_texts(as_text(before), text, scene.question.text, scene.standard))};
 }
@@ -148,8 +149,8 @@ std::vector<Change> answer_changes(const Scene& scene) {
 
 void find_changed_replies(const Scene& scene, Findings& findings) {
   if (!scene.question.is_same) return;
-  const std::vector<Turn> before = earlier_turns(scene.sides.before());
-  const std::vector<Turn> after = earlier_turns(scene.sides.after());
+  const std::vector<Turn> before = earlier_turns(scene.sides.before(), scene.question);
+  const std::vector<Turn> after = earlier_turns(scene.sides.after(), scene.question);
   for (size_t turn = 0; turn < std::min(before.size(), after.size()); ++turn) {
     if (before[turn].reply == nullptr || after[turn].reply == nullptr) continue;
     const Json& old = *before[turn].reply->args;

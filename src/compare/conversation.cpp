@@ -7,38 +7,63 @@
 namespace trodden::compare {
 namespace {
 
-std::vector<std::string> user_messages(const std::vector<Action>& actions) {
-  std::vector<std::string> messages;
+using Messages = std::vector<std::string_view>;
+
+struct Requests {
+  Messages all;
+  Messages own;  ///< Those that are no prompts.
+  bool opens_with_prompt = false;
+};
+
+Requests requests_in(const std::vector<Action>& actions) {
+  Requests requests;
   for (const Action& action : actions) {
-    if (action.is_said_by("user")) messages.emplace_back(trim(as_text(*action.args)));
+    if (!action.is_said_by("user")) continue;
+    const std::string_view text =
+        action.args->is_string() ? trim(action.args->get_ref<const std::string&>()) : "";
+    if (requests.all.empty()) requests.opens_with_prompt = action.step->is_prompt;
+    requests.all.push_back(text);
+    if (!action.step->is_prompt) requests.own.push_back(text);
   }
-  return messages;
+  return requests;
+}
+
+/// An imported log marks no prompt, so its first message stands where a captured run has one.
+Messages comparable_with(const Requests& requests, const Requests& other) {
+  const bool has_unmarked_prompt =
+      other.opens_with_prompt && !requests.all.empty() && requests.own == requests.all;
+  return {requests.own.begin() + (has_unmarked_prompt ? 1 : 0), requests.own.end()};
 }
 
 }  // namespace
 
 Question question_of(const Sides& sides, const Json& input) {
-  const std::vector<std::string> before = user_messages(sides.before());
-  const std::vector<std::string> after = user_messages(sides.after());
-  Question question{.text = as_text(input)};
+  const Requests before = requests_in(sides.before());
+  const Requests after = requests_in(sides.after());
+  Question question{.text = as_text(input), .prompts_are_same = before.all == after.all};
   // An agent may wrap the input in a template or in documents. That is its doing, not the user's.
-  const auto wraps_input = [&](const std::vector<std::string>& messages) {
-    return messages.size() == 1 && !question.text.empty() && contains(messages.front(), trim(question.text));
+  const auto wraps_input = [&](const Requests& requests) {
+    return !requests.all.empty() && requests.own.size() == (requests.opens_with_prompt ? 0 : 1) &&
+           !question.text.empty() && contains(requests.all.front(), trim(question.text));
   };
   if (wraps_input(before) && wraps_input(after)) return question;
 
-  question.is_same = before.empty() || after.empty() || before == after;
-  if (!after.empty() && after.front() == trim(question.text)) question.text.clear();
-  for (const std::string& message : after.empty() ? before : after) {
-    question.text += (question.text.empty() ? "" : "\n") + message;
-  }
+  question.is_same = before.all.empty() || after.all.empty() ||
+                     comparable_with(before, after) == comparable_with(after, before);
+  const Requests& asked = after.all.empty() ? before : after;
+  Messages messages = asked.own;
+  if (asked.opens_with_prompt) messages.insert(messages.begin(), asked.all.front());
+  if (!after.all.empty() && after.all.front() == trim(question.text)) question.text.clear();
+  for (const std::string_view message : messages)
+    question.text.append(question.text.empty() ? "" : "\n").append(message);
   return question;
 }
 
-std::vector<Turn> earlier_turns(const std::vector<Action>& actions) {
+std::vector<Turn> earlier_turns(const std::vector<Action>& actions, const Question& question) {
   std::vector<Turn> turns;
   for (const Action& action : actions) {
-    if (action.is_said_by("user")) turns.push_back({.request = &action});
+    if (action.is_said_by("user") && (turns.empty() || !action.step->is_prompt || question.prompts_are_same))
+      turns.push_back({.request = &action});
     if (turns.empty()) continue;
     if (action.is_said_by("assistant")) turns.back().reply = &action;
     if (action.role != Role::narration) turns.back().reply = nullptr;

@@ -9,8 +9,9 @@ namespace trodden::compare {
 
 /// What the user asked.
 struct Question {
-  std::string text;     ///< The case's input and the user's messages.
-  bool is_same = true;  ///< On both sides.
+  std::string text;              ///< The case's input and the user's messages.
+  bool is_same = true;           ///< On both sides.
+  bool prompts_are_same = true;  ///< The agent's own messages to the model are too.
 };
 Question question_of(const Sides& sides, const Json& input);
 
@@ -18,7 +19,8 @@ struct Turn {
   const Action* request = nullptr;
   const Action* reply = nullptr;  ///< The assistant message that ended it, or null.
 };
-/// Each turn but the last, whose reply is the answer.
-std::vector<Turn> earlier_turns(const std::vector<Action>& actions);
+/// Each turn but the last, whose reply is the answer. Prompts that never vary may be a user's turns, each
+/// sent with no history; those that do are steps on the way.
+std::vector<Turn> earlier_turns(const std::vector<Action>& actions, const Question& question);
 
 }  // namespace trodden::compare

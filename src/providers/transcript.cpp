@@ -162,6 +162,8 @@ void Transcript::add_user_messages(const Parts& conversation, const std::string&
     const int times = ++times_said[pair];
     if (part >= fresh && heard_.insert(digest(pair) + std::to_string(times)).second) {
       events_.push_back(message_event(*part));
+      // What opens a conversation is built by the agent, around its input or around an earlier reply.
+      if (prompt == nullptr && continues.empty()) events_.back()["prompt"] = true;
     }
   }
 }

@@ -136,7 +136,10 @@ Step EventFields::take_step() {
       take_ending(step);
       break;
     case StepKind::llm_call: take_model_call(step); break;
-    case StepKind::message: step.name = take_name("role"); [[fallthrough]];
+    case StepKind::message:
+      step.name = take_name("role");
+      step.is_prompt = flag("prompt");
+      [[fallthrough]];
     case StepKind::reasoning: step.args = as_text(take_required("text")); break;
     case StepKind::handoff:
     case StepKind::route:

@@ -106,11 +106,26 @@ void merge_source(std::deque<Sighting>& sightings, EventSource nearer) {
   }
 }
 
+/// Where the agent reports what its user said, anything else that it tells the model is its own.
+void mark_prompts(std::deque<Sighting>& sightings) {
+  const auto is_request = [](const Sighting& sighting) {
+    return !sighting.merged_away && sighting.step.kind == StepKind::message && sighting.step.name == "user";
+  };
+  const auto is_reported = [&](const Sighting& sighting) {
+    return sighting.source == EventSource::reported && is_request(sighting) && !sighting.step.is_prompt;
+  };
+  if (std::none_of(sightings.begin(), sightings.end(), is_reported)) return;
+  for (Sighting& sighting : sightings) {
+    if (is_request(sighting) && sighting.source != EventSource::reported) sighting.step.is_prompt = true;
+  }
+}
+
 }  // namespace
 
 std::vector<Step> steps_of(std::deque<Sighting> sightings) {
   merge_source(sightings, EventSource::traced);
   merge_source(sightings, EventSource::reported);
+  mark_prompts(sightings);
 
   struct Batch {
     int size = 0;

@@ -138,6 +138,8 @@ void Execution::run_script(const Round& round, runner::Runner& runner, const OnR
   if (round.only) {
     for (const auto& wanted : *round.only) times = std::max(times, wanted.second);
   }
+  if (script_runs_ == 0 && options_.selection.is_filtered() && round.mode != capture::Mode::replay)
+    console_.inform("A script runs whole: the cases that are not selected run too, and are not judged.");
   runner::Request request{.model = round.model};
   offer_mocks_to_script(request, session_.project().defaults, session_.baselines());
   // A script cannot be asked for one case, so it runs whole and the others are let go.
@@ -156,8 +158,15 @@ void Execution::take_announced(runner::Outcome outcome, const OnRun& on_run) {
   met_selected_case_ = met_selected_case_ || options_.selection.includes(outcome.key, outcome.tags);
   // A failure of the script itself is filed under `main`, and no filter may hide it.
   const bool script_failed = outcome.error && outcome.key.id == "main";
+  // Unless a case that went stale brought it down, which fails the run by itself.
+  const std::optional<CaseKey> just_stale = std::exchange(last_stale_, std::nullopt);
+  if (script_failed && just_stale) {
+    ended_on_stale_ = just_stale;
+    return;
+  }
   if (!script_failed && !scope_.includes(outcome.key, outcome.tags)) return;
   const project::Case tested = session_.project().case_for(outcome.key);
+  if (outcome.traffic.stale && tested.blocking) last_stale_ = outcome.key;
   const size_t position = positions_.emplace(outcome.key, positions_.size()).first->second;
   const int run = runs_started_[outcome.key]++;
   deliver({tested, position, run, std::move(outcome), tested.mocks}, on_run);

@@ -46,6 +46,8 @@ class Execution {
   const std::set<CaseKey>& announced() const { return announced_; }
   /// Whether the selection flags match one of those.
   bool met_selected_case() const { return met_selected_case_; }
+  /// The STALE case that a script did not get past.
+  const std::optional<CaseKey>& ended_on_stale() const { return ended_on_stale_; }
   /// After an interrupt, --fail-fast or --max-cost.
   bool was_cut_short() const;
   /// Whether a case that did not run is surely gone.
@@ -72,6 +74,8 @@ class Execution {
   std::map<CaseKey, size_t> positions_;
   std::set<CaseKey> announced_;
   bool met_selected_case_ = false;
+  std::optional<CaseKey> last_stale_;
+  std::optional<CaseKey> ended_on_stale_;
   int script_runs_ = 0;
   bool script_was_clean_ = true;
 

@@ -37,7 +37,8 @@ bool takes_input(const project::Project& project) {
 Json turns_of(const Trajectory& run) {
   Json turns;
   for (const Step& step : run.steps) {
-    if (step.kind == StepKind::message && step.name == "user") turns.push_back(step.args);
+    const bool is_request = step.kind == StepKind::message && step.name == "user";
+    if (is_request && (turns.empty() || !step.is_prompt)) turns.push_back(step.args);
   }
   return turns.size() > 1 ? turns : Json();
 }

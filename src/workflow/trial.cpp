@@ -206,6 +206,10 @@ void Trial::attach_other_runs() {
 }
 
 void Trial::explain_traffic() {
+  if (const std::optional<CaseKey>& stale = execution_.ended_on_stale()) {
+    result_.notes.push_back(fmt::format(
+        "The script ended with {}, so any later case did not run; --replay-or-live goes on.", stale->text()));
+  }
   if (traffic_.replayed_calls > 0) {
     // `merge` keeps one of each note, and two shards may well have the same counts.
     const std::string where = result_.shard ? fmt::format(" in shard {}", result_.shard->index) : "";

@@ -118,3 +118,21 @@ def test_a_case_may_need_no_model_where_another_does(project):
 
 def test_a_case_that_reports_its_own_steps_needs_no_traffic(project):
     assert calls(trajectory_of(project, echo(call("get_order")), **OPENAI)) == ["get_order"]
+
+
+def test_a_script_that_a_stale_case_brings_down_is_stale(project):
+    agent = python(
+        "for name in 'ab':",
+        "    emit('start', case=name)",
+        "    try: converse(os.environ.get('QUESTION', name))",
+        "    finally: emit('end')",
+    )
+    project.configure(agent={"command": agent}, **OPENAI)
+    project.trodden("record")
+    result = project.trodden("run", "--replay", "--json", env={"QUESTION": "another"}, code=1)
+    assert result.verdicts == {"a": "STALE"}
+    assert "ended with default/a" in result.json["notes"][0]
+    unselected = project.trodden(
+        "run", "--replay", "--json", "--case", "b", env={"QUESTION": "another"}, code=3
+    )
+    assert unselected.verdicts == {"main": "ERROR"}
