@@ -82,6 +82,21 @@ bool is_covered_by(const check::CaseResult& shown, const std::set<std::string>& 
          });
 }
 
+std::vector<compare::Change> unlisted_changes(Session& session, const check::CaseResult& shown,
+                                              bool migrated) {
+  if (!shown.run || (!migrated && shown.other_runs.empty())) return {};
+  const std::optional<store::StoredBaseline> stored = session.baselines().load(shown.key);
+  if (!stored) return {};
+  const compare::Standard standard = session.standard_for(*session.project().case_for(shown.key).suite);
+  std::vector<compare::Change> changes;
+  for (const Trajectory& run : runs_of_case(session, shown, *shown.run)) {
+    for (compare::Change& change : compare::compare(stored->baseline, run, standard).changes) {
+      if (change.severity == compare::Severity::suspicious) changes.push_back(std::move(change));
+    }
+  }
+  return changes;
+}
+
 bool is_already_accepted(Session& session, const check::CaseResult& shown) {
   const std::optional<store::StoredBaseline> stored = session.baselines().load(shown.key);
   if (!stored || stored->digest == shown.baseline_digest) return false;

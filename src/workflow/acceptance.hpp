@@ -27,6 +27,10 @@ struct Acceptance {
 std::optional<std::string> obstacle_to(const check::CaseResult& shown);
 /// Whether all its suspicious changes, of which it has some, are among these.
 bool is_covered_by(const check::CaseResult& shown, const std::set<std::string>& change_ids);
+/// The suspicious changes against the stored baseline that the result does not list: those of the case's
+/// other runs, and under `migrate` those that both models share.
+std::vector<compare::Change> unlisted_changes(Session& session, const check::CaseResult& shown,
+                                              bool migrated);
 /// Whether the baseline, as it is now, passes the run.
 bool is_already_accepted(Session& session, const check::CaseResult& shown);
 /// Whether accepting the run shown would leave out others of the case, which did something else.

@@ -76,15 +76,19 @@ class Approval {
     if (options_.only_expected && result.verdict != check::Verdict::drifted) {
       return fmt::format("it is {}", name_of(result.verdict));
     }
-    if (change_ids_.empty() || is_covered_by(result, change_ids_)) return std::nullopt;
+    if (change_ids_.empty() && !options_.only_expected) return std::nullopt;
+    std::vector<compare::Change> changes =
+        unlisted_changes(*shown_.session, result, !shown_.result.to_model.empty());
+    changes.insert(changes.end(), result.comparison.changes.begin(), result.comparison.changes.end());
     std::set<std::string> others;
-    for (const compare::Change& change : result.comparison.changes) {
+    for (const compare::Change& change : changes) {
       if (change.severity == compare::Severity::suspicious && !change_ids_.contains(change.id)) {
         others.insert(fmt::format("{} ({})", change.id, change.summary));
       }
     }
-    return others.empty() ? "it has none of those changes"
-                          : fmt::format("it has {}", fmt::join(others, ", "));
+    if (!others.empty()) return fmt::format("it has {}", fmt::join(others, ", "));
+    if (change_ids_.empty() || is_covered_by(result, change_ids_)) return std::nullopt;
+    return "it has none of those changes";
   }
 
   bool has_something_to_accept(const check::CaseResult& result) const {

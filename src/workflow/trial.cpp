@@ -185,7 +185,8 @@ void Trial::count_finished() {
 void Trial::explain_flakiness() {
   for (size_t i = 0; i < trails_.size(); ++i) {
     check::CaseResult& result = result_.cases[i];
-    if (result.verdict != check::Verdict::flaky) continue;
+    const bool regressed_repeatedly = result.verdict == check::Verdict::regressed && result.runs > 1;
+    if (result.verdict != check::Verdict::flaky && !regressed_repeatedly) continue;
     const std::optional<store::StoredBaseline> stored = yardstick_.baseline_of(result.key);
     if (!stored) continue;
     std::vector<Trajectory> runs;

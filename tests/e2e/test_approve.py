@@ -231,3 +231,25 @@ def test_usage_is_approved_from_a_report_that_passed(project):
     (variant,) = json.loads(project.read("baselines/desk/a.json"))["variants"]
     assert variant["usage"]["total_tokens"] == 900
     assert verdicts(project) == {"a": "PASS"}
+
+
+def test_what_both_models_changed_is_not_approved_as_expected(project):
+    agent = {"command": 'cat "events/a$TRODDEN_MODEL"'}
+    record(project, "a", runs=3, agent=agent)
+    before = project.files()
+    project.script("aold", *refund(490))
+    project.script("anew", *with_extra_read(refund(490)))
+    project.trodden("migrate", "--from", "old", "--to", "new")
+    assert "has another `amount`" in project.trodden("approve", "--only", "expected").out
+    assert project.files() == before
+
+
+def test_a_change_does_not_cover_what_the_other_runs_did(project):
+    record(project, "a")
+    project.script("a", *refund(note="x"))
+    project.script("a", call("delete_account"), *refund(note="x"), run=1)
+    case = project.trodden("run", "--runs", 3, "--json", code=1).case("a")
+    assert "delete_account called: was 0/1, now 1/3" in case["notes"]
+    (change,) = case["changes"]
+    (left,) = project.trodden("approve", "--change", change["id"], "--json").json["left"]
+    assert "delete_account" in left["notes"][0]
