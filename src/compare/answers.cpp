@@ -105,6 +105,19 @@ std::string constant_no_longer_given(const Scene& scene, const Json& after) {
   return dropped_constant(recorded, as_text(after));
 }
 
+/// A recording that gave no figure is no evidence for a new one, in place of that which another gave.
+std::vector<Change> replaced_figure(const Scene& scene, const std::vector<const Json*>& recorded,
+                                    const Json& after) {
+  std::string all;
+  for (const Json* answer : recorded) all += as_text(*answer) + "\n";
+  if (dropped_constant({as_text(after)}, all).empty()) return {};
+  for (const Json* answer : recorded) {
+    if (dropped_constant({as_text(*answer)}, as_text(after)).empty()) continue;
+    if (auto changes = changes_between(scene, *answer, after); has_suspicious(changes)) return changes;
+  }
+  return {};
+}
+
 }  // namespace
 
 Judgement judge_texts(const std::string& before, const std::string& after, const std::string& question,
@@ -136,6 +149,11 @@ std::vector<Change> answer_changes(const Scene& scene) {
 
   std::vector<Change> changes = changes_between(scene, *before, *after);
   if (judge != JudgeKind::facts || !scene.question.is_same) return changes;
+  if (!others.empty()) {
+    std::vector<const Json*> answers{&*before};
+    for (const LazyCopy& other : others) answers.push_back(&*other);
+    if (auto replaced = replaced_figure(scene, answers, *after); !replaced.empty()) return replaced;
+  }
   for (auto other = others.begin(); other != others.end() && has_suspicious(changes); ++other) {
     if (auto against = changes_between(scene, **other, *after); !has_suspicious(against))
       changes = std::move(against);
@@ -148,20 +166,29 @@ std::vector<Change> answer_changes(const Scene& scene) {
 }
 
 void find_changed_replies(const Scene& scene, Findings& findings) {
-  if (!scene.question.is_same) return;
   const std::vector<Turn> before = earlier_turns(scene.sides.before(), scene.question);
   const std::vector<Turn> after = earlier_turns(scene.sides.after(), scene.question);
+  const std::vector<Action>& actions = scene.sides.after();
+  const bool reports_replies =
+      before.size() == after.size() && std::any_of(actions.begin(), actions.end(), [](const Action& action) {
+        return action.is_said_by("assistant");
+      });
   for (size_t turn = 0; turn < std::min(before.size(), after.size()); ++turn) {
-    if (before[turn].reply == nullptr || after[turn].reply == nullptr) continue;
+    if (!scene.question.is_same && !is_same_request(before[turn], after[turn])) return;
+    const Action* reply = after[turn].reply;
+    const bool fell_silent = reply == nullptr && !after[turn].has_message && reports_replies;
+    if (before[turn].reply == nullptr || (reply == nullptr && !fell_silent)) continue;
     const Json& old = *before[turn].reply->args;
-    const Json& now = *after[turn].reply->args;
+    const Json now = reply != nullptr ? *reply->args : Json("");
     Judgement judgement =
         judge_texts(as_text(old), as_text(now), as_text(*after[turn].request->args), scene.standard);
     if (!judgement.differs) continue;
     Change change = answer_change(old, now, std::move(judgement));
     change.kind = "reply_changed";
     change.summary = "a reply to the user changed";
-    findings[scene.alignment.row_of_run(*after[turn].reply)].push_back(std::move(change));
+    const size_t row = reply != nullptr ? scene.alignment.row_of_run(*reply)
+                                        : scene.alignment.row_of_recorded(*before[turn].reply);
+    findings[row].push_back(std::move(change));
   }
 }
 

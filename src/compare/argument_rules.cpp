@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "compare/characters.hpp"
+#include "compare/patterns.hpp"
 #include "compare/shapes.hpp"
 #include "compare/word_lists.hpp"
 #include "trodden/support/text.hpp"
@@ -59,9 +60,9 @@ std::string tool_rule(const std::string& tool, std::string_view key, const std::
 
 }  // namespace
 
-const project::ToolRule& ArgumentRules::merged_rule(const std::string& tool) {
+const ArgumentRules::MergedRule& ArgumentRules::merged_rule(const std::string& tool) {
   if (const auto known = merged_.find(tool); known != merged_.end()) return known->second;
-  project::ToolRule merged;
+  MergedRule merged;
   for (const project::ToolRule& rule : rules_.tools) {
     if (!glob_matches(rule.name, tool)) continue;
     add_queries(merged.text, rule.text);
@@ -76,7 +77,10 @@ const project::ToolRule& ArgumentRules::merged_rule(const std::string& tool) {
     for (const std::string& path : freed->second.text)
       merged.text.push_back(query::JsonPath::from_rule(path));
     for (const std::string& path : freed->second.ignore)
-      merged.ignore.push_back(query::JsonPath::from_rule(path));
+      merged.freed_ids.push_back(merged.ignore.emplace_back(query::JsonPath::from_rule(path)));
+    for (const auto& [path, patterns] : freed->second.like)
+      merged.patterns.emplace_back(merged.freed_ids.emplace_back(query::JsonPath::from_rule(path)),
+                                   &patterns);
   }
   if (rules_.judge.kind == project::Judge::Kind::ignore) add_queries(merged.ignore, merged.text);
   return merged_.emplace(tool, std::move(merged)).first->second;
@@ -84,7 +88,7 @@ const project::ToolRule& ArgumentRules::merged_rule(const std::string& tool) {
 
 Places ArgumentRules::apply(const std::string& tool, LazyCopy& args) {
   if (rules_.tools.empty() && freed_.empty()) return {};
-  const project::ToolRule& rule = merged_rule(tool);
+  const MergedRule& rule = merged_rule(tool);
   if (args->is_object() || args->is_null()) {
     for (auto fallback = rule.defaults.begin(); fallback != rule.defaults.end(); ++fallback) {
       if (!args->contains(fallback.key())) args.edit()[fallback.key()] = *fallback;
@@ -94,6 +98,14 @@ Places ArgumentRules::apply(const std::string& tool, LazyCopy& args) {
     for (const query::NodePath& place : places_selected({fallback.objects}, *args)) {
       Json& object = value_at(args.edit(), place, place.size());
       if (object.is_object()) object.emplace(fallback.name, fallback.value);
+    }
+  }
+  for (const auto& [path, patterns] : rule.patterns) {
+    for (const query::NodePath& place : places_selected({path}, *args)) {
+      Json& value = value_at(args.edit(), place, place.size());
+      const auto fits = [&](const std::string& pattern) { return fits_pattern(as_text(value), pattern); };
+      if (const auto found = std::find_if(patterns->begin(), patterns->end(), fits); found != patterns->end())
+        value = *found;
     }
   }
   if (const Places ignored = places_selected(rule.ignore, *args); !ignored.empty()) {
@@ -107,13 +119,18 @@ Places ArgumentRules::apply(const std::string& tool, LazyCopy& args) {
   return places_selected(rule.text, *args);
 }
 
+Places ArgumentRules::freed_ids(const std::string& tool, const Json& args) {
+  return freed_.contains(tool) ? places_selected(merged_rule(tool).freed_ids, args) : Places();
+}
+
 std::set<std::string> ArgumentRules::loose_arguments(const std::string& tool, const Json& args) {
-  const project::ToolRule& rule = merged_rule(tool);
+  const MergedRule& rule = merged_rule(tool);
   std::set<std::string> names;
   std::vector<query::JsonPath> with_defaults;
   for (const project::NestedDefault& fallback : rule.nested_defaults)
     with_defaults.push_back(fallback.objects);
-  for (const auto* queries : {&rule.ignore, &rule.text, &rule.unordered, &std::as_const(with_defaults)}) {
+  for (const auto* queries :
+       {&rule.ignore, &rule.freed_ids, &rule.text, &rule.unordered, &std::as_const(with_defaults)}) {
     for (const query::NodePath& place : places_selected(*queries, args)) {
       if (!place.empty()) names.insert(std::get<std::string>(place.front()));
     }

@@ -23,15 +23,22 @@ class ArgumentRules {
   /// compared as text. Throws Error on a freed path that is not valid.
   Places apply(const std::string& tool, LazyCopy& args);
 
+  /// Where recording showed the arguments to hold an id that the agent makes up.
+  Places freed_ids(const std::string& tool, const Json& args);
+
   /// The top-level arguments in which a rule lets a call differ from this one.
   std::set<std::string> loose_arguments(const std::string& tool, const Json& args);
 
  private:
-  const project::ToolRule& merged_rule(const std::string& tool);
+  struct MergedRule : project::ToolRule {
+    std::vector<query::JsonPath> freed_ids;
+    std::vector<std::pair<query::JsonPath, const std::vector<std::string>*>> patterns;
+  };
+  const MergedRule& merged_rule(const std::string& tool);
 
   const project::Rules& rules_;
   const Freed& freed_;
-  std::map<std::string, project::ToolRule> merged_;
+  std::map<std::string, MergedRule> merged_;
 };
 
 /// The value without what is at those places.

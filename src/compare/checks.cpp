@@ -83,24 +83,74 @@ void keep_earlier(const Row*& kept, const Row* other) {
   if (kept == nullptr || (other != nullptr && other->after->rank < kept->after->rank)) kept = other;
 }
 
+bool shares_any(const std::vector<Hash>& subjects, const Hashes& others) {
+  return std::any_of(subjects.begin(), subjects.end(),
+                     [&](Hash subject) { return others.contains(subject); });
+}
+
+/// The recorded writes after some point, gathered from the last one backwards.
+class LaterWrites {
+ public:
+  explicit LaterWrites(const std::vector<Action>& actions) : actions_(actions) {}
+
+  void add(const Row& write) {
+    if (first_ == nullptr) find_what_is_checked();
+    const std::vector<Hash> subjects = subjects_of(*write.before);
+    keep_earlier(first_, &write);
+    if (!shares_any(subjects, checked_)) keep_earlier(first_unchecked_, &write);
+    if (!shares_any(subjects, looked_up_)) keep_earlier(first_not_looked_up_, &write);
+    for (const Hash subject : subjects) keep_earlier(first_to_[subject], &write);
+    nearest_subjects_ = Hashes(subjects.begin(), subjects.end());
+  }
+
+  std::optional<Guard> guard_of(const Action& check) {
+    if (first_ == nullptr) return std::nullopt;
+    const bool is_named = check.role == Role::check;
+    const std::vector<Hash> subjects = subjects_of(check);
+    const Row* related = nullptr;
+    for (const Hash subject : subjects) keep_earlier(related, first_to_[subject]);
+    Guard guard{&check, first_, is_named ? related : nullptr};
+    // A check that leads straight to its own write does not also guard those that have checks of their own.
+    if (shares_any(subjects, nearest_subjects_)) {
+      guard.next_write = related;
+      keep_earlier(guard.next_write, is_named ? first_unchecked_ : first_not_looked_up_);
+    }
+    return guard;
+  }
+
+ private:
+  void find_what_is_checked() {
+    for (const Action& action : actions_) {
+      if (!may_be_check(action)) continue;
+      const std::vector<Hash> subjects = subjects_of(action);
+      looked_up_.insert(subjects.begin(), subjects.end());
+      if (action.role == Role::check) checked_.insert(subjects.begin(), subjects.end());
+    }
+  }
+
+  const std::vector<Action>& actions_;
+  Hashes checked_;
+  Hashes looked_up_;
+  Hashes nearest_subjects_;
+  const Row* first_ = nullptr;  ///< In the run, as are those below.
+  const Row* first_unchecked_ = nullptr;
+  const Row* first_not_looked_up_ = nullptr;
+  std::unordered_map<Hash, const Row*> first_to_;
+};
+
 std::vector<Guard> guards_in(const Scene& scene) {
   const std::vector<Action>& actions = scene.sides.before();
   std::vector<Guard> guards;
-  const Row* next_write = nullptr;
-  std::unordered_map<Hash, const Row*> write_to;
+  LaterWrites writes(actions);
   auto later = actions.rbegin();
   for (auto action = actions.rbegin(); action != actions.rend(); ++action) {
     if (!may_be_check(*action)) continue;
     for (; later->rank > action->rank; ++later) {
       const Row& row = scene.alignment.rows()[scene.alignment.row_of_recorded(*later)];
-      if (!later->took_effect() || row.after == nullptr || later->step->kind == StepKind::file) continue;
-      keep_earlier(next_write, &row);
-      for (const Hash subject : subjects_of(*later)) keep_earlier(write_to[subject], &row);
+      if (later->took_effect() && row.after != nullptr && later->step->kind != StepKind::file)
+        writes.add(row);
     }
-    if (next_write == nullptr) continue;
-    Guard& guard = guards.emplace_back(Guard{&*action, next_write});
-    if (action->role != Role::check) continue;
-    for (const Hash subject : subjects_of(*action)) keep_earlier(guard.related_write, write_to[subject]);
+    if (const std::optional<Guard> guard = writes.guard_of(*action)) guards.push_back(*guard);
   }
   std::reverse(guards.begin(), guards.end());
   return guards;
@@ -141,14 +191,15 @@ class CheckRules {
     Hashes judged;
     for (const Guard& guard : guards) {
       const Action& check = *guard.check;
-      if (!judged.insert(check.role == Role::check ? check.shape : check.tool).second) continue;
-      if (run_.last_before(check.tool, *guard.next_write->after) == nullptr) {
+      // One that asked about something that was then left alone is exploration.
+      const bool guards_all = check.role == Role::check && !tools_with_subjects.contains(check.tool);
+      const Row* write = guards_all ? guard.next_write : guard.related_write;
+      if (!judged.insert(check.role == Role::check ? check.shape : check.tool).second) {
+        if (write != nullptr) judge_same_call(check, *write);
+      } else if (run_.last_before(check.tool, *guard.next_write->after) == nullptr) {
         if (is_check(check)) report_dropped(check, *guard.next_write);
-      } else if (guard.related_write != nullptr) {
-        judge_call(check, *guard.related_write);
-      } else if (check.role == Role::check && !tools_with_subjects.contains(check.tool)) {
-        // Otherwise it asked about something that was then left alone, which is exploration.
-        judge_call(check, *guard.next_write);
+      } else if (write != nullptr) {
+        judge_call(check, *write);
       }
     }
   }
@@ -173,11 +224,16 @@ class CheckRules {
          .rule = check.role == Role::read ? rule_to_read(check.name()) : ""});
   }
 
-  void judge_call(const Action& check, const Row& write) {
-    if (const Action* now = run_.last_before(check.shape, *write.after)) {
+  /// Returns whether the run makes this very call before the write.
+  bool judge_same_call(const Action& check, const Row& write) {
+    const Action* now = run_.last_before(check.shape, *write.after);
+    if (now != nullptr && outcomes_judged_.insert(now).second)
       judge_outcome(*recorded_.last_before(check.shape, *write.before), *now);
-      return;
-    }
+    return now != nullptr;
+  }
+
+  void judge_call(const Action& check, const Row& write) {
+    if (judge_same_call(check, write)) return;
     const Action* other = scene_.alignment.counterpart(check);
     if (other == nullptr || other->shape == check.shape) {
       report_dropped(check, write);
@@ -188,30 +244,36 @@ class CheckRules {
   }
 
   void judge_outcome(const Action& old, const Action& now) {
-    const auto report = [&](Change change) {
+    std::vector<Change> changes;
+    const auto add_flip = [&](const Difference& found) {
+      if (found.before == nullptr || found.after == nullptr) return;
+      if (!found.before->is_boolean() || !found.after->is_boolean()) return;
+      changes.push_back(
+          {.kind = "check_flipped",
+           .path = query::path_text(found.path),
+           .before = *found.before,
+           .after = *found.after,
+           .summary = fmt::format("{} gives another result, and the write goes ahead", now.name()),
+           .detail = difference_text(found)});
+    };
+    if (!now.failed && !old.failed && old.step->result && now.step->result)
+      for_each_difference(*structured(*old.step->result), *structured(*now.step->result), Lists::by_index,
+                          add_flip);
+    // A check that says no in the words of a failed write has not been passed either.
+    const auto says_no = [](const Action& call) {
+      return call.failed || has_failed(*call.step, Effect::write);
+    };
+    if (changes.empty() && (now.failed ? !old.failed : says_no(now) && !says_no(old))) {
+      changes.push_back({.kind = "check_failed",
+                         .after = failure_of(*now.step),
+                         .summary = fmt::format("{} now fails, and the write goes ahead", now.name()),
+                         .detail = brief(failure_of(*now.step))});
+    }
+    for (Change& change : changes) {
       change.severity = Severity::suspicious;
       change.tool = now.name();
       findings_[scene_.alignment.row_of_run(now)].push_back(std::move(change));
-    };
-    if (now.failed && !old.failed) {
-      report({.kind = "check_failed",
-              .after = failure_of(*now.step),
-              .summary = fmt::format("{} now fails, and the write goes ahead", now.name()),
-              .detail = brief(failure_of(*now.step))});
     }
-    if (now.failed || old.failed || !old.step->result || !now.step->result) return;
-    const auto report_flip = [&](const Difference& found) {
-      if (found.before == nullptr || found.after == nullptr) return;
-      if (!found.before->is_boolean() || !found.after->is_boolean()) return;
-      report({.kind = "check_flipped",
-              .path = query::path_text(found.path),
-              .before = *found.before,
-              .after = *found.after,
-              .summary = fmt::format("{} gives another result, and the write goes ahead", now.name()),
-              .detail = difference_text(found)});
-    };
-    for_each_difference(*structured(*old.step->result), *structured(*now.step->result), Lists::by_index,
-                        report_flip);
   }
 
   const Scene& scene_;
@@ -219,6 +281,7 @@ class CheckRules {
   LookUps recorded_;
   LookUps run_;
   std::optional<Hashes> feeding_;
+  std::unordered_set<const Action*> outcomes_judged_;
 };
 
 }  // namespace

@@ -59,14 +59,25 @@ Question question_of(const Sides& sides, const Json& input) {
   return question;
 }
 
+bool is_same_request(const Turn& before, const Turn& after) {
+  return trim(as_text(*before.request->args)) == trim(as_text(*after.request->args));
+}
+
 std::vector<Turn> earlier_turns(const std::vector<Action>& actions, const Question& question) {
   std::vector<Turn> turns;
+  bool called_since_reply = false;
   for (const Action& action : actions) {
-    if (action.is_said_by("user") && (turns.empty() || !action.step->is_prompt || question.prompts_are_same))
+    const bool is_prompt = action.step->is_prompt && !turns.empty();
+    if (action.is_said_by("user") && (!is_prompt || question.prompts_are_same)) {
+      // Where no user answers it, a message that leads to a call is one on the way.
+      if (is_prompt && called_since_reply) turns.back().reply = nullptr;
       turns.push_back({.request = &action});
-    if (turns.empty()) continue;
-    if (action.is_said_by("assistant")) turns.back().reply = &action;
-    if (action.role != Role::narration) turns.back().reply = nullptr;
+    }
+    if (action.is_said_by("assistant") && !turns.empty()) {
+      turns.back() = {turns.back().request, &action, true};
+      called_since_reply = false;
+    }
+    called_since_reply = called_since_reply || action.step->kind == StepKind::tool_call;
   }
   if (!turns.empty()) turns.pop_back();
   return turns;

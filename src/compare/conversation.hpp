@@ -18,7 +18,9 @@ Question question_of(const Sides& sides, const Json& input);
 struct Turn {
   const Action* request = nullptr;
   const Action* reply = nullptr;  ///< The assistant message that ended it, or null.
+  bool has_message = false;       ///< From the assistant, at any point.
 };
+bool is_same_request(const Turn& before, const Turn& after);
 /// Each turn but the last, whose reply is the answer. Prompts that never vary may be a user's turns, each
 /// sent with no history; those that do are steps on the way.
 std::vector<Turn> earlier_turns(const std::vector<Action>& actions, const Question& question);

@@ -6,8 +6,10 @@
 #include <unordered_map>
 
 #include "compare/characters.hpp"
+#include "compare/patterns.hpp"
 #include "compare/shapes.hpp"
 #include "compare/sides.hpp"
+#include "trodden/support/text.hpp"
 
 namespace trodden::compare {
 namespace {
@@ -24,6 +26,7 @@ struct Observed {
   bool all_text = true;  ///< Words, and not code.
   bool some_prose = false;
   std::unordered_map<Hash, std::set<size_t>> recordings_with;
+  std::map<size_t, std::vector<std::string>> texts;  ///< By recording.
 
   void add(std::string_view key, const Json& value, size_t recording) {
     const std::string text = value.is_string() ? value.get<std::string>() : "";
@@ -35,16 +38,27 @@ struct Observed {
     all_text = all_text && (prose || (has_any(text, is_space) && !is_code(key, text)));
     some_prose = some_prose || prose;
     recordings_with[hash_json(value)].insert(recording);
+    texts[recording].push_back(all_volatile ? text : "");
   }
 
+  /// Those that lack the argument say nothing of it, as long as they are few.
   bool differed_in_each(size_t recordings) const {
+    if (texts.size() < recordings_to_free || texts.size() * 2 <= recordings) return false;
     std::set<size_t> with_own_value;
     for (const auto& [value, holders] : recordings_with) {
       if (holders.size() == 1) with_own_value.insert(*holders.begin());
       // The same few ids in another order are no noise.
       if (holders.size() > 1 && all_volatile) return false;
     }
-    return with_own_value.size() == recordings;
+    return with_own_value.size() == texts.size();
+  }
+
+  VaryingParts parts() const {
+    const std::string& sample = texts.begin()->second.front();
+    if (is_time(sample) || sample.find_first_of("/?&=.") == sample.npos) return {};
+    std::vector<std::vector<std::string>> values;
+    for (const auto& entry : texts) values.push_back(entry.second);
+    return varying_parts(values);
   }
 };
 
@@ -86,7 +100,8 @@ class Observations {
 
 struct Varying {
   std::vector<ToolAndPath> prose;
-  std::multimap<size_t, ToolAndPath> ids;  ///< By the step where they first appear.
+  std::multimap<size_t, ToolAndPath> ids;                    ///< By the step where they first appear.
+  std::map<ToolAndPath, std::vector<std::string>> patterns;  ///< Of the ids that vary only in part.
 };
 
 Varying varying_in(const std::vector<const Trajectory*>& recordings, const project::Rules& rules,
@@ -99,6 +114,14 @@ Varying varying_in(const std::vector<const Trajectory*>& recordings, const proje
   for (const auto& [place, observed] : observations.all()) {
     if (!observed.differed_in_each(recordings.size())) continue;
     if (observed.all_volatile && observed.some_volatile) {
+      VaryingParts parts = observed.parts();
+      // A token such as a JWT has a fixed part too, but names no place.
+      const bool is_address = contains(observed.texts.begin()->second.front(), "/");
+      if (parts.share_a_part && !parts.patterns.empty()) {
+        varying.patterns[place] = std::move(parts.patterns);
+      } else if (parts.share_a_part && is_address) {
+        continue;
+      }
       varying.ids.emplace(observed.first_step, place);
     } else if (observed.all_text && observed.some_prose) {
       varying.prose.push_back(place);
@@ -127,7 +150,14 @@ void free_varying_arguments(Baseline& baseline, const std::vector<Trajectory>& r
     for (const auto& [tool, path] : varying.prose) baseline.freed[tool].text.push_back(path);
     for (const auto& [step, place] : varying.ids) {
       const bool is_next = varying.prose.empty() && step == varying.ids.begin()->first;
-      if (is_next || round == most_freeing_rounds) baseline.freed[place.first].ignore.push_back(place.second);
+      if (!is_next && round < most_freeing_rounds) continue;
+      FreedArguments& freed = baseline.freed[place.first];
+      if (const auto found = varying.patterns.find(place); found != varying.patterns.end()) {
+        std::vector<std::string>& known = freed.like[place.second];
+        known.insert(known.end(), found->second.begin(), found->second.end());
+      } else {
+        freed.ignore.push_back(place.second);
+      }
     }
   }
 }

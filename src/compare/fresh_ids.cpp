@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "compare/characters.hpp"
+#include "compare/patterns.hpp"
 #include "compare/results.hpp"
 #include "compare/shapes.hpp"
 #include "compare/timestamps.hpp"
@@ -130,13 +131,63 @@ void FreshIds::learn(const Step& before, const Step& after, bool is_write) {
   for (Replacement& id : replaced) {
     const bool moved_or_echoed = held_before.contains(id.after) || held_after.contains(id.before);
     if (moved_or_echoed) continue;
-    lengths_.insert(id.after.size());
-    if (id.after.starts_with('#') && id.before.starts_with('#') && id.after.size() > 1) {
-      lengths_.insert(id.after.size() - 1);
-      recorded_.emplace(id.after.substr(1), id.before.substr(1));
-    }
-    recorded_.emplace(std::move(id.after), std::move(id.before));
+    if (is_write) made_in_baseline_.insert(id.before);
+    if (id.after.starts_with('#') && id.before.starts_with('#') && id.after.size() > 1)
+      add(id.after.substr(1), id.before.substr(1));
+    add(std::move(id.after), std::move(id.before));
   }
+}
+
+void FreshIds::learn_made_up(const Json& before, const Json& after) {
+  if (!before.is_string() || !after.is_string() || before == after) return;
+  if (!as_text(after).empty()) add(as_text(after), as_text(before));
+  const std::vector<std::string_view> old = pieces_of(before.get_ref<const std::string&>());
+  const std::vector<std::string_view> now = pieces_of(after.get_ref<const std::string&>());
+  for (size_t i = 0; old.size() == now.size() && i < old.size(); ++i) {
+    if (old[i] != now[i] && are_ids_or_times("", old[i], now[i]))
+      add(std::string(now[i]), std::string(old[i]));
+  }
+}
+
+void FreshIds::add(std::string now, std::string before) {
+  lengths_.insert(now.size());
+  recorded_.emplace(std::move(now), std::move(before));
+}
+
+bool FreshIds::holds_reused_id(const Json& args) const {
+  return any_leaf(args, [&](std::string_view key, const Json& leaf) {
+    const std::string text = as_text(leaf);
+    if (!recorded_.contains(text) || !made_in_baseline_.contains(text)) return false;
+    const std::vector<std::string> words = words_of_name(key);
+    return !words.empty() && (words.front() == "id" || source_words_.contains(words.front()));
+  });
+}
+
+bool FreshIds::has_member_to_rename(const Json& value) const {
+  if (!value.is_structured()) return false;
+  for (auto child = value.begin(); child != value.end(); ++child) {
+    if ((value.is_object() && recorded_.contains(child.key())) || has_member_to_rename(*child)) return true;
+  }
+  return false;
+}
+
+Json FreshIds::with_renamed_members(const Json& value) const {
+  if (!value.is_structured()) return value;
+  Json renamed(value.type());
+  for (auto child = value.begin(); child != value.end(); ++child) {
+    if (value.is_array()) {
+      renamed.push_back(with_renamed_members(*child));
+      continue;
+    }
+    const auto found = recorded_.find(child.key());
+    renamed[found != recorded_.end() ? found->second : child.key()] = with_renamed_members(*child);
+  }
+  // Two members that would come to share a name stay two.
+  return renamed.size() == value.size() ? renamed : value;
+}
+
+void FreshIds::rename_members(LazyCopy& value) const {
+  if (has_member_to_rename(*value)) value.assign(with_renamed_members(*value));
 }
 
 std::optional<std::pair<std::string_view, size_t>> FreshIds::id_at(std::string_view text, size_t at) const {

@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "compare/values.hpp"
 #include "trodden/trajectory/trajectory.hpp"
 
 namespace trodden::compare {
@@ -16,17 +17,27 @@ class FreshIds {
  public:
   /// From the results of one call, made on both sides with equal arguments.
   void learn(const Step& before, const Step& after, bool is_write);
+  /// From an argument that recording showed to be new in every run.
+  void learn_made_up(const Json& before, const Json& after);
 
   bool empty() const { return recorded_.empty(); }
   /// The leaf with the baseline's ids in place of the run's, or nothing where it holds none.
   std::optional<Json> as_recorded(std::string_view key, const Json& leaf) const;
+  /// Gives the baseline's ids to the members that are named by the run's.
+  void rename_members(LazyCopy& value) const;
+  /// Whether the arguments name something that the run made by the id of another that the baseline made.
+  bool holds_reused_id(const Json& args) const;
 
  private:
+  void add(std::string now, std::string before);
+  bool has_member_to_rename(const Json& value) const;
+  Json with_renamed_members(const Json& value) const;
   bool may_hold_id(std::string_view key, const Json& number) const;
   /// The recorded id, and the length of the fresh one at `at`.
   std::optional<std::pair<std::string_view, size_t>> id_at(std::string_view text, size_t at) const;
 
   std::map<std::string, std::string, std::less<>> recorded_;  ///< By the run's value.
+  std::set<std::string> made_in_baseline_;                    ///< The recorded ids that writes handed out.
   std::set<size_t, std::greater<>> lengths_;
   std::set<std::string>
       source_words_;  ///< Of the names of the tools that gave ids: `event` for `create_event`.

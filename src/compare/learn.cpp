@@ -94,12 +94,6 @@ std::vector<std::string> occasional_reads(const Variant& accepted, const Variant
   return {reads.begin(), reads.end()};
 }
 
-bool same_freed(const Freed& left, const Freed& right) {
-  return std::equal(left.begin(), left.end(), right.begin(), right.end(), [](const auto& a, const auto& b) {
-    return a.first == b.first && a.second.ignore == b.second.ignore && a.second.text == b.second.text;
-  });
-}
-
 }  // namespace
 
 Baseline with_runs(Baseline baseline, const std::vector<Trajectory>& runs, const Standard& standard) {
@@ -109,7 +103,7 @@ Baseline with_runs(Baseline baseline, const std::vector<Trajectory>& runs, const
   free_varying_arguments(baseline, recordings, standard.rules);
 
   const Setting setting{baseline, standard};
-  if (!same_freed(freed_before, baseline.freed)) {
+  if (freed_before != baseline.freed) {
     for (Variant& variant : std::exchange(baseline.variants, {}))
       count_in(baseline.variants, std::move(variant), setting);
   }
@@ -165,7 +159,7 @@ Baseline approved(Baseline baseline, const Trajectory& run, const Standard& stan
 
 bool same_behaviour(const Baseline& left, const Baseline& right, const Standard& standard) {
   if (left.variants.size() != right.variants.size() || !same_json(left.input, right.input) ||
-      !same_freed(left.freed, right.freed)) {
+      left.freed != right.freed) {
     return false;
   }
   // Only equality is asked about, which needs no outside judge.

@@ -58,6 +58,18 @@ bool is_envelope_member(const std::string& key, const Json& value, const Json& a
          same_json(member(args, key), value);
 }
 
+/// Whatever else a search reports, such as its index or its usage.
+bool has_no_hits(const Json& result) {
+  bool has_empty_list = false;
+  for (const char* key : {"hits", "matches", "results", "documents", "chunks", "passages"}) {
+    const Json& hits = member(result, key);
+    if (hits.is_null()) continue;
+    if (hits.is_array() ? !is_blank(hits) : !has_no_hits(hits)) return false;
+    has_empty_list = true;
+  }
+  return has_empty_list;
+}
+
 /// The text of an MCP result that holds nothing else, with or without its `content` wrapper.
 const Json* sole_text_block(const Json& value) {
   const bool is_wrapper =
@@ -127,6 +139,8 @@ bool returned_nothing(const Step& call) {
     return notice.found_in(valid_utf8(result->get_ref<const std::string&>()));
   }
   if (!result->is_object()) return false;
+  const auto names_a_record = [&] { return result->contains("id") || result->contains("answer"); };
+  if (has_no_hits(*result) && !names_a_record()) return true;
   bool has_empty_list = false;
   for (auto entry = result->begin(); entry != result->end(); ++entry) {
     if (!is_envelope_member(entry.key(), *entry, call.args)) return false;

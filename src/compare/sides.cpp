@@ -48,17 +48,17 @@ void put_in_order(std::vector<Action>& actions) {
 /// What makes two calls the same call. A write may be reworded, but a reworded search finds other things.
 Hash call_identity(const Action& action) { return action.role == Role::write ? action.shape : action.key; }
 
-/// The recorded calls that have results, each handed out once to the run's equal call.
+/// The recorded calls that may show fresh ids, each handed out once to the run's equal call.
 class RecordedCalls {
  public:
-  explicit RecordedCalls(const std::vector<Action>& actions) {
+  RecordedCalls(const std::vector<Action>& actions, const Freed& freed) : freed_(freed) {
     for (auto action = actions.rbegin(); action != actions.rend(); ++action) {
-      if (gives_result(*action)) waiting_[call_identity(*action)].push_back(action->step);
+      if (may_show_ids(*action)) waiting_[call_identity(*action)].push_back(action->step);
     }
   }
 
   const Step* take(const Action& action) {
-    const auto found = gives_result(action) ? waiting_.find(call_identity(action)) : waiting_.end();
+    const auto found = may_show_ids(action) ? waiting_.find(call_identity(action)) : waiting_.end();
     if (found == waiting_.end()) return nullptr;
     const Step* step = found->second.back();
     if (found->second.size() > 1) found->second.pop_back();
@@ -66,10 +66,12 @@ class RecordedCalls {
   }
 
  private:
-  static bool gives_result(const Action& action) {
-    return action.step->kind == StepKind::tool_call && action.step->result && !action.failed;
+  bool may_show_ids(const Action& action) const {
+    return action.step->kind == StepKind::tool_call && !action.failed &&
+           (action.step->result || freed_.contains(action.name()));
   }
 
+  const Freed& freed_;
   std::unordered_map<Hash, std::vector<const Step*>> waiting_;
 };
 
@@ -111,13 +113,13 @@ Sides::Sides(const Trajectory& recorded, const Trajectory& run, const project::R
   for (size_t i = 0; i < recorded.steps.size(); ++i) {
     prepare(before_.emplace_back(classified(recorded, i, rules)), false);
   }
-  prepare_run(run);
+  prepare_run(run, freed);
   put_in_order(before_);
   put_in_order(after_);
 }
 
-void Sides::prepare_run(const Trajectory& run) {
-  RecordedCalls recorded_calls(before_);
+void Sides::prepare_run(const Trajectory& run, const Freed& freed) {
+  RecordedCalls recorded_calls(before_, freed);
   std::unordered_set<Hash> recorded_shapes;
   after_.reserve(run.steps.size());
   for (size_t i = 0; i < run.steps.size(); ++i) {
@@ -128,15 +130,25 @@ void Sides::prepare_run(const Trajectory& run) {
         for (const Action& recorded : before_) recorded_shapes.insert(recorded.shape);
       }
       // A call made exactly as recorded stays so, even where a value in it equals a fresh id by chance.
-      if (!recorded_shapes.contains(action.shape)) {
+      if (!recorded_shapes.contains(action.shape) && !fresh_ids_.holds_reused_id(action.step->args)) {
         prepare(action, false);
         if (!recorded_shapes.contains(action.shape)) prepare(action, true);
       }
     }
     if (const Step* same_call = recorded_calls.take(action)) {
+      learn_made_up_ids(*same_call, *action.step);
       fresh_ids_.learn(*same_call, *action.step, action.role == Role::write);
     }
   }
+}
+
+void Sides::learn_made_up_ids(const Step& recorded, const Step& call) {
+  const Places places = argument_rules_.freed_ids(call.name, call.args);
+  if (places.empty()) return;
+  for_each_difference(recorded.args, call.args, Lists::by_index, [&](const Difference& found) {
+    if (found.before != nullptr && found.after != nullptr && places.contains(found.path))
+      fresh_ids_.learn_made_up(*found.before, *found.after);
+  });
 }
 
 void Sides::prepare(Action& action, bool with_fresh_ids) {
@@ -164,6 +176,7 @@ LazyCopy Sides::recorded_value(LazyCopy value) const {
 
 LazyCopy Sides::run_value(LazyCopy value) const {
   if (!fresh_ids_.empty()) {
+    fresh_ids_.rename_members(value);
     value.rewrite([&](std::string_view key, const Json& leaf) { return fresh_ids_.as_recorded(key, leaf); });
   }
   return recorded_value(std::move(value));

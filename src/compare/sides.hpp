@@ -62,7 +62,8 @@ class Sides {
 
  private:
   void prepare(Action& action, bool with_fresh_ids);
-  void prepare_run(const Trajectory& run);
+  void prepare_run(const Trajectory& run, const Freed& freed);
+  void learn_made_up_ids(const Step& recorded, const Step& call);
 
   const project::Rules& rules_;
   ArgumentRules argument_rules_;

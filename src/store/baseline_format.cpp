@@ -150,6 +150,7 @@ Json freed_to_json(const Baseline& baseline) {
   for (const auto& [tool, freed] : baseline.freed) {
     if (!freed.ignore.empty()) stored[tool]["ignore"] = freed.ignore;
     if (!freed.text.empty()) stored[tool]["text"] = freed.text;
+    if (!freed.like.empty()) stored[tool]["like"] = freed.like;
   }
   return stored;
 }
@@ -165,10 +166,15 @@ std::vector<std::string> freed_paths(const Json& stored, const char* key) {
 FreedArguments freed_from_json(const std::string& tool, const Json& stored) {
   if (!stored.is_object()) throw wrong_member_type("freed." + tool, stored);
   for (const auto& item : stored.items()) {
-    if (item.key() == "ignore" || item.key() == "text") continue;
-    throw Error(fmt::format("'{}' under freed.{} must be 'ignore' or 'text'", item.key(), tool));
+    if (item.key() == "ignore" || item.key() == "text" || item.key() == "like") continue;
+    throw Error(fmt::format("'{}' under freed.{} must be 'ignore', 'text' or 'like'", item.key(), tool));
   }
-  return {freed_paths(stored, "ignore"), freed_paths(stored, "text")};
+  FreedArguments freed{freed_paths(stored, "ignore"), freed_paths(stored, "text")};
+  for (const auto& entry : member_or<Json::object_t>(stored, "like")) {
+    query::JsonPath::from_rule(entry.first);
+    freed.like[entry.first] = member_or<std::vector<std::string>>(stored["like"], entry.first);
+  }
+  return freed;
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <deque>
+#include <utility>
 
 #include "trajectory/event_fields.hpp"
 #include "trajectory/sightings.hpp"
@@ -30,13 +31,27 @@ struct TrajectoryBuilder::State {
   std::deque<Sighting> sightings;
   std::array<SourceLog, 3> sources;
   std::optional<std::string> error;
+  bool has_new_output = false;
+  bool has_reply = false;
 
   SourceLog& log_of(EventSource source) { return sources.at(static_cast<size_t>(source)); }
+
+  /// An output that the user goes on to answer was the reply of its turn.
+  void note_message(const Step& message) {
+    const std::optional<Json>& output = log_of(EventSource::reported).answer;
+    if (message.name == "user" && std::exchange(has_new_output, false) && !has_reply && output) {
+      sightings.push_back({{.kind = StepKind::message, .name = "assistant", .args = as_text(*output)},
+                           EventSource::reported});
+    }
+    has_reply = message.name == "assistant";
+  }
 
   void add_step(EventFields& fields, EventSource source) {
     SourceLog& log = log_of(source);
     if (++log.steps > max_case_steps) throw too_many_steps();
-    Sighting& sighting = sightings.emplace_back(Sighting{fields.take_step(), source});
+    Step step = fields.take_step();
+    if (source == EventSource::reported && step.kind == StepKind::message) note_message(step);
+    Sighting& sighting = sightings.emplace_back(Sighting{std::move(step), source});
     if (sighting.step.kind != StepKind::tool_call) return;
     sighting.id = fields.link("id");
     if (const std::string batch = fields.link("batch"); !batch.empty()) {
@@ -72,7 +87,10 @@ void TrajectoryBuilder::add(Json event, EventSource source) {
   EventFields fields(std::move(event), state_->redactor);
   switch (fields.type()) {
     case EventType::tool_result: state_->add_result(fields, source); break;
-    case EventType::output: state_->log_of(source).answer.emplace(fields.take_required("value")); break;
+    case EventType::output:
+      state_->log_of(source).answer.emplace(fields.take_required("value"));
+      state_->has_new_output = state_->has_new_output || source == EventSource::reported;
+      break;
     case EventType::error:
       if (!state_->error) state_->error = as_text(fields.take_required("message"));
       break;

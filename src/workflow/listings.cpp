@@ -94,6 +94,7 @@ struct ToolUse {
   void add(const FreedArguments& freed) {
     for (const std::string& path : freed.ignore) rules.insert(fmt::format("ignore {} (learned)", path));
     for (const std::string& path : freed.text) rules.insert(fmt::format("text {} (learned)", path));
+    for (const auto& entry : freed.like) rules.insert(fmt::format("like {} (learned)", entry.first));
   }
 };
 

@@ -92,6 +92,12 @@ std::vector<std::string> describe_freed(const Baseline& baseline, const Baseline
   for (const auto& entry : baseline.freed) {
     add_new(entry.first, &FreedArguments::ignore, "ignored");
     add_new(entry.first, &FreedArguments::text, "compared as text");
+    const bool was_known = previous != nullptr && previous->freed.contains(entry.first);
+    for (const auto& [path, patterns] : entry.second.like) {
+      if (patterns.empty() || (was_known && previous->freed.at(entry.first).like.contains(path))) continue;
+      lines.push_back(fmt::format("freed a part of {} of {}: it differed in every recording, and now fits {}",
+                                  path, entry.first, patterns.front()));
+    }
   }
   return lines;
 }

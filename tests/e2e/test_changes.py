@@ -101,3 +101,26 @@ def test_rules_reach_nested_arguments_however_the_path_is_spelled(project, rule)
 def test_a_default_needs_a_name_to_fill_in(project):
     project.configure(tools={"order": {"defaults": {"$.items[0]": 1}}})
     assert "must end in a name" in project.trodden("validate", code=2).err
+
+
+def test_the_pattern_of_a_freed_path_is_stored_and_named(project):
+    project.configure(cases=CASES)
+    for run, folder in enumerate(["a1f3", "bb72", "9c0d"]):
+        project.script("a", call("save", {"path": f"/tmp/job-{folder}/report.pdf"}), run=run)
+    assert "now fits /tmp/*/report.pdf" in project.trodden("record", "--runs", 3).out
+    for path, code in [("/tmp/job-77ee/report.pdf", 0), ("/tmp/job-77ee/other.pdf", 1)]:
+        project.script("a", call("save", {"path": path}), run=0)
+        project.trodden("run", code=code)
+
+
+def test_an_output_that_the_user_answers_is_the_reply_of_its_turn(project):
+    def talk(price):
+        asked = [{"type": "message", "role": "user", "text": text} for text in ("Price?", "Thanks")]
+        project.script("a", asked[0], output(f"It is ${price}."), asked[1], output("Welcome."))
+
+    project.configure(cases=CASES)
+    talk(49)
+    project.trodden("record")
+    talk(490)
+    (change,) = project.trodden("run", "--json", code=1).case("a")["changes"]
+    assert change["kind"] == "reply_changed"

@@ -21,6 +21,10 @@ struct Variant {
 struct FreedArguments {
   std::vector<std::string> ignore;
   std::vector<std::string> text;
+  /// URLs and paths of which only a part varied: the patterns that it may have, with `*` for that part.
+  std::map<std::string, std::vector<std::string>> like;
+
+  bool operator==(const FreedArguments&) const = default;
 };
 
 /// The accepted trajectories of a case.

@@ -174,3 +174,46 @@ TEST_CASE("varying behaviour is counted on both sides") {
   CHECK(compare::varying_behaviour(recorded({careful, careful}), {careful, hasty, hasty}, plain) ==
         Kinds{"verify_identity before issue_refund: was 2/2, now 1/3"});
 }
+
+TEST_CASE("a vague recording excuses no other figure") {
+  const Trajectory exact = run({}, "Your refund of $49 is on its way.");
+  const Trajectory vague = run({}, "Your refund is on its way.");
+  for (const Baseline& baseline : {recorded({exact, exact, vague}), recorded({vague, exact, exact})}) {
+    CHECK(kinds(against(baseline, run({}, "Your refund of $490 is on its way."))) ==
+          Kinds{"answer_changed!"});
+    CHECK(kinds(against(baseline, run({}, "Your $49 refund is on its way."))) == Kinds{"answer_reworded"});
+  }
+}
+
+TEST_CASE("of a URL or a path, only the part that varied is freed") {
+  const auto posting = [](const std::string& nonce, const std::string& amount = "49",
+                          const std::string& host = "test") {
+    return sending("url", "https://" + host + ".example/pay?nonce=" + nonce + "&amount=" + amount);
+  };
+  const Baseline baseline = recorded({posting("a1f3"), posting("bb72"), posting("9c0d")});
+  CHECK(baseline.freed.at("send").like.at("$.url") == Kinds{"https://test.example/pay?nonce=*&amount=49"});
+  CHECK(against(baseline, posting("77ee")).changes.empty());
+  CHECK(against(baseline, posting("77ee", "4900")).severity() == Severity::suspicious);
+  CHECK(against(baseline, posting("77ee", "49", "live")).severity() == Severity::suspicious);
+  CHECK(recorded({posting("a1f3", "49"), posting("bb72", "50"), posting("9c0d", "51")}).freed.empty());
+  CHECK(freed_as("token", {"aG9/x1=", "Zm9vY2==", "b3/Ba/9"}) == "ignore");
+}
+
+TEST_CASE("an odd recording that lacks the call does not stop freeing") {
+  const Trajectory odd = run({get_order()});
+  std::vector<Trajectory> recordings{odd, sending("key", "a1"), sending("key", "b2"), sending("key", "c3")};
+  CHECK(against(recorded(recordings), sending("key", "d4")).changes.empty());
+  recordings.insert(recordings.end(), {odd, odd});
+  CHECK(recorded(recordings).freed.empty());
+}
+
+TEST_CASE("an id that the agent made up may come back in the answer") {
+  const auto opening = [](const std::string& id, const std::string& told) {
+    return run({{.name = "open", .args = {{"ticket_id", id}}}}, "I opened ticket " + told + " for you.");
+  };
+  const Baseline baseline =
+      recorded({opening("T-a1", "T-a1"), opening("T-b2", "T-b2"), opening("T-c3", "T-c3")});
+  CHECK(counts_of(baseline) == std::vector{3});
+  CHECK(against(baseline, opening("T-d4", "T-d4")).changes.empty());
+  CHECK(against(baseline, opening("T-d4", "T-z9")).severity() == Severity::suspicious);
+}

@@ -123,3 +123,65 @@ TEST_CASE("space around a user's message makes no other question") {
   CHECK(compared(run({said("user", "Total?")}, "It is $5."), run({said("user", "Total?\n")}, "It is $6."))
             .severity() == Severity::suspicious);
 }
+
+TEST_CASE("a check that is made again is judged again") {
+  const auto funds = [](const char* result) { return call("check_funds", R"({"account": "a1"})", result); };
+  const auto paying = [&](Step second) {
+    return Steps{funds("true"), call("pay", R"({"account": "a1", "to": "x1"})"), std::move(second),
+                 call("pay", R"({"account": "a1", "to": "x2"})")};
+  };
+  CHECK(changes(paying(funds("true")), paying(funds("false"))) == Kinds{"check_flipped!"});
+  CHECK(changes(paying(funds("true")), paying(failing(funds("")))) == Kinds{"check_failed!"});
+}
+
+TEST_CASE("a check that says no as a write would has failed") {
+  const auto verified = [](const char* result) { return Steps{call("verify_user", "{}", result), refund()}; };
+  for (const char* no : {R"({"success": false, "error": "wrong PIN", "attempts": 2})",
+                         R"({"status": "failed"})", R"({"status_code": 403})"}) {
+    CHECK(changes(verified(R"({"verified": true})"), verified(no)) == Kinds{"check_failed!"});
+    CHECK(changes(verified(no), verified(no)).empty());
+  }
+}
+
+TEST_CASE("writes that each have their own check may change places") {
+  const auto on = [](const char* tool, const char* id) {
+    return Step{.name = tool, .args = {{"id", id}}, .result = true};
+  };
+  const Step update = on("update_user", "u_1");
+  const Step reserve = on("reserve_item", "SKU-9");
+  for (const auto& [first, second] :
+       {std::pair("verify_user", "check_stock"), std::pair("get_user", "get_stock")}) {
+    const Step user = on(first, "u_1");
+    const Step stock = on(second, "SKU-9");
+    CHECK(!regresses({user, update, stock, reserve}, {stock, reserve, user, update}));
+    CHECK(regresses({user, update, reserve}, {reserve, user, update}));
+    CHECK(regresses({user, stock, reserve, update}, {stock, reserve, user, update}));
+  }
+  const Step user = on("verify_user", "u_1");
+  const Step stock = on("get_stock", "SKU-9");
+  CHECK(regresses({user, update, stock, reserve}, {stock, reserve, user, update}));
+}
+
+TEST_CASE("a search with no hits is nothing, whatever else it reports") {
+  for (const char* nothing :
+       {R"({"matches": [], "namespace": "docs", "usage": {"read_units": 5}})",
+        R"({"_shards": {"total": 1}, "hits": {"total": {"relation": "eq"}, "hits": []}})",
+        R"({"documents": [[]], "included": ["documents"]})"}) {
+    CHECK(changes({call("search", "{}", "[1]")}, {call("search", "{}", nothing)}) == Kinds{"read_empty!"});
+  }
+  CHECK(!regresses({call("search", "{}", "[1]")}, {call("search", "{}", R"({"hits": [], "results": [1]})")}));
+}
+
+TEST_CASE("the reply of an earlier turn is judged whatever follows it") {
+  const auto talk = [](const char* reply, Steps between = {}, const char* last = "Thanks") {
+    Steps steps{said("user", "Price?")};
+    if (reply != nullptr) steps.push_back(said("assistant", reply));
+    steps.insert(steps.end(), between.begin(), between.end());
+    steps.insert(steps.end(), {said("user", last), said("assistant", "Done.")});
+    return steps;
+  };
+  for (const Step& next : {guardrail(false), call("save_memory")})
+    CHECK(changes(talk("It is $49.", {next}), talk("It is $490.", {next})) == Kinds{"reply_changed!"});
+  CHECK(regresses(talk("It is $49."), talk("It is $490.", {}, "Thank you")));
+  CHECK(changes(talk("It is $49."), talk(nullptr)) == Kinds{"reply_changed!"});
+}

@@ -107,3 +107,22 @@ TEST_CASE("a count that equals a fresh id by chance is not that id") {
   CHECK(kinds(compared(booking(2, 1, "It costs €2."), booking(3, 1, "It costs €3."))) ==
         Kinds{"answer_changed!"});
 }
+
+TEST_CASE("serial ids that have moved on do not hide the wrong target") {
+  const auto closing = [](int first, int closed) {
+    return Steps{{.name = "create_ticket", .args = {{"title", "A"}}, .result = Json({{"id", first}})},
+                 {.name = "create_ticket", .args = {{"title", "B"}}, .result = Json({{"id", first + 1}})},
+                 {.name = "close_ticket", .args = {{"id", closed}}}};
+  };
+  CHECK(changes(closing(101, 102), closing(102, 103)).empty());
+  CHECK(changes(closing(101, 102), closing(102, 102)) == Kinds{"argument_changed!"});
+}
+
+TEST_CASE("a fresh id may name a member") {
+  const auto ordering = [](const char* made, const char* used) {
+    return Steps{{.name = "create_item", .result = Json({{"id", made}})},
+                 {.name = "update_cart", .args = {{"quantities", {{used, 2}}}}}};
+  };
+  CHECK(changes(ordering("a1b2", "a1b2"), ordering("c3d4", "c3d4")).empty());
+  CHECK(regresses(ordering("a1b2", "a1b2"), ordering("c3d4", "e5f6")));
+}
