@@ -65,7 +65,7 @@ class RunComparison {
     using Kind = providers::Part::Kind;
     Exchange expected = recorded;
     expected.response = replayer_.response_of(recorded);
-    replayer_.pair_ids(recorded, actual);
+    replayer_.pair(recorded, actual);
     if (first_reworded_ == 0 &&
         !same_json(said_in(expected, Kind::assistant), said_in(actual, Kind::assistant))) {
       first_reworded_ = number_;

@@ -74,11 +74,11 @@ std::optional<Exchange> Ledger::replay(Attempt& attempt) {
     if (!summary_.stale) summary_.stale = stale;
     throw Error(stale);
   }
-  replayer_->pair_ids(*recorded, *recorded);
   attempt.exchange.status = recorded->status;
   attempt.exchange.response = replayer_->response_of(*recorded);
   attempt.exchange.abandoned = recorded->abandoned;
   attempt.replayed = true;
+  replayer_->pair(*recorded, replayed_.emplace_back(attempt.exchange));
   settle(attempt);
   return attempt.exchange;
 }

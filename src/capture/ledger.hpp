@@ -83,6 +83,7 @@ class Ledger {
   std::multiset<std::string> unreported_replies_;
   providers::Transcript transcript_;
 
+  std::deque<Exchange> replayed_;
   std::optional<Replayer> replayer_;
   bool gone_live_;
   bool finished_ = false;

@@ -28,6 +28,11 @@ providers::Parts tool_calls_of(const Exchange& exchange) {
   return calls;
 }
 
+void add_exchange(Vocabulary& words, const Exchange& exchange) {
+  words.add(exchange.request);
+  if (exchange.is_reply()) words.add(member(exchange.response, exchange.request.format->reply_key));
+}
+
 }  // namespace
 
 Replayer::Replayer(const Json& stored, const project::Rules& rules)
@@ -44,7 +49,7 @@ const Exchange* Replayer::take(const ModelRequest& request) {
     found = std::find_if(unused_.begin(), unused_.end(), [&](const Exchange* exchange) {
       if (exchange->request.messages.size() != request.messages.size()) return false;
       const RequestMatch match = match_requests(exchange->request, request, evidence_, tool_names_, 1);
-      if (match.differences.empty()) evidence_.values.add_all(match.stand_ins);
+      if (match.differences.empty()) learn(match);
       return match.differences.empty();
     });
   }
@@ -58,16 +63,24 @@ Replayer::Nearest Replayer::nearest(const ModelRequest& request) const {
   const std::set<const Exchange*> waiting(unused_.begin(), unused_.end());
   Nearest best;
   std::tuple<bool, bool, bool, size_t> best_distance;
+  std::vector<const Exchange*> candidates(unused_.begin(), unused_.end());
   for (const Exchange& exchange : recording_.exchanges) {
-    const ModelRequest& recorded = exchange.request;
+    if (!waiting.contains(&exchange)) candidates.push_back(&exchange);
+  }
+  for (const Exchange* exchange : candidates) {
+    const ModelRequest& recorded = exchange->request;
+    const auto [fewer, more] = std::minmax({recorded.messages.size(), request.messages.size()});
+    const size_t gap = more - fewer;
+    const auto distance_at = [&](size_t differences) {
+      return std::tuple{recorded.format != request.format || recorded.endpoint != request.endpoint,
+                        differences > 0, !waiting.contains(exchange), differences + gap};
+    };
+    if (best.exchange != nullptr && distance_at(gap > 0 ? 1 : 0) >= best_distance) continue;
     RequestMatch match =
         match_requests(recorded, request, evidence_, tool_names_, std::numeric_limits<size_t>::max());
-    const auto [fewer, more] = std::minmax({recorded.messages.size(), request.messages.size()});
-    const std::tuple distance{recorded.format != request.format || recorded.endpoint != request.endpoint,
-                              !match.differences.empty(), !waiting.contains(&exchange),
-                              match.differences.size() + (more - fewer)};
+    const auto distance = distance_at(match.differences.size());
     if (best.exchange != nullptr && distance >= best_distance) continue;
-    best = {&exchange, std::move(match)};
+    best = {exchange, std::move(match)};
     best_distance = distance;
   }
   return best;
@@ -75,7 +88,12 @@ Replayer::Nearest Replayer::nearest(const ModelRequest& request) const {
 
 void Replayer::take(const Nearest& nearest) {
   unused_.remove(nearest.exchange);
-  evidence_.values.add_all(nearest.match.stand_ins);
+  learn(nearest.match);
+}
+
+void Replayer::learn(const RequestMatch& match) {
+  evidence_.values.add_all(match.stand_ins);
+  evidence_.settled.insert(match.paired.begin(), match.paired.end());
 }
 
 Json Replayer::response_of(const Exchange& recorded) const {
@@ -84,7 +102,9 @@ Json Replayer::response_of(const Exchange& recorded) const {
   return response;
 }
 
-void Replayer::pair_ids(const Exchange& recorded, const Exchange& actual) {
+void Replayer::pair(const Exchange& recorded, const Exchange& actual) {
+  add_exchange(evidence_.recorded_words, recorded);
+  add_exchange(evidence_.actual_words, actual);
   evidence_.call_ids.add(string_member(recorded.response, "id"), string_member(actual.response, "id"));
   const providers::Parts was = tool_calls_of(recorded);
   const providers::Parts now = tool_calls_of(actual);

@@ -29,11 +29,14 @@ class Replayer {
 
   /// The recorded response, with this run's ids and times in place of those that tools gave then.
   Json response_of(const Exchange& recorded) const;
-  /// Notes the ids that this run got where the recorded one got its own.
-  void pair_ids(const Exchange& recorded, const Exchange& actual);
+  /// Notes what this run said, and the ids that it got, where the recorded one had its own.
+  /// Like the requests' values, `actual` must stay in place for as long as the replayer is used.
+  void pair(const Exchange& recorded, const Exchange& actual);
   size_t unused() const { return unused_.size(); }
 
  private:
+  void learn(const RequestMatch& match);
+
   Recording recording_;
   Evidence evidence_;
   std::list<const Exchange*> unused_;

@@ -43,6 +43,7 @@ class RequestMatcher {
                  const std::map<std::string, std::string>& tool_names, size_t limit)
       : recorded_(recorded),
         actual_(actual),
+        evidence_(evidence),
         values_(evidence, recorded, actual),
         tool_names_(tool_names),
         limit_(limit) {}
@@ -54,11 +55,17 @@ class RequestMatcher {
       compare_fields();
       compare_messages();
     }
-    return {std::move(differences_), values_.found()};
+    return {std::move(differences_), values_.found(), std::move(paired_)};
   }
 
  private:
   bool has_enough() const { return differences_.size() >= limit_; }
+
+  bool needs_comparing(const Json& was, const Json& now) {
+    if (evidence_.settled.contains({&was, &now})) return false;
+    paired_.emplace_back(&was, &now);
+    return !same_json(was, now);
+  }
 
   void add(DifferenceKind kind, std::string place, Divergence divergence) {
     differences_.push_back(
@@ -83,7 +90,7 @@ class RequestMatcher {
   void compare_field(const std::string& key) {
     const Json& was = field_of(recorded_, key);
     const Json& now = field_of(actual_, key);
-    if (same_json(was, now)) return;
+    if (!needs_comparing(was, now)) return;
     if (key == "tools" || key == "functions" || key == "toolConfig") return compare_tools(key, was, now);
     const bool is_prompt = key == "instructions" || key.starts_with("system");
     const auto found =
@@ -118,7 +125,7 @@ class RequestMatcher {
     const std::vector<const Json*>& was = recorded_.messages;
     const std::vector<const Json*> now = in_recorded_order(was, actual_.messages);
     for (size_t i = 0; i < std::min(was.size(), now.size()) && !has_enough(); ++i) {
-      if (!same_json(*was[i], *now[i])) compare_message(*was[i], *now[i], i + 1);
+      if (needs_comparing(*was[i], *now[i])) compare_message(*was[i], *now[i], i + 1);
     }
     if (was.size() == now.size()) return;
     const size_t shared = std::min(was.size(), now.size());
@@ -174,9 +181,11 @@ class RequestMatcher {
 
   const ModelRequest& recorded_;
   const ModelRequest& actual_;
+  const Evidence& evidence_;
   ValueMatcher values_;
   const std::map<std::string, std::string>& tool_names_;
   size_t limit_;
+  std::vector<std::pair<const Json*, const Json*>> paired_;
   std::vector<RequestDifference> differences_;
 };
 

@@ -19,6 +19,7 @@ struct RequestDifference {
 struct RequestMatch {
   std::vector<RequestDifference> differences;  ///< The set-up first, then the conversation in order.
   StandIns stand_ins;
+  std::vector<std::pair<const Json*, const Json*>> paired;  ///< The values that were compared.
 };
 
 /// Stops after `limit` differences. `tool_names` is by call id, for results that come without their call.

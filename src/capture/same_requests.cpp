@@ -116,7 +116,7 @@ bool same_requests(const Json& recorded, const Json& live, const project::Rules&
     if (counterpart == nullptr) return false;
     Exchange expected = *counterpart;
     expected.response = replayer.response_of(*counterpart);
-    replayer.pair_ids(*counterpart, actual);
+    replayer.pair(*counterpart, actual);
     const Reply was = reply_in(expected);
     const Reply now = reply_in(actual);
     // The model took another path, of which the recording says nothing.

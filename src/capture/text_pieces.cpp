@@ -148,6 +148,14 @@ bool is_called_id(const Piece& piece, std::string_view key) {
   return is_led_by(words, piece, key);
 }
 
+bool could_be_id(const Piece& piece, std::string_view key) {
+  constexpr size_t shortest_unmistakable = 4;
+  return piece.kind != Piece::Kind::filler &&
+         (piece.text.size() >= shortest_unmistakable || is_called_id(piece, key));
+}
+
+bool has_digit(std::string_view word) { return word.find_first_of(decimal_digits) != word.npos; }
+
 bool has_id_shape(std::string_view word) {
   static const Regex id(R"(^(?=.*\d)(?=.*[A-Za-z])(?!-?\d{1,5}-?[A-Za-z]+$).{6})");
   return id.found_in(word);

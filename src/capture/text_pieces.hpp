@@ -26,6 +26,9 @@ bool is_near_now(std::string_view time, int days);
 bool is_called_now(const Piece& piece, std::string_view key);
 /// Likewise for words such as "ticket_id:".
 bool is_called_id(const Piece& piece, std::string_view key);
+/// A short word such as "7" is an id only where it is called one; elsewhere it is a quantity.
+bool could_be_id(const Piece& piece, std::string_view key);
+bool has_digit(std::string_view word);
 /// Letters and digits as ids mix them, and amounts and units do not.
 bool has_id_shape(std::string_view word);
 

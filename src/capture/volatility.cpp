@@ -10,15 +10,6 @@ namespace {
 
 constexpr size_t shortest_random_word = 8;
 
-/// A short word such as "7" is an id only where it is called one; elsewhere it is a quantity.
-bool can_be_renamed(const Piece& piece, std::string_view key) {
-  constexpr size_t shortest_unmistakable = 4;
-  return piece.kind != Piece::Kind::filler &&
-         (piece.text.size() >= shortest_unmistakable || is_called_id(piece, key));
-}
-
-bool has_digit(std::string_view word) { return word.find_first_of("0123456789") != word.npos; }
-
 std::string_view take_until_space(std::string_view& text) {
   const size_t end = std::min(text.find_first_of(" \t\r\n"), text.size() - 1) + 1;
   return std::exchange(text, text.substr(std::min(end, text.size()))).substr(0, end);
@@ -41,7 +32,7 @@ std::string with_stand_ins(const Evidence& evidence, std::string_view text, std:
   std::string replaced;
   for (const Piece& piece : pieces_of(text, evidence.rules.normalize)) {
     const std::string* stand_in = evidence.values.find(piece.text);
-    replaced += stand_in != nullptr && can_be_renamed(piece, key) ? *stand_in : piece.text;
+    replaced += stand_in != nullptr && could_be_id(piece, key) ? *stand_in : piece.text;
   }
   return replaced;
 }
@@ -108,7 +99,7 @@ std::optional<TextMatcher::Parting> TextMatcher::compare(std::string_view record
 bool TextMatcher::stands_in(const Piece& was, const Piece& now, std::string_view key, Origin origin) {
   if (was.kind == Piece::Kind::filler || now.kind == Piece::Kind::filler) return false;
   for (const StandIns* known : all_stand_ins()) {
-    if (known->pairs(was.text, now.text) && can_be_renamed(was, key)) return true;
+    if (known->pairs(was.text, now.text) && could_be_id(was, key)) return true;
   }
   const bool by_rule = was.kind == Piece::Kind::normalized && now.kind == was.kind && was.rule == now.rule;
   const bool by_clock =
@@ -116,7 +107,7 @@ bool TextMatcher::stands_in(const Piece& was, const Piece& now, std::string_view
   // What the model copied from a prompt is replayed as it was, and so stays equal to the baseline.
   if (origin != Origin::tool_result) return by_rule || by_clock;
   if (!by_rule && !by_clock && !is_fresh_id(was, now, key)) return false;
-  if (can_be_renamed(was, key)) in_text_.add(was.text, now.text);
+  if (could_be_id(was, key)) in_text_.add(was.text, now.text);
   return true;
 }
 
@@ -128,8 +119,8 @@ bool TextMatcher::is_moved_time(const Piece& was, const Piece& now, std::string_
   return origin == Origin::system_prompt ? was_current || is_current : was_current && is_current;
 }
 
-/// An id that echoes an argument, or has moved within the result, is in both requests, and so is not fresh.
-bool TextMatcher::is_fresh_id(const Piece& was, const Piece& now, std::string_view key) {
+/// An id that echoes an argument, or has moved within the result, is in both runs, and so is not fresh.
+bool TextMatcher::is_fresh_id(const Piece& was, const Piece& now, std::string_view key) const {
   const bool same_size = was.text.size() == now.text.size();
   const bool both_words = was.kind == Piece::Kind::word && now.kind == was.kind;
   // By chance, one of two random ids may be all digits, or all letters.
@@ -142,23 +133,7 @@ bool TextMatcher::is_fresh_id(const Piece& was, const Piece& now, std::string_vi
   for (const StandIns* known : all_stand_ins()) {
     if (known->find(was.text) != nullptr) return false;
   }
-  return !words_of(actual_, actual_words_).contains(was.text) &&
-         !words_of(recorded_, recorded_words_).contains(now.text);
-}
-
-const TextMatcher::Words& TextMatcher::words_of(const ModelRequest& request,
-                                                std::optional<Words>& cache) const {
-  if (cache) return *cache;
-  Words& words = cache.emplace();
-  const auto collect = [&](std::string_view text, std::string_view key) {
-    for (const Piece& piece : pieces_of(text, evidence_.rules.normalize)) {
-      if (has_digit(piece.text) ? can_be_renamed(piece, key) : piece.kind == Piece::Kind::word)
-        words.emplace(piece.text);
-    }
-  };
-  for (const auto& [key, value] : request.fields) for_each_text(*value, key, collect);
-  for (const Json* message : request.messages) for_each_text(*message, "", collect);
-  return words;
+  return !evidence_.actual_words.has(was.text, actual_) && !evidence_.recorded_words.has(now.text, recorded_);
 }
 
 }  // namespace trodden::capture

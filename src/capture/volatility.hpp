@@ -10,6 +10,7 @@
 
 #include "capture/exchange.hpp"
 #include "capture/text_pieces.hpp"
+#include "capture/vocabulary.hpp"
 
 namespace trodden::capture {
 
@@ -37,6 +38,11 @@ struct Evidence {
   std::set<std::string, std::less<>> clock;  ///< The recording's own dates and times.
   StandIns values;                           ///< Ids and times from tool results.
   StandIns call_ids;                         ///< The provider's ids of replies and tool calls.
+  /// Of all requests and replies so far, since a request need not repeat the conversation.
+  Vocabulary recorded_words{rules};
+  Vocabulary actual_words{rules};
+  /// Recorded and actual values that were paired before, and are not compared again.
+  std::set<std::pair<const Json*, const Json*>> settled;
 
   /// A recorded response, with each value from a tool result replaced by its stand-in.
   void substitute(Json& response, std::string_view key = "") const;
@@ -62,20 +68,15 @@ class TextMatcher {
   StandIns found;
 
  private:
-  using Words = std::set<std::string, std::less<>>;
-
   bool stands_in(const Piece& was, const Piece& now, std::string_view key, Origin origin);
   bool is_moved_time(const Piece& was, const Piece& now, std::string_view key, Origin origin) const;
-  bool is_fresh_id(const Piece& was, const Piece& now, std::string_view key);
-  const Words& words_of(const ModelRequest& request, std::optional<Words>& cache) const;
+  bool is_fresh_id(const Piece& was, const Piece& now, std::string_view key) const;
   std::array<const StandIns*, 3> all_stand_ins() const { return {&evidence_.values, &found, &in_text_}; }
 
   const Evidence& evidence_;
   const ModelRequest& recorded_;
   const ModelRequest& actual_;
   StandIns in_text_;  ///< These count only if the rest of their text matches.
-  std::optional<Words> recorded_words_;
-  std::optional<Words> actual_words_;
 };
 
 }  // namespace trodden::capture

@@ -30,6 +30,10 @@ def post(request):
 
 if __name__ == "__main__":
     name = os.environ["TRODDEN_CASE"] + ".json"
-    answers = [post(request) for request in json.loads(Path("requests", name).read_text())]
+    answers = []
+    for request in json.loads(Path("requests", name).read_text()):
+        if request.get("continues"):
+            request["body"]["previous_response_id"] = json.loads(answers[-1]["body"])["id"]
+        answers.append(post(request))
     Path("seen").mkdir(exist_ok=True)
     Path("seen", name).write_text(json.dumps(answers))

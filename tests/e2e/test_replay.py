@@ -34,6 +34,14 @@ def with_result(result):
     return chat(), chat(user("Hello"), assistant(None, OPEN_TICKET), tool("c1", result))
 
 
+def respond(items, **fields):
+    return {"path": "/responses", "body": {"model": "gpt-4o", "input": items} | fields}
+
+
+def call_output(call_id, result):
+    return {"type": "function_call_output", "call_id": call_id, "output": json.dumps(result)}
+
+
 def reply_in(seen):
     return json.loads(seen["body"])["choices"][0]["message"]
 
@@ -175,6 +183,29 @@ def test_any_other_change_in_a_tool_result_is_stale(captured, recorded, changed)
     captured.provider.model = in_turn(Turn(calls=[OPEN_TICKET]), Turn("Done."))
     captured.record(*with_result(recorded))
     assert f"tool result of open_ticket, at $.{next(iter(recorded))}" in captured.stale(*with_result(changed))
+
+
+@pytest.mark.parametrize("question", ["Where is my order?", "Where is ORD-12345?"])
+def test_an_echoed_id_is_a_change_though_the_request_does_not_repeat_the_call(captured, question):
+    def requests(order, ticket):
+        result = call_output("c1", {"order_id": order, "ticket_id": ticket})
+        return respond(question), respond([result]) | {"continues": True}
+
+    captured.provider.model = in_turn(Turn(calls=[OPEN_TICKET]), Turn("Done."))
+    captured.record(*requests("ORD-12345", "TKT-1"))
+    captured.replay(*requests("ORD-12345", "TKT-2"))
+    assert "$.order_id" in captured.stale(*requests("ORD-99999", "TKT-1"))
+
+
+def test_an_earlier_message_that_changes_later_is_compared_again(captured):
+    def requests(ticket, then):
+        first, second = with_result({"ticket_id": ticket, "state": "open"})
+        _, third = with_result({"ticket_id": ticket, "state": then})
+        return first, second, chat(*third["body"]["messages"], assistant("Done."), user("Thanks"))
+
+    captured.record(*requests(48213, "open"))
+    captured.replay(*requests(48214, "open"))
+    assert "$.state" in captured.stale(*requests(48214, "closed"))
 
 
 def test_a_gemini_history_matches_however_its_stream_was_cut(captured):
