@@ -1,67 +1,15 @@
 // Whether a recording still stands for a live run, in which the model may have worded things otherwise.
 #include <algorithm>
-#include <unordered_map>
 
+#include "capture/other_path.hpp"
 #include "capture/replayer.hpp"
+#include "capture/rewording.hpp"
 #include "trodden/capture/traffic.hpp"
 #include "trodden/providers/transcript.hpp"
 #include "trodden/support/text.hpp"
 
 namespace trodden::capture {
 namespace {
-
-/// The agent may pass on what the model wrote, so later requests are read with the recorded words in place.
-class Rewording {
- public:
-  /// Notes each text in which two values of one shape differ.
-  void add(const Json& recorded, const Json& live) {
-    if (recorded.is_string() && live.is_string()) return add_texts(as_text(recorded), as_text(live));
-    if (recorded.is_object() && live.is_object()) {
-      for (const auto& [key, value] : recorded.get_ref<const Json::object_t&>())
-        add(value, member(live, key));
-    } else if (recorded.is_array() && live.is_array()) {
-      for (size_t i = 0; i < std::min(recorded.size(), live.size()); ++i) add(recorded[i], live[i]);
-    }
-  }
-
-  /// A value is undone when first sent, so later replies cannot change what came before them.
-  ModelRequest undone(ModelRequest request) {
-    const auto replace = [&](const Json*& value) {
-      const auto [known, is_new] = undone_.emplace(value, value);
-      if (is_new && !texts_.empty()) known->second = pool_.keep(undone(*value));
-      value = known->second;
-    };
-    for (auto& [key, value] : request.fields) replace(value);
-    for (const Json*& message : request.messages) replace(message);
-    return request;
-  }
-
- private:
-  void add_texts(const std::string& recorded, const std::string& live) {
-    constexpr size_t shortest_unmistakable = 8;
-    if (live == recorded || live.size() < shortest_unmistakable) return;
-    const auto escaped = [](const std::string& text) {
-      const std::string quoted = to_text(text);
-      return quoted.substr(1, quoted.size() - 2);
-    };
-    texts_.emplace_back(live, recorded);
-    if (escaped(live) != live) texts_.emplace_back(escaped(live), escaped(recorded));
-  }
-
-  Json undone(Json value) const {
-    if (value.is_structured()) {
-      for (Json& inner : value) inner = undone(std::move(inner));
-    } else if (value.is_string()) {
-      auto& text = value.get_ref<std::string&>();
-      for (const auto& [live, recorded] : texts_) text = replace_all(text, live, recorded);
-    }
-    return value;
-  }
-
-  std::vector<std::pair<std::string, std::string>> texts_;  ///< Live, then recorded.
-  std::unordered_map<const Json*, const Json*> undone_;
-  JsonPool pool_;
-};
 
 struct Reply {
   std::string text;
@@ -78,6 +26,17 @@ Reply reply_in(const Exchange& exchange) {
     reply.arguments.push_back(providers::structured(part.value));
   }
   return reply;
+}
+
+/// Other calls, or the same in another order.
+bool is_another_path(const Reply& was, const Reply& now) {
+  if (was.tools != now.tools) return true;
+  for (size_t i = 0; i < now.arguments.size(); ++i) {
+    const auto is_equal = [&](const Json& arguments) { return same_json(arguments, now.arguments[i]); };
+    if (!is_equal(was.arguments[i]) && std::any_of(was.arguments.begin(), was.arguments.end(), is_equal))
+      return true;
+  }
+  return false;
 }
 
 /// The exchange that the request matches, or from which it differs only in the model's own earlier words.
@@ -119,8 +78,7 @@ bool same_requests(const Json& recorded, const Json& live, const project::Rules&
     replayer.pair(*counterpart, actual);
     const Reply was = reply_in(expected);
     const Reply now = reply_in(actual);
-    // The model took another path, of which the recording says nothing.
-    if (was.tools != now.tools) return true;
+    if (is_another_path(was, now)) return agree_where_paths_meet(recording_from_json(recorded), run, rules);
     rewording.add(was.text, now.text);
     rewording.add(was.arguments, now.arguments);
     was_reworded = was_reworded || was.text != now.text || !same_json(was.arguments, now.arguments);

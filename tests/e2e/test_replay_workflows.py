@@ -5,7 +5,7 @@ import json
 import sys
 
 import pytest
-from captured import Captured
+from captured import Captured, in_turn
 from harness import call, output
 from mock_provider import MockProvider, Turn
 
@@ -85,6 +85,51 @@ def test_a_change_behind_a_reworded_argument_refreshes_the_recording(project, pr
     for command in commands:
         project.trodden(*command, env={"NOTE": "queued"})
     project.trodden("run", "--replay", env={"NOTE": "queued"})
+
+
+LOOP = """
+import json, os, urllib.request, uuid
+
+def ask(messages):
+    body = json.dumps({"model": "gpt-4o", "messages": messages}).encode()
+    with urllib.request.urlopen(os.environ["OPENAI_BASE_URL"] + "/chat/completions", body) as response:
+        return json.load(response)["choices"][0]["message"]
+
+messages = [{"role": "user", "content": "go"}]
+while calls := (reply := ask(messages)).get("tool_calls"):
+    messages.append(reply)
+    for asked in calls:
+        result = {"of": asked["function"], "trace": str(uuid.uuid4()), "note": os.environ.get("NOTE")}
+        messages.append({"role": "tool", "tool_call_id": asked["id"], "content": json.dumps(result)})
+ask([{"role": "user", "content": os.environ.get("CHECK", "Is this polite? ") + reply["content"]}])
+print("Done.")
+"""
+ORDER, OTHER_ORDER, USER = ("get_order", {"order": 1}), ("get_order", {"order": 2}), ("get_user", {"user": 1})
+
+
+@pytest.mark.parametrize("change", [{"NOTE": "queued"}, {"CHECK": "Is this safe? "}])
+@pytest.mark.parametrize(
+    ("commands", "recorded", "live"),
+    [
+        ([["run"], ["approve"]], [ORDER, USER], [USER, ORDER]),
+        ([["record", "--update"]], [ORDER, USER], [USER, ORDER]),
+        ([["record", "--update"]], [ORDER, OTHER_ORDER], [OTHER_ORDER, ORDER]),
+    ],
+)
+def test_a_change_behind_reordered_calls_refreshes_the_recording(
+    project, provider, configure, commands, recorded, live, change
+):
+    project.write("agent.py", LOOP)
+    provider.model = in_turn(Turn(calls=recorded), Turn("It is on its way."), Turn("Yes."))
+    project.trodden("record")
+    before = project.files()
+    provider.model = in_turn(Turn(calls=live), Turn("It is on its way."), Turn("Yes."))
+    for command in commands:
+        project.trodden(*command)
+    assert project.files() == before
+    for command in commands:
+        project.trodden(*command, env=change)
+    project.trodden("run", "--replay", env=change)
 
 
 def test_a_pass_that_outgrew_its_recording_says_to_approve(project, configure):

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include "capture/exchange.hpp"
+
+namespace trodden::capture {
+
+/// The agent may pass on what the model wrote, so later requests are read with the recorded words in place.
+class Rewording {
+ public:
+  /// Notes each text in which two values of one shape differ.
+  void add(const Json& recorded, const Json& live);
+  /// A value is undone when first sent, so later replies cannot change what came before them.
+  ModelRequest undone(ModelRequest request);
+  Json undone(Json value) const;
+
+ private:
+  void add_texts(const std::string& recorded, const std::string& live);
+
+  std::vector<std::pair<std::string, std::string>> texts_;  ///< Live, then recorded.
+  std::unordered_map<const Json*, const Json*> undone_;
+  JsonPool pool_;
+};
+
+}  // namespace trodden::capture
