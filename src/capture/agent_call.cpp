@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "capture/credentials.hpp"
 #include "trodden/support/digest.hpp"
 #include "trodden/support/text.hpp"
 #include "trodden/support/unicode.hpp"
@@ -130,6 +131,8 @@ AgentCall understand_call(const std::string& provider, net::Request request,
   call.asked = is_object ? std::move(*body) : described_body(request);
   const std::string path = request.url.substr(0, request.url.find('?'));
   if (is_object && request.method == "POST") call.format = chat_format_at(provider, path, call.asked);
+  for (std::string& secret : mask_credentials(call.asked, call.format))
+    call.credentials.push_back(std::move(secret));
   call.streamed =
       member(call.asked, "stream") == true || contains(path, ":stream") || path.ends_with("-stream");
   call.lacks_usage = call.format == &providers::openai_chat_format && call.streamed &&

@@ -15,7 +15,7 @@ struct AgentCall {
   net::Request request;  ///< To be forwarded. Its URL is what the client added to the base URL.
   const providers::WireFormat* format = nullptr;
   std::string endpoint;  ///< Where there is no format.
-  Json asked;            ///< The body as an object, with the model even where the path names it.
+  Json asked;            ///< The body, less its credentials, with the model even where the path names it.
   bool streamed = false;
   bool lacks_usage = false;  ///< A Chat Completions stream, which has no token counts unless asked.
   std::vector<std::string> credentials;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "capture/credentials.hpp"
 #include "capture/reported_exchange.hpp"
 #include "trodden/support/digest.hpp"
 #include "trodden/support/unicode.hpp"
@@ -279,6 +280,7 @@ Json Ledger::recording() {
   for (const Attempt* attempt : in_order) {
     Exchange& exchange = exchanges.emplace_back(attempt->exchange);
     exchange.request = redacted(std::move(exchange.request));
+    mask_echoed_credentials(exchange.response);
     redact(exchange.response);
   }
   return recording_to_json(exchanges);

@@ -4,6 +4,7 @@
 
 #include <unordered_map>
 
+#include "capture/credentials.hpp"
 #include "capture/text_pieces.hpp"
 
 namespace trodden::capture {
@@ -131,8 +132,9 @@ Exchange read_call(const Json& call, const Json& stored, Recording& recording) {
   const Json& request = member(call, "request");
   if (!request.is_object()) throw wrong_member_type("request", request);
 
-  Exchange exchange{pooled_request(format, string_member(call, "endpoint"),
-                                   with_shared_members(request, stored), recording.pool),
+  Json asked = with_shared_members(request, stored);
+  mask_credentials(asked, format);
+  Exchange exchange{pooled_request(format, string_member(call, "endpoint"), std::move(asked), recording.pool),
                     member_or<int>(call, "status", 200),
                     with_shared_members(member(call, "response"), stored),
                     member_or<bool>(call, "abandoned")};

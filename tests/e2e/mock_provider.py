@@ -121,6 +121,8 @@ class Handler(BaseHTTPRequestHandler):
 
     def answer(self, wire, asked, turn, cut):
         reply = wire.reply(asked.model, turn)
+        if "tools" in reply:
+            reply["tools"] = asked.body.get("tools", [])
         self.server.kept_results[reply.get("id", "")] = asked.results
         if not asked.body.get("stream") and "stream" not in self.path:
             return self.send_json(reply, cut=cut)

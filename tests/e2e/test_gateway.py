@@ -255,6 +255,59 @@ def test_no_credential_is_written(captured):
     assert not [secret for secret in (KEY, in_code, in_query) if secret in written]
 
 
+def mcp_tool(**fields):
+    return {"tools": [{"type": "mcp", "server_label": "crm"} | fields]}
+
+
+def data_source(**authentication):
+    return {"data_sources": [{"type": "azure_search", "parameters": {"authentication": authentication}}]}
+
+
+@pytest.mark.parametrize(
+    ("name", "fields"),
+    [
+        ("responses", mcp_tool(authorization="SECRET")),
+        ("responses", mcp_tool(headers={"Authorization": "Bearer SECRET"})),
+        ("responses", mcp_tool(headers={"X-Shop": "SECRET"})),
+        ("responses", mcp_tool(server_url="https://crm.test/mcp?v=1&api_key=SECRET")),
+        ("responses", mcp_tool(server_url="https://me:SECRET@crm.test/mcp")),
+        ("anthropic", {"mcp_servers": [{"name": "crm", "authorization_token": "SECRET"}]}),
+        ("azure", data_source(type="api_key", key="SECRET")),
+        ("azure", data_source(type="connection_string", connection_string="Data Source=db; Pwd=SECRET")),
+        ("gemini", {"tools": [{"retrieval": {"authConfig": {"apiKeyConfig": {"apiKeyString": "SECRET"}}}}]}),
+    ],
+)
+def test_a_credential_in_the_body_is_not_written_and_may_be_rotated(captured, name, fields):
+    def request(secret):
+        first = requests(False)[0]
+        return first | {"body": first["body"] | json.loads(json.dumps(fields).replace("SECRET", secret))}
+
+    provider, requests = FORMATS[name]
+    captured.configure(provider)
+    captured.record(request("from-the-vault-42"))
+    assert captured.provider.requests[0].body == request("from-the-vault-42")["body"]
+    before = captured.project.files()
+    assert b"from-the-vault" not in b"".join((before | captured.project.files(".trodden")).values())
+    captured.replay(request("new"))
+    captured.record(request("rotated-since-then"))
+    assert captured.project.files() == before
+
+
+def test_a_credential_in_the_body_is_redacted_elsewhere_and_a_schema_is_not_one(captured):
+    def request(description):
+        schema = {"properties": {"headers": {"description": description}, "password": {"type": "string"}}}
+        tools = [{"type": "function", "name": "fetch", "parameters": schema}]
+        tools += mcp_tool(headers={"Authorization": "Bearer from-the-vault-42", "X-Team": "customer-care"})[
+            "tools"
+        ]
+        return {"path": "/responses", "body": {"model": "gpt-4o", "input": "Hi", "tools": tools}}
+
+    captured.provider.model = lambda asked: Turn("customer-care has from-the-vault-42")
+    captured.record(request("What to send"))
+    assert "customer-care has [REDACTED]" in captured.recording_text
+    assert "schema of fetch" in captured.stale(request("What to leave out"))
+
+
 def test_a_signed_bedrock_request_points_to_the_ways_that_work(captured):
     captured.configure("bedrock")
     request = bedrock_requests(False)[0] | {"headers": {"Authorization": "AWS4-HMAC-SHA256 Credential=x"}}
