@@ -17,21 +17,27 @@ namespace {
 constexpr std::string_view month_names = "Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec";
 constexpr std::string_view time_of_day =
     R"(\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm])?(?:Z|[+-]\d\d:?\d\d)?)";
+constexpr std::string_view time_zone = R"((?: [A-Z]{2,5}| [+-]\d{2,4})?)";
 constexpr std::string_view decimal_digits = "0123456789";
 constexpr int64_t seconds_a_day = 86400;
 
 const Regex& time_pattern() {
   static const Regex pattern = [] {
     const std::string weekday = "(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)(?:day|sday|nesday|rsday|urday)?";
-    const std::string month = fmt::format(R"((?:{})[a-z]{{0,6}}\.?)", month_names);
+    const std::string month =
+        R"((?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:t|tember)?|Oct(?:ober)?|(?:Nov|Dec)(?:ember)?))";
     const std::string day = R"(\d\d?(?:st|nd|rd|th)?)";
+    const std::string in_digits =
+        R"(\d{4}[-/]\d\d[-/]\d\d|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d|\d\d[-.]\d\d[-.]\d\d)";
+    const std::string year = fmt::format(R"(,? (?:{}{} )?\d{{4}})", time_of_day, time_zone);
     const std::string date = fmt::format(
-        R"((?:\d{{4}}[-/]\d\d[-/]\d\d|\d\d?[-/.]\d\d?[-/.]\d{{4}}|{0}  ?{1},? (?:{2} )?\d{{4}}|{1} (?:of )?{0},? \d{{4}}))",
-        month, day, time_of_day);
+        R"((?:{3}|{0}\.?  ?{1}(?!:\d)(?:{2})?|{1} (?:of )?{0}(?:\.?{2})?|\d\d?-{0}-\d\d(?:\d\d)?))", month,
+        day, year, in_digits);
+    const std::string python_repr = R"((?<=date\(|datetime\()\d{4}(?:, \d{1,6}){2,6})";
     const std::string since_1970 = R"([12]\d{9}(?:\d{3}|\.\d+)?)";
     return Regex(fmt::format(
-        R"((?<![\w-])(?:(?:{0},? )?{1}(?:(?:T|,? (?:at )?){2})?(?:,? \(?{0}\)?)?|{2}|{0}|{3})(?!\w|-\w))",
-        weekday, date, time_of_day, since_1970));
+        R"((?<![\w-])(?:(?:{0},? )?{1}(?:(?:T|,? (?:at )?){2})?(?:,? \(?{0}\)?)?|{2}|{0}|{3}|{4})(?!\w|-\w))",
+        weekday, date, time_of_day, since_1970, python_repr));
   }();
   return pattern;
 }
@@ -87,9 +93,9 @@ class PieceCutter {
   size_t at_ = 0;
 };
 
-/// Year, month and day, in whichever order.
+/// Month and day, and the year if it is given, in whichever order.
 std::multiset<int64_t> numbers_of_date(std::string_view time) {
-  static const Regex clock{std::string(time_of_day)};
+  static const Regex clock(fmt::format("{}{}", time_of_day, time_zone));
   const std::string date = clock.replace(time, " ");
   std::multiset<int64_t> numbers;
   int64_t month = 0;
@@ -97,19 +103,13 @@ std::multiset<int64_t> numbers_of_date(std::string_view time) {
     ++month;
     if (contains(date, name)) numbers.insert(month);
   }
-  for (size_t at = date.find_first_of(decimal_digits); at != date.npos;
+  for (size_t at = date.find_first_of(decimal_digits); at != date.npos && numbers.size() < 3;
        at = date.find_first_of(decimal_digits, at)) {
     int64_t number = 0;
     at = static_cast<size_t>(std::from_chars(&date[at], date.data() + date.size(), number).ptr - date.data());
     numbers.insert(number);
   }
   return numbers;
-}
-
-bool is_led_by(const Regex& words, const Piece& piece, std::string_view key) {
-  constexpr size_t reach = 40;
-  if (piece.before.empty()) return words.found_in(fmt::format("{}: ", key));
-  return words.found_in(piece.before.substr(piece.before.size() - std::min(reach, piece.before.size())));
 }
 
 }  // namespace
@@ -131,34 +131,30 @@ bool is_near_now(std::string_view time, int days) {
     const std::time_t then = now + offset * seconds_a_day;
     std::tm day{};
     ::gmtime_r(&then, &day);
-    if (numbers == std::multiset<int64_t>{day.tm_year + 1900, day.tm_mon + 1, day.tm_mday}) return true;
+    const auto is_day_with = [&](std::multiset<int64_t> year) {
+      year.insert({day.tm_mon + 1, day.tm_mday});
+      return numbers == year;
+    };
+    if (is_day_with({day.tm_year + 1900}) || is_day_with({day.tm_year % 100}) || is_day_with({})) return true;
   }
   return false;
 }
 
+std::string lead_of(const Piece& piece, std::string_view key) {
+  constexpr size_t reach = 60;
+  if (piece.before.empty()) return fmt::format("{}: ", key);
+  return replace_all(piece.before.substr(piece.before.size() - std::min(reach, piece.before.size())), "\\n",
+                     "\n");
+}
+
+/// "Now" alone is not enough: it also tells of a change, as in "your flight is now at 9:00".
 bool is_called_now(const Piece& piece, std::string_view key) {
-  static const Regex words(
-      R"((?i)\b(?:today(?:'s date)?|current[ _](?:date|time|day)(?:time| and time)?|now)(?: is)?\W{1,4}$)");
-  return is_led_by(words, piece, key);
-}
-
-bool is_called_id(const Piece& piece, std::string_view key) {
-  static const Regex words(
-      R"((?:(?:\b|_)(?i:ids?|uuid|guid|token|ref|reference)|[a-z]I[Dd]s?)(?: is)?\W{1,6}$|#$)");
-  return is_led_by(words, piece, key);
-}
-
-bool could_be_id(const Piece& piece, std::string_view key) {
-  constexpr size_t shortest_unmistakable = 4;
-  return piece.kind != Piece::Kind::filler &&
-         (piece.text.size() >= shortest_unmistakable || is_called_id(piece, key));
-}
-
-bool has_digit(std::string_view word) { return word.find_first_of(decimal_digits) != word.npos; }
-
-bool has_id_shape(std::string_view word) {
-  static const Regex id(R"(^(?=.*\d)(?=.*[A-Za-z])(?!-?\d{1,5}-?[A-Za-z]+$).{6})");
-  return id.found_in(word);
+  static const Regex current(
+      R"((?i)\b(?:today(?:'|’)s date|current[ _]?(?:local |utc )?(?:date|time|day)(?:[ _/]?time| and time|stamp)?)(?: is)?(?: now)?\W{1,4}$)");
+  static const Regex today(R"((?i)(?:\btoday is|(?:^|[^\w ]) *today)\W{1,4}$)");
+  static const Regex clock(fmt::format("^{}$", time_of_day));
+  const std::string lead = lead_of(piece, key);
+  return current.found_in(lead) || (today.found_in(lead) && !clock.found_in(piece.text));
 }
 
 void for_each_text(const Json& value, std::string_view key,

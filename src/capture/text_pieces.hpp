@@ -22,15 +22,10 @@ std::vector<Piece> pieces_of(std::string_view text, const std::vector<project::N
 
 /// Whether a date, or a count of seconds or milliseconds since 1970, is within `days` of today.
 bool is_near_now(std::string_view time, int days);
-/// Whether words such as "today is" lead up to the piece, or else are the `key` that its text is under.
+/// What leads up to the piece: the end of the text before it, or else the `key` that its text is under.
+std::string lead_of(const Piece& piece, std::string_view key);
+/// Whether words such as "today is" lead up to a time.
 bool is_called_now(const Piece& piece, std::string_view key);
-/// Likewise for words such as "ticket_id:".
-bool is_called_id(const Piece& piece, std::string_view key);
-/// A short word such as "7" is an id only where it is called one; elsewhere it is a quantity.
-bool could_be_id(const Piece& piece, std::string_view key);
-bool has_digit(std::string_view word);
-/// Letters and digits as ids mix them, and amounts and units do not.
-bool has_id_shape(std::string_view word);
 
 /// Visits every string and number, with the key that it is under.
 void for_each_text(const Json& value, std::string_view key,

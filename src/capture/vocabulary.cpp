@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "capture/text_pieces.hpp"
+#include "capture/identifiers.hpp"
 
 namespace trodden::capture {
 

@@ -2,13 +2,12 @@
 
 #include <algorithm>
 
+#include "capture/identifiers.hpp"
 #include "trodden/support/text.hpp"
 #include "trodden/trajectory/redactor.hpp"
 
 namespace trodden::capture {
 namespace {
-
-constexpr size_t shortest_random_word = 8;
 
 std::string_view take_until_space(std::string_view& text) {
   const size_t end = std::min(text.find_first_of(" \t\r\n"), text.size() - 1) + 1;
@@ -102,8 +101,7 @@ bool TextMatcher::stands_in(const Piece& was, const Piece& now, std::string_view
     if (known->pairs(was.text, now.text) && could_be_id(was, key)) return true;
   }
   const bool by_rule = was.kind == Piece::Kind::normalized && now.kind == was.kind && was.rule == now.rule;
-  const bool by_clock =
-      was.kind == Piece::Kind::time && now.kind == was.kind && is_moved_time(was, now, key, origin);
+  const bool by_clock = was.kind == Piece::Kind::time && now.kind == was.kind && is_moved_time(was, now, key);
   // What the model copied from a prompt is replayed as it was, and so stays equal to the baseline.
   if (origin != Origin::tool_result) return by_rule || by_clock;
   if (!by_rule && !by_clock && !is_fresh_id(was, now, key)) return false;
@@ -111,25 +109,13 @@ bool TextMatcher::stands_in(const Piece& was, const Piece& now, std::string_view
   return true;
 }
 
-bool TextMatcher::is_moved_time(const Piece& was, const Piece& now, std::string_view key,
-                                Origin origin) const {
-  if (is_called_now(was, key)) return true;
-  const bool was_current = evidence_.clock.contains(was.text);
-  const bool is_current = is_near_now(now.text, 2);
-  return origin == Origin::system_prompt ? was_current || is_current : was_current && is_current;
+bool TextMatcher::is_moved_time(const Piece& was, const Piece& now, std::string_view key) const {
+  return is_called_now(was, key) || (evidence_.clock.contains(was.text) && is_near_now(now.text, 2));
 }
 
 /// An id that echoes an argument, or has moved within the result, is in both runs, and so is not fresh.
 bool TextMatcher::is_fresh_id(const Piece& was, const Piece& now, std::string_view key) const {
-  const bool same_size = was.text.size() == now.text.size();
-  const bool both_words = was.kind == Piece::Kind::word && now.kind == was.kind;
-  // By chance, one of two random ids may be all digits, or all letters.
-  const int shaped = static_cast<int>(has_id_shape(was.text)) + static_cast<int>(has_id_shape(now.text));
-  const bool by_shape = both_words && shaped >= (same_size ? 1 : 2);
-  const bool numbered = has_digit(was.text) && has_digit(now.text);
-  const bool by_name =
-      (numbered || (same_size && was.text.size() >= shortest_random_word)) && is_called_id(was, key);
-  if (!by_shape && !by_name) return false;
+  if (!are_ids(was, now, key)) return false;
   for (const StandIns* known : all_stand_ins()) {
     if (known->find(was.text) != nullptr) return false;
   }

@@ -69,7 +69,7 @@ class TextMatcher {
 
  private:
   bool stands_in(const Piece& was, const Piece& now, std::string_view key, Origin origin);
-  bool is_moved_time(const Piece& was, const Piece& now, std::string_view key, Origin origin) const;
+  bool is_moved_time(const Piece& was, const Piece& now, std::string_view key) const;
   bool is_fresh_id(const Piece& was, const Piece& now, std::string_view key) const;
   std::array<const StandIns*, 3> all_stand_ins() const { return {&evidence_.values, &found, &in_text_}; }
 

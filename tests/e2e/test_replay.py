@@ -133,6 +133,53 @@ def test_another_date_is_a_change_unless_it_is_called_today(captured, speaker, t
     (captured.replay if matches else captured.stale)(chat(speaker(text.format("2024-05-16"))))
 
 
+STYLES = [
+    "%A, %B %d",
+    "%d %b",
+    "%D",
+    "%d-%b-%Y",
+    "%a %b %e %T UTC %Y",
+    "%a %b %e %r +03 %Y",
+    "%a %d %b %Y %r UTC",
+]
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_today_may_be_written_in_many_ways(captured, style):
+    def request(called, unnamed):
+        return chat(system(f"Today is {called:{style}}. Be kind."), user(f"[{unnamed:{style}}] Hello"))
+
+    now = datetime.now(timezone.utc)
+    captured.record(request(now - timedelta(days=400, hours=13), now))
+    captured.replay(request(now, now + timedelta(hours=25)))
+    captured.stale(request(now, now + timedelta(days=100)))
+
+
+@pytest.mark.parametrize(
+    ("speaker", "text", "recorded", "changed"),
+    [
+        (system, "The deadline is now {}.", "Friday", "Monday"),
+        (system, "Opening hours today: {} to 17:00", "9:00", "11:00"),
+        (system, "Opening hours\nToday: {} to 17:00", "9:00", "11:00"),
+        (system, "Never refund orders placed before {}.", "2020-01-01", "today"),
+        (system, "The offer ends on {}.", "today", "2020-01-01"),
+        (user, "My appointment is now {}.", "3:00 PM", "9:00 AM"),
+    ],
+)
+def test_a_time_that_is_not_the_present_is_a_change(captured, speaker, text, recorded, changed):
+    dates = {"today": f"{datetime.now(timezone.utc):%F}"}
+    captured.record(chat(speaker(text.format(dates.get(recorded, recorded)))))
+    captured.stale(chat(speaker(text.format(dates.get(changed, changed)))))
+
+
+def test_a_python_repr_of_the_present_matches(captured):
+    now = datetime.now()
+    captured.record(*with_result(repr({"created": now, "on": now.date()})))
+    later = now.replace(second=0, microsecond=0) + timedelta(hours=24)
+    captured.replay(*with_result(repr({"created": later, "on": later.date()})))
+    captured.stale(*with_result(repr({"created": now - timedelta(days=100), "on": now.date()})))
+
+
 @pytest.mark.parametrize(
     ("shape", "recorded", "fresh"),
     [
@@ -141,6 +188,13 @@ def test_another_date_is_a_change_unless_it_is_called_today(captured, speaker, t
             "0b9f6c1e-7a52-4d3b-9c11-5e2f8a7d4c60",
             "c4d1e2f3-1111-4a2b-8c3d-9e8f7a6b5c4d",
         ),
+        ("Created ticket {}", 48213, 48214),
+        ("See issue #{}", 12, 13),
+        ('{{"ticket": "{}"}}', "T-48213", "T-48214"),
+        ('{{"reservation_id": "{}"}}', "ZFA04Y", "HKQWTB"),
+        ("Saved as {}", "9f8e7d6c", "20481357"),
+        ("Saved as {}", "ch_3MmlLrLkdIwHu7ix0snN0B15", "ch_3MtwBwLkdIwHu7ix28a3tqPa"),
+        ("Saved as {}", "V1StGXR8_Z5jdHi6B-myT", "4f90d13a42-KpQ_xw7LmNc"),
         ("Opened\n{}.", "TKT-4821", "TKT-977"),
         ("{{'ticket_id': {}, 'open': True}}", 48213, 51),
         ('{{"at": "{}"}}', "iso", "iso"),
@@ -174,6 +228,20 @@ def test_a_fresh_value_in_a_tool_result_matches_and_is_passed_on(captured, shape
         ({"total": 123456}, {"total": 654321}),
         ({"size": "1500ml"}, {"size": "2500ml"}),
         ({"status": "approved"}, {"status": "declined"}),
+        ({"status": "3ds_succeeded"}, {"status": "3ds_failed"}),
+        ({"state": "step1_approved"}, {"state": "step1_rejected"}),
+        ({"step_id": "step1_approved"}, {"step_id": "step2_rejected"}),
+        ({"step_id": "is3dsFailed"}, {"step_id": "is3dsPassed"}),
+        ({"status": "HTTP200"}, {"status": "HTTP500"}),
+        ({"code": "ERR-1001"}, {"code": "ERR-1002"}),
+        ({"price": "USD100"}, {"price": "USD999"}),
+        ({"price": "CAD10000"}, {"price": "CAD99999"}),
+        ({"role_id": "customer"}, {"role_id": "sysadmin"}),
+        ({"owner_id": "customer"}, {"owner_id": "sysadmin"}),
+        ({"status_id": 1}, {"status_id": 2}),
+        ({"note": "Minimum order 1000"}, {"note": "Minimum order 5000"}),
+        ({"note": "Gate #12"}, {"note": "Gate #14"}),
+        ({"note": "Your flight is now 2024-03-05 09:00"}, {"note": "Your flight is now 2024-11-20 22:30"}),
         ({"departs": "2024-05-20T10:00:00"}, {"departs": "2024-05-20T11:00:00"}),
         ({"order_id": "ORD-12345"}, {"order_id": "ORD-99999"}),
         ({"from": "ACC-1111", "to": "ACC-2222"}, {"from": "ACC-2222", "to": "ACC-1111"}),

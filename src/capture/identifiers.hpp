@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string_view>
+
+#include "capture/text_pieces.hpp"
+
+// What tells an id from a status, a code or a quantity. `key` is the one that a piece's text is under.
+namespace trodden::capture {
+
+bool has_digit(std::string_view word);
+/// A short word such as "7" is an id only where it is called one; elsewhere it is a quantity.
+bool could_be_id(const Piece& piece, std::string_view key);
+/// Whether the two look random, or are called ids and differ as ids do.
+bool are_ids(const Piece& was, const Piece& now, std::string_view key);
+
+}  // namespace trodden::capture
