@@ -137,6 +137,20 @@ bool could_be_id(const Piece& piece, std::string_view key) {
   return is_called_id(lead) || follows_numbered_thing(lead);
 }
 
+bool can_be_renamed(const Piece& piece, std::string_view key) {
+  constexpr size_t digits_past_chance = 9;
+  if (piece.kind != Piece::Kind::word || !is_plain_number(piece.text) ||
+      piece.text.size() >= digits_past_chance)
+    return could_be_id(piece, key);
+  // In a list of numbers, the label is that of the list.
+  Piece first = piece;
+  const size_t opening = piece.before.find_last_not_of("0123456789, \n\\\"'");
+  if (opening != piece.before.npos && piece.before[opening] == '[')
+    first.before = piece.before.substr(0, opening + 1);
+  const std::string lead = lead_of(first, key);
+  return is_called_id(lead) || follows_numbered_thing(lead) || lead.ends_with('#');
+}
+
 bool are_ids(const Piece& was, const Piece& now, std::string_view key) {
   const WordPair words{was.text, now.text};
   if (was.kind == Piece::Kind::word && now.kind == was.kind && are_random(words)) return true;

@@ -10,6 +10,8 @@ namespace trodden::capture {
 bool has_digit(std::string_view word);
 /// A short word such as "7" is an id only where it is called one; elsewhere it is a quantity.
 bool could_be_id(const Piece& piece, std::string_view key);
+/// Whether the piece means the id that it spells. An amount may equal one, so a number must be called an id.
+bool can_be_renamed(const Piece& piece, std::string_view key);
 /// Whether the two look random, or are called ids and differ as ids do.
 bool are_ids(const Piece& was, const Piece& now, std::string_view key);
 

@@ -31,7 +31,7 @@ std::string with_stand_ins(const Evidence& evidence, std::string_view text, std:
   std::string replaced;
   for (const Piece& piece : pieces_of(text, evidence.rules.normalize)) {
     const std::string* stand_in = evidence.values.find(piece.text);
-    replaced += stand_in != nullptr && could_be_id(piece, key) ? *stand_in : piece.text;
+    replaced += stand_in != nullptr && can_be_renamed(piece, key) ? *stand_in : piece.text;
   }
   return replaced;
 }
@@ -98,7 +98,7 @@ std::optional<TextMatcher::Parting> TextMatcher::compare(std::string_view record
 bool TextMatcher::stands_in(const Piece& was, const Piece& now, std::string_view key, Origin origin) {
   if (was.kind == Piece::Kind::filler || now.kind == Piece::Kind::filler) return false;
   for (const StandIns* known : all_stand_ins()) {
-    if (known->pairs(was.text, now.text) && could_be_id(was, key)) return true;
+    if (known->pairs(was.text, now.text) && can_be_renamed(was, key)) return true;
   }
   const bool by_rule = was.kind == Piece::Kind::normalized && now.kind == was.kind && was.rule == now.rule;
   const bool by_clock = was.kind == Piece::Kind::time && now.kind == was.kind && is_moved_time(was, now, key);

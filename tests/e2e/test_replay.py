@@ -265,6 +265,29 @@ def test_an_echoed_id_is_a_change_though_the_request_does_not_repeat_the_call(ca
     assert "$.order_id" in captured.stale(*requests("ORD-99999", "TKT-1"))
 
 
+def test_a_number_that_only_equals_an_id_is_left_alone(captured):
+    def arguments(invoice):
+        return {
+            "amount": 1000,
+            "invoice": invoice,
+            "line_ids": [7, invoice],
+            "note": f"Invoice {invoice}: $1000",
+        }
+
+    def requests(invoice, charged=1000):
+        first, second = with_result({"id": invoice})
+        charge = assistant(None, ("charge_card", arguments(invoice), "c2"))
+        return first, second, chat(*second["body"]["messages"], charge, tool("c2", {"charged": charged}))
+
+    charging = Turn(calls=[("charge_card", arguments(1000), "c2")])
+    captured.provider.model = in_turn(Turn(calls=[OPEN_TICKET]), charging, Turn("Charged."))
+    captured.configure(tools={"charge_card": {"ignore": ["note"]}})
+    captured.record(*requests(1000))
+    captured.replay(*requests(1001))
+    assert json.loads(reply_in(captured.seen[1])["tool_calls"][0]["function"]["arguments"]) == arguments(1001)
+    assert "$.charged" in captured.stale(*requests(1001, charged=1001))
+
+
 def test_an_earlier_message_that_changes_later_is_compared_again(captured):
     def requests(ticket, then):
         first, second = with_result({"ticket_id": ticket, "state": "open"})
