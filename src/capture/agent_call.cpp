@@ -144,6 +144,11 @@ AgentCall understand_call(const std::string& provider, net::Request request,
   return call;
 }
 
+void set_members(AgentCall& call, const Json& members) {
+  for (const auto& [key, value] : members.get_ref<const Json::object_t&>())
+    call.request.body = with_member(call.request.body, key, value);
+}
+
 std::string body_asking_for_usage(const AgentCall& call) {
   return with_member(call.request.body, "stream_options", {{"include_usage", true}});
 }

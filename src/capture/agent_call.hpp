@@ -24,6 +24,8 @@ struct AgentCall {
 /// Applies the rewrite, and leaves every other byte of the body as it is: models heed the order of keys.
 AgentCall understand_call(const std::string& provider, net::Request request,
                           const std::optional<ModelRewrite>& rewrite);
+/// In the body that is forwarded.
+void set_members(AgentCall& call, const Json& members);
 /// The body of a call that lacks usage, asking for it.
 std::string body_asking_for_usage(const AgentCall& call);
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "capture/continuation.hpp"
 #include "capture/credentials.hpp"
 #include "capture/reported_exchange.hpp"
 #include "trodden/support/digest.hpp"
@@ -20,11 +21,13 @@ bool is_passing_trouble(int status) {
          status == 408 || status == 429;
 }
 
-std::string_view advice_for(int status) {
+std::string_view advice_for(int status, bool follows_replay) {
   if (status == 401 || status == 403) return "Check the API key, or use --replay, which needs none.";
   if (status == 429) return "Run fewer cases at once with -j, or check the account's quota.";
-  return status >= 500 ? "Try again later, or use --replay."
-                       : "Check the model's name, the base URL and the request.";
+  if (status >= 500) return "Try again later, or use --replay.";
+  return follows_replay ? "The provider never saw the replayed calls. If the request relies on them, run "
+                          "without --replay-or-live."
+                        : "Check the model's name, the base URL and the request.";
 }
 
 /// The same for a reply that the gateway saw and for the agent's own report of it.
@@ -82,6 +85,11 @@ std::optional<Exchange> Ledger::replay(Attempt& attempt) {
   replayer_->pair(*recorded, replayed_.emplace_back(attempt.exchange));
   settle(attempt);
   return attempt.exchange;
+}
+
+Json Ledger::members_to_go_live(const Attempt& attempt) {
+  const std::lock_guard lock(mutex_);
+  return members_to_stand_alone(attempt.exchange.request, replayed_);
 }
 
 void Ledger::add_chunk(Attempt& attempt, Json chunk) {
@@ -160,7 +168,7 @@ Ledger::Spend Ledger::settle(Attempt& attempt) {
     const Json& said = member(exchange.response, exchange.response.contains("json") ? "json" : "text");
     attempt.failure = fmt::format("the provider answered {}: {}\n{}", exchange.status,
                                   abbreviated(redacted(providers::error_message(said)), longest_quoted_error),
-                                  advice_for(exchange.status));
+                                  advice_for(exchange.status, !attempt.replayed && !replayed_.empty()));
     if (trouble) return std::nullopt;
   }
   providers::ModelTurn turn;

@@ -44,6 +44,8 @@ class Ledger {
                  const std::vector<std::string>& credentials);
   /// The recorded answer, or nothing where the request is to go live. Throws Error where it may not.
   std::optional<Exchange> replay(Attempt& attempt);
+  /// What to set in a request that goes live, in place of its references to replayed replies.
+  Json members_to_go_live(const Attempt& attempt);
 
   // Each of these does nothing to an attempt that has ended.
   void add_chunk(Attempt& attempt, Json chunk);

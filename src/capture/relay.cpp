@@ -28,6 +28,7 @@ class Relay {
       if (const std::optional<Exchange> recorded = ends_.ledger.replay(attempt_))
         return answer_from(*recorded);
       check_may_go_live();
+      set_members(call_, ends_.ledger.members_to_go_live(attempt_));
       call_.request.url = ends_.route.upstream_url(call_.request.url);
     } catch (const Error& refusal) {
       ends_.ledger.fail(attempt_, refusal.full_text());

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta, timezone
 
 import pytest
 from captured import RECORDING, Captured, assistant, chat, in_turn, system, tool, user
-from mock_provider import KEY, MockProvider, Turn
+from mock_provider import KEY, Fault, MockProvider, Turn
 
 PROMPT = "\n".join(f"Rule {number}: be kind." for number in range(1, 21))
 OPEN_TICKET = ("open_ticket", {"order": "ORD-12345"}, "c1")
@@ -370,6 +370,47 @@ def test_replay_or_live_pays_from_the_first_difference_and_approve_keeps_it_all(
     captured.trodden(changed, "run", "--replay-or-live")
     captured.project.trodden("approve")
     captured.replay(*changed)
+
+
+def test_going_live_spells_out_the_replayed_responses_that_a_request_continues(captured):
+    def requests(state):
+        results = [call_output("c1", "found"), call_output("c2", state), user("Thanks")]
+        return [respond("Hello"), *(respond([result]) | {"continues": True} for result in results)]
+
+    look_up = ("get_order", {}, "c2")
+    turns = Turn("Looking.", [OPEN_TICKET]), Turn(calls=[look_up]), Turn("Done."), Turn("Done.")
+    captured.provider.model = in_turn(*turns)
+    captured.record(*requests("open"))
+    captured.provider.model = in_turn(Turn("Done."))
+    captured.trodden(requests("closed"), "run", "--replay-or-live")
+
+    spelled_out, continued = (asked.body for asked in captured.provider.requests[len(turns) :])
+    assert spelled_out["previous_response_id"] is None
+    assert [item.get("role") or (item["type"], item["call_id"]) for item in spelled_out["input"]] == [
+        "user",
+        "assistant",
+        *((kind, call_id) for call_id in ("c1", "c2") for kind in ("function_call", "function_call_output")),
+    ]
+    assert not any("id" in item for item in spelled_out["input"])
+    assert continued["previous_response_id"] == json.loads(captured.seen[2]["body"])["id"]
+    assert continued["input"] == [user("Thanks")]
+    captured.project.trodden("approve")
+    captured.replay(*requests("closed"))
+
+
+def test_going_live_spells_out_a_reference_to_a_replayed_item(captured):
+    captured.record(respond("Hello"))
+    (item,) = json.loads(captured.seen[0]["body"])["output"]
+    again = respond([user("Hello"), {"type": "item_reference", "id": item.pop("id")}, user("Thanks")])
+    captured.trodden([respond("Hello"), again], "run", "--replay-or-live")
+    assert captured.provider.requests[-1].body["input"] == [user("Hello"), item, user("Thanks")]
+
+
+def test_a_refusal_after_replayed_calls_points_to_them(captured):
+    captured.record(respond("Hello", conversation="conv_1"))
+    captured.provider.faults.append(Fault(404, "no such conversation"))
+    requests = [respond(text, conversation="conv_1") for text in ("Hello", "Thanks")]
+    assert "without --replay-or-live" in captured.trodden(requests, "run", "--replay-or-live", code=3).out
 
 
 @pytest.mark.parametrize(
