@@ -188,7 +188,7 @@ std::unique_ptr<Channel> Gateway::open(const project::Agent& agent, const Enviro
     }
     const std::string base =
         fmt::format("http://127.0.0.1:{}{}{}", state_->server->port(), channel_prefix, token);
-    entrance->routing = plan_routes(agent.capture, environment, base, state_->settings.mode);
+    entrance->routing = plan_routes(agent, environment, base, state_->settings.mode);
     if (entrance->routing.needs_tls) {
       if (!state_->trust) state_->trust.emplace(state_->server->enable_tls());
       entrance->routing.variables.merge(state_->trust->variables(environment, agent.folder));

@@ -95,7 +95,13 @@ void add_provider(Routing& routing, const ProviderVariables& names, const Enviro
   }
 }
 
-void add_otel(Routing& routing, const std::string& base) {
+bool runs_python(const std::vector<std::string>& command) {
+  static const Regex python(R"((?:^|[\s/])(?:python[\d.]*|pytest|[^\s/]+\.py)(?:$|\s))");
+  return std::any_of(command.begin(), command.end(),
+                     [](const std::string& word) { return python.found_in(word); });
+}
+
+void add_otel(Routing& routing, const project::Agent& agent, const std::string& base) {
   const std::string endpoint = base + std::string(otel_prefix);
   routing.takes_spans = true;
   routing.variables.insert({
@@ -105,9 +111,12 @@ void add_otel(Routing& routing, const std::string& base) {
       {"OTEL_EXPORTER_OTLP_TRACES_PROTOCOL", "http/protobuf"},
       {"OTEL_TRACES_EXPORTER", "otlp"},
       {"OTEL_TRACES_SAMPLER", "always_on"},
-      // Node drops the spans that are still in a batch when it exits.
-      {"OTEL_BSP_MAX_EXPORT_BATCH_SIZE", "1"},
+      // A full queue drops spans.
+      {"OTEL_BSP_MAX_QUEUE_SIZE", "1000000"},
+      {"OTEL_BSP_SCHEDULE_DELAY", "10"},
   });
+  // Node drops the spans that are still in a batch when it exits. Python sends them, but only for 30 seconds.
+  if (!runs_python(agent.command)) routing.variables["OTEL_BSP_MAX_EXPORT_BATCH_SIZE"] = "1";
 }
 
 /// Python sends even loopback requests through HTTP_PROXY.
@@ -135,10 +144,10 @@ std::string Route::upstream_url(std::string_view path) const {
   return url;
 }
 
-Routing plan_routes(const std::vector<std::string>& providers, const Environment& environment,
-                    const std::string& base, Mode mode) {
+Routing plan_routes(const project::Agent& agent, const Environment& environment, const std::string& base,
+                    Mode mode) {
   const auto named = [&](std::string_view name) {
-    return std::find(providers.begin(), providers.end(), name) != providers.end();
+    return std::find(agent.capture.begin(), agent.capture.end(), name) != agent.capture.end();
   };
   Routing routing;
   for (const ProviderVariables& names : provider_variables) {
@@ -152,7 +161,7 @@ Routing plan_routes(const std::vector<std::string>& providers, const Environment
                                            !first_value(environment, {"AWS_BEARER_TOKEN_BEDROCK"}).empty());
   if (routing.needs_tls)
     routing.variables["AWS_ENDPOINT_URL_BEDROCK_RUNTIME"].replace(0, base.find(':'), "https");
-  if (named("otel")) add_otel(routing, base);
+  if (named("otel")) add_otel(routing, agent, base);
   exempt_loopback(routing, environment);
   return routing;
 }

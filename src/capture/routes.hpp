@@ -34,7 +34,7 @@ struct Routing {
 std::string first_value(const Environment& environment, std::initializer_list<const char*> names);
 
 /// Points the SDKs of the providers named at `base`. `environment` is what the agent would otherwise get.
-Routing plan_routes(const std::vector<std::string>& providers, const Environment& environment,
-                    const std::string& base, Mode mode);
+Routing plan_routes(const project::Agent& agent, const Environment& environment, const std::string& base,
+                    Mode mode);
 
 }  // namespace trodden::capture

@@ -188,6 +188,31 @@ def test_the_python_exporter(project, model, command, options):
     assert set(project.trodden("run", "--json", code=1).verdicts.values()) == {"REGRESSED"}
 
 
+BURST = """
+from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
+from opentelemetry.sdk.trace import TracerProvider
+from opentelemetry.sdk.trace.export import BatchSpanProcessor
+
+provider = TracerProvider()
+provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter()))
+span = provider.get_tracer("burst").start_as_current_span
+for case in range(300):
+    with span("agent", attributes={"gen_ai.operation.name": "invoke_agent", "trodden.case": str(case)}):
+        for _ in range(10):
+            with span("tool", attributes={"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": "save"}):
+                pass
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("command", ["python3 burst.py", "sh wrapper"])
+def test_a_burst_of_python_spans_loses_none(project, model, command):
+    project.write("burst.py", BURST)
+    project.write("wrapper", "python3 burst.py")
+    cases = run_cases(project, command, cases=None, **OTEL).json["cases"]
+    assert [len(calls(case["trajectory"])) for case in cases] == [10] * 300
+
+
 @pytest.mark.slow
 def test_an_exception_in_a_python_span(project, model):
     model.args["amount"] = 5000
