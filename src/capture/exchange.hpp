@@ -44,6 +44,7 @@ struct Exchange {
   /// The reply of a chat API, whole even if it was streamed; else what stored_body() makes.
   Json response;
   bool abandoned = false;  ///< The agent left early. The response is as much as had come, or null.
+  int waited_seconds = 0;  ///< Before it left, rounded up.
 
   bool is_reply() const { return request.format != nullptr && status == 200; }
   /// Empty where there is no reply.

@@ -74,17 +74,34 @@ std::optional<Exchange> Ledger::replay(Attempt& attempt) {
   if (recorded == nullptr) {
     gone_live_ = settings_.mode == Mode::replay_or_live;
     if (gone_live_) return std::nullopt;
-    const std::string stale = stale_message(replayer_->nearest(request), attempts_.size());
-    if (!summary_.stale) summary_.stale = stale;
-    throw Error(stale);
+    throw stale(stale_message(replayer_->nearest(request), attempts_.size()));
   }
   attempt.exchange.status = recorded->status;
   attempt.exchange.response = replayer_->response_of(*recorded);
   attempt.exchange.abandoned = recorded->abandoned;
+  attempt.exchange.waited_seconds = recorded->waited_seconds;
   attempt.replayed = true;
   replayer_->pair(*recorded, replayed_.emplace_back(attempt.exchange));
   settle(attempt);
   return attempt.exchange;
+}
+
+void Ledger::reopen(Attempt& attempt, bool partly_answered) {
+  const std::lock_guard lock(mutex_);
+  if (finished_) throw Error("this request outlasted its case");
+  if (partly_answered || settings_.mode != Mode::replay_or_live) {
+    throw stale(
+        fmt::format("the agent waits for a reply that it left unfinished when it was recorded\n"
+                    "Run {} to ask the model, then `trodden approve`.",
+                    partly_answered ? "without --replay or --replay-or-live" : "with --replay-or-live"));
+  }
+  gone_live_ = true;
+  attempt = {{attempt.exchange.request}};
+}
+
+Error Ledger::stale(const std::string& message) {
+  if (!summary_.stale) summary_.stale = message;
+  return Error(message);
 }
 
 Json Ledger::members_to_go_live(const Attempt& attempt) {
@@ -158,10 +175,12 @@ Ledger::Spend Ledger::settle_stream(Attempt& attempt, StreamEnd end) {
 }
 
 Ledger::Spend Ledger::settle(Attempt& attempt) {
-  const Exchange& exchange = attempt.exchange;
-  const auto elapsed = std::chrono::steady_clock::now() - attempt.started;
-  if (!attempt.replayed)
+  Exchange& exchange = attempt.exchange;
+  if (!attempt.replayed) {
+    const auto elapsed = std::chrono::steady_clock::now() - attempt.started;
     attempt.latency_ms = std::chrono::duration_cast<std::chrono::milliseconds>(elapsed).count();
+    exchange.waited_seconds = static_cast<int>(std::chrono::ceil<std::chrono::seconds>(elapsed).count());
+  }
   attempt.state = Attempt::State::failed;
   const bool trouble = is_passing_trouble(exchange.status);
   if (trouble || (exchange.request.format != nullptr && !exchange.is_reply())) {
@@ -180,7 +199,7 @@ Ledger::Spend Ledger::settle(Attempt& attempt) {
   }
   attempt.state = Attempt::State::answered;
   // Whether the agent meant to leave, or timed out and will try again, shows only later.
-  if (!exchange.abandoned || attempt.replayed) kept_.push_back(&attempt);
+  if (!exchange.abandoned) kept_.push_back(&attempt);
   if (!exchange.is_reply()) return std::nullopt;
   unreported_replies_.insert(fingerprint_of(turn));
   if (!attempt.replayed) return turn;
@@ -243,6 +262,7 @@ void Ledger::settle_leftovers() {
     return attempt.failure.empty() && attempt.exchange.is_reply();
   };
   for (auto attempt = attempts_.begin(); attempt != attempts_.end(); ++attempt) {
+    if (attempt->exchange.abandoned && attempt->replayed) kept_.push_back(&*attempt);
     const bool left = attempt->exchange.abandoned && !attempt->replayed;
     if (attempt->failure.empty() && !left) continue;
     const auto is_equal = [&](const Attempt& other) {

@@ -44,6 +44,9 @@ class Ledger {
                  const std::vector<std::string>& credentials);
   /// The recorded answer, or nothing where the request is to go live. Throws Error where it may not.
   std::optional<Exchange> replay(Attempt& attempt);
+  /// For a replayed call that was abandoned when recorded, and is now awaited. Throws Error unless it may go
+  /// live.
+  void reopen(Attempt& attempt, bool partly_answered);
   /// What to set in a request that goes live, in place of its references to replayed replies.
   Json members_to_go_live(const Attempt& attempt);
 
@@ -60,6 +63,7 @@ class Ledger {
   TrafficSummary finish();
 
  private:
+  Error stale(const std::string& message);
   Spend settle(Attempt& attempt);
   Spend settle_stream(Attempt& attempt, StreamEnd end);
   void transcribe(const Attempt& attempt);

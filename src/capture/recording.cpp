@@ -40,7 +40,7 @@ class RecordingWriter {
     for (const auto& [key, value] : request.fields) asked[key] = written_once(value, "request", key);
     if (request.format != nullptr) asked[request.format->conversation_key] = write_messages(request.messages);
     if (exchange.status != 200) call["status"] = exchange.status;
-    if (exchange.abandoned) call["abandoned"] = true;
+    if (exchange.abandoned) call.update({{"abandoned", true}, {"waited_seconds", exchange.waited_seconds}});
     Json& response = call["response"] = exchange.response;
     // The Responses API sends these back with every reply.
     for (const char* key : {"instructions", "tools"}) {
@@ -136,8 +136,8 @@ Exchange read_call(const Json& call, const Json& stored, Recording& recording) {
   mask_credentials(asked, format);
   Exchange exchange{pooled_request(format, string_member(call, "endpoint"), std::move(asked), recording.pool),
                     member_or<int>(call, "status", 200),
-                    with_shared_members(member(call, "response"), stored),
-                    member_or<bool>(call, "abandoned")};
+                    with_shared_members(member(call, "response"), stored), member_or<bool>(call, "abandoned"),
+                    member_or<int>(call, "waited_seconds")};
   exchange.request.messages = with_repeats(exchange.request.messages, recording.exchanges);
   if (!exchange.response.is_object() && !exchange.abandoned)
     throw wrong_member_type("response", exchange.response);

@@ -8,7 +8,8 @@
 
 // Format 1:
 //   {"format": 1, "clock": [TEXT...], "calls": [CALL...]}
-//   CALL  {"api": FORMAT or "other", "endpoint"?, "request": {...}, "status"?, "response", "abandoned"?}
+//   CALL  {"api": FORMAT or "other", "endpoint"?, "request": {...}, "status"?, "response",
+//          "abandoned"?, "waited_seconds"?}
 // Nothing long is written twice. In place of a member of a request or response there may be
 //   {"$same": "/calls/0/request/tools"}
 // and in place of a run of messages, those that an earlier call sent:

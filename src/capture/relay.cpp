@@ -1,6 +1,10 @@
 #include "capture/relay.hpp"
 
 #include <fmt/format.h>
+#include <poll.h>
+
+#include <algorithm>
+#include <cerrno>
 
 #include "trodden/providers/stream.hpp"
 #include "trodden/support/text.hpp"
@@ -10,6 +14,16 @@ namespace {
 
 /// The agent's own timeout, or its case's, ends a call long before this.
 constexpr std::chrono::hours longest_call{24};
+constexpr std::chrono::seconds time_to_leave{3};
+
+bool leaves_within(const net::Responder& agent, std::chrono::milliseconds patience) {
+  pollfd watched{agent.cancel_descriptor(), POLLIN, 0};
+  int ready = 0;
+  do {
+    ready = ::poll(&watched, 1, static_cast<int>(patience.count()));
+  } while (ready < 0 && errno == EINTR);
+  return ready != 0;
+}
 
 bool is_usage_chunk(const Json& chunk) {
   return member(chunk, "choices").empty() && member(chunk, "usage").is_object();
@@ -25,15 +39,19 @@ class Relay {
 
   void run() {
     try {
-      if (const std::optional<Exchange> recorded = ends_.ledger.replay(attempt_))
-        return answer_from(*recorded);
+      if (const std::optional<Exchange> recorded = ends_.ledger.replay(attempt_)) {
+        if (!recorded->abandoned) return answer_from(*recorded);
+        if (is_abandoned_again(*recorded)) return;
+        ends_.ledger.reopen(attempt_, begun_);
+      }
       check_may_go_live();
       set_members(call_, ends_.ledger.members_to_go_live(attempt_));
       call_.request.url = ends_.route.upstream_url(call_.request.url);
     } catch (const Error& refusal) {
       ends_.ledger.fail(attempt_, refusal.full_text());
       ends_.ledger.fail_case(refusal.full_text());
-      return ends_.agent.send(gateway_error(400, refusal.full_text()));
+      if (!begun_) ends_.agent.send(gateway_error(400, refusal.full_text()));
+      return;
     }
     try {
       forward();
@@ -44,12 +62,10 @@ class Relay {
 
  private:
   void answer_from(const Exchange& recorded) const {
-    if (recorded.response.is_null()) return ends_.agent.wait_for_client_to_leave();
     if (!recorded.is_reply())
       return ends_.agent.send(response_from_stored(recorded.status, recorded.response));
     const providers::WireFormat& format = *call_.format;
-    const bool as_array =
-        call_.streamed && &format == &providers::gemini_format && !contains(call_.request.url, "alt=sse");
+    const bool as_array = streams_as_array();
     if (!call_.streamed || as_array) {
       const std::string body = to_text(recorded.response);
       return ends_.agent.send(
@@ -60,6 +76,30 @@ class Relay {
     ends_.agent.send({200,
                       {{"Content-Type", std::string(providers::stream_content_type(format.framing))}},
                       providers::stream_bytes(format.framing, chunks)});
+  }
+
+  bool streams_as_array() const {
+    return call_.streamed && call_.format == &providers::gemini_format &&
+           !contains(call_.request.url, "alt=sse");
+  }
+
+  /// Sends as much of a stream as had come, and not its end: the agent must not take it for the whole.
+  bool is_abandoned_again(const Exchange& recorded) {
+    if (recorded.is_reply() && !recorded.response.is_null() && call_.streamed && !streams_as_array()) {
+      using providers::Framing;
+      const Framing framing = call_.format->framing;
+      std::vector<Json> chunks = call_.format->chunks_of(recorded.response);
+      std::erase_if(chunks, [&](const Json& chunk) {
+        return call_.format->is_last(chunk) || (call_.lacks_usage && is_usage_chunk(chunk));
+      });
+      ends_.agent.begin(200, {{"Content-Type", std::string(providers::stream_content_type(framing))}});
+      begun_ = true;
+      ends_.agent.write(providers::stream_bytes(
+          framing == Framing::data_lines_then_done ? Framing::data_lines : framing, chunks));
+    }
+    const std::chrono::seconds waited(std::max(recorded.waited_seconds, 0));
+    return leaves_within(ends_.agent,
+                         std::min<std::chrono::seconds>(2 * waited + time_to_leave, longest_call));
   }
 
   void check_may_go_live() const {

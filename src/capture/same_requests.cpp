@@ -72,7 +72,7 @@ bool same_requests(const Json& recorded, const Json& live, const project::Rules&
   bool was_reworded = false;
   for (const Exchange& actual : run.exchanges) {
     const Exchange* counterpart = take_counterpart(replayer, rewording.undone(actual.request), was_reworded);
-    if (counterpart == nullptr) return false;
+    if (counterpart == nullptr || (counterpart->abandoned && !actual.abandoned)) return false;
     Exchange expected = *counterpart;
     expected.response = replayer.response_of(*counterpart);
     replayer.pair(*counterpart, actual);

@@ -3,6 +3,7 @@
 import http.client
 import json
 import os
+import time
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -13,6 +14,10 @@ def post(request):
     connection = http.client.HTTPConnection(url.netloc)
     target = url.path + (f"?{url.query}" if url.query else "")
     connection.request("POST", target, body.encode(), request.get("headers", {}))
+    if signal := request.get("cancel_on"):
+        while not Path(signal).exists():
+            time.sleep(0.01)
+        return connection.close()
     response = connection.getresponse()
     seen = {
         "status": response.status,

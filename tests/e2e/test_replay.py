@@ -4,7 +4,8 @@ import json
 from datetime import datetime, timedelta, timezone
 
 import pytest
-from captured import RECORDING, Captured, assistant, chat, in_turn, system, tool, user
+from captured import AGENT, RECORDING, Captured, assistant, chat, in_turn, system, tool, user
+from harness import wait_until
 from mock_provider import KEY, Fault, MockProvider, Turn
 
 PROMPT = "\n".join(f"Rule {number}: be kind." for number in range(1, 21))
@@ -404,6 +405,33 @@ def test_going_live_spells_out_a_reference_to_a_replayed_item(captured):
     again = respond([user("Hello"), {"type": "item_reference", "id": item.pop("id")}, user("Thanks")])
     captured.trodden([respond("Hello"), again], "run", "--replay-or-live")
     assert captured.provider.requests[-1].body["input"] == [user("Hello"), item, user("Thanks")]
+
+
+def test_a_cancelled_call_that_is_now_awaited_is_stale_or_goes_live(captured):
+    def never_in_time(asked):
+        captured.project.write("heard", "")
+        wait_until((captured.project.root / "seen/a.json").exists)
+        return Turn("Too late.")
+
+    aside = chat(user("Aside"))
+    captured.configure(agent={"command": AGENT, "timeout_seconds": 30})
+    captured.provider.model = lambda asked: Turn("Done.") if b"Aside" in asked.raw else never_in_time(asked)
+    cancelled = chat() | {"cancel_on": "heard"}
+    captured.record(cancelled, aside)
+    captured.replay(cancelled, aside)
+    assert "left unfinished" in captured.stale(chat(), aside)
+    captured.trodden([chat(), aside], "run", "--replay-or-live")
+    assert reply_in(captured.seen[0])["content"] == "Too late."
+    captured.project.trodden("approve")
+    captured.replay(chat(), aside)
+
+
+def test_the_start_of_a_stream_is_not_replayed_as_the_whole(captured):
+    done = (captured.project.root / "seen/a.json").exists
+    captured.provider.before_frame = lambda index: index != 1 or wait_until(done)
+    captured.record(chat(stream=True) | {"first_line_only": True})
+    assert "left unfinished" in captured.stale(chat(stream=True))
+    assert captured.seen[0]["cut"]
 
 
 def test_a_refusal_after_replayed_calls_points_to_them(captured):
