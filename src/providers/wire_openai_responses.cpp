@@ -1,4 +1,5 @@
 // The OpenAI Responses API.
+#include <array>
 #include <map>
 
 #include "providers/wire_parts.hpp"
@@ -92,6 +93,28 @@ Assembly assemble(const std::vector<Json>& chunks) {
   return assembly;
 }
 
+/// The member of a call that comes in pieces.
+struct StreamedText {
+  std::string_view type;
+  const char* key;
+};
+
+const StreamedText* streamed_text_of(std::string_view type) {
+  static constexpr std::array<StreamedText, 4> texts{{{"function_call", "arguments"},
+                                                      {"mcp_call", "arguments"},
+                                                      {"custom_tool_call", "input"},
+                                                      {"code_interpreter_call", "code"}}};
+  for (const StreamedText& text : texts) {
+    if (text.type == type) return &text;
+  }
+  return nullptr;
+}
+
+bool reports_progress(std::string_view type) {
+  return type == "web_search_call" || type == "file_search_call" || type == "code_interpreter_call" ||
+         type == "image_generation_call" || type == "mcp_call" || type == "mcp_list_tools";
+}
+
 class EventWriter {
  public:
   void add(const std::string& type, Json fields, const Json& place = {}) {
@@ -104,16 +127,30 @@ class EventWriter {
   void add_item(const Json& item, size_t index) {
     const std::string type = string_member(item, "type");
     Json opened = item;
-    if (type == "message") opened["content"] = Json::array();
-    if (type == "function_call") opened["arguments"] = "";
+    const StreamedText* text = streamed_text_of(type);
+    if (text != nullptr) opened[text->key] = "";
+    if (type == "message" || type == "reasoning") {
+      for (const char* key : {"content", "summary"}) {
+        if (member(item, key).is_array()) opened[key] = Json::array();
+      }
+    }
     if (opened.contains("status")) opened["status"] = "in_progress";
     add("output_item.added", {{"output_index", index}, {"item", opened}});
     const Json place = {{"output_index", index}, {"item_id", member(item, "id")}};
-    if (type == "message") add_content(item, place);
-    if (type == "function_call") {
-      const Json& arguments = member(item, "arguments");
-      add("function_call_arguments.delta", {{"delta", arguments}}, place);
-      add("function_call_arguments.done", {{"arguments", arguments}, {"name", member(item, "name")}}, place);
+    if (type == "reasoning") add_summary(item, place);
+    if (type == "message" || type == "reasoning") add_content(item, place);
+    if (reports_progress(type)) add(type + ".in_progress", Json::object(), place);
+    if (type.ends_with("_search_call") && reports_progress(type))
+      add(type + ".searching", Json::object(), place);
+    if (text != nullptr) {
+      const Json& whole = member(item, text->key);
+      Json done = {{text->key, whole}};
+      if (type == "function_call") done["name"] = member(item, "name");
+      add(type + "_" + text->key + ".delta", {{"delta", whole}}, place);
+      add(type + "_" + text->key + ".done", std::move(done), place);
+    }
+    if (reports_progress(type)) {
+      add(type + (member(item, "error").is_null() ? ".completed" : ".failed"), Json::object(), place);
     }
     add("output_item.done", {{"output_index", index}, {"item", item}});
   }
@@ -121,6 +158,19 @@ class EventWriter {
   std::vector<Json> chunks;
 
  private:
+  void add_summary(const Json& reasoning, Json place) {
+    int index = 0;
+    for (const Json& part : items_of(reasoning, "summary")) {
+      place["summary_index"] = index++;
+      Json opened = part;
+      opened["text"] = "";
+      add("reasoning_summary_part.added", {{"part", opened}}, place);
+      add("reasoning_summary_text.delta", {{"delta", member(part, "text")}}, place);
+      add("reasoning_summary_text.done", {{"text", member(part, "text")}}, place);
+      add("reasoning_summary_part.done", {{"part", part}}, place);
+    }
+  }
+
   void add_content(const Json& message, Json place) {
     int index = 0;
     for (const Json& part : items_of(message, "content")) {
@@ -129,8 +179,12 @@ class EventWriter {
       const char* key = type == "refusal" ? "refusal" : "text";
       Json opened = part;
       opened[key] = "";
+      if (opened.contains("annotations")) opened["annotations"] = Json::array();
       add("content_part.added", {{"part", opened}}, place);
       add(type + ".delta", {{"delta", member(part, key)}, {"logprobs", Json::array()}}, place);
+      int note = 0;
+      for (const Json& annotation : items_of(part, "annotations"))
+        add(type + ".annotation.added", {{"annotation", annotation}, {"annotation_index", note++}}, place);
       add(type + ".done", {{key, member(part, key)}, {"logprobs", Json::array()}}, place);
       add("content_part.done", {{"part", part}}, place);
     }

@@ -94,7 +94,7 @@ class Responses:
         return [as_text(item["output"]) for item in items if item.get("type") == "function_call_output"]
 
     def reply(self, model, turn):
-        output = []
+        output = list(turn.items)
         if turn.text:
             content = [{"type": "output_text", "text": turn.text, "annotations": []}]
             output.append(

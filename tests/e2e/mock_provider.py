@@ -29,10 +29,14 @@ VARIABLES = {
 
 @dataclass
 class Turn:
-    """What the model answers. A call is (name, arguments), or (name, arguments, id)."""
+    """What the model answers. A call is (name, arguments), or (name, arguments, id).
+
+    `items` come first in the output of a Responses reply that is not streamed.
+    """
 
     text: str = ""
     calls: list = field(default_factory=list)
+    items: list = field(default_factory=list)
 
 
 @dataclass

@@ -316,6 +316,48 @@ def test_a_gemini_history_matches_however_its_stream_was_cut(captured):
     captured.stale(request("One minute"))
 
 
+@pytest.mark.parametrize(
+    ("item", "events"),
+    [
+        (
+            {"type": "reasoning", "summary": [{"type": "summary_text", "text": "Hm."}]},
+            "reasoning_summary_part.added reasoning_summary_text.delta reasoning_summary_text.done reasoning_summary_part.done",
+        ),
+        (
+            {"type": "reasoning", "summary": [], "content": [{"type": "reasoning_text", "text": "Hm."}]},
+            "content_part.added reasoning_text.delta reasoning_text.done content_part.done",
+        ),
+        (
+            {"type": "custom_tool_call", "name": "think", "call_id": "c1", "input": "Hm."},
+            "custom_tool_call_input.delta custom_tool_call_input.done",
+        ),
+        (
+            {"type": "mcp_call", "name": "think", "arguments": "Hm.", "output": "ok"},
+            "mcp_call.in_progress mcp_call_arguments.delta mcp_call_arguments.done mcp_call.completed",
+        ),
+        (
+            {
+                "type": "message",
+                "role": "assistant",
+                "content": [
+                    {"type": "output_text", "text": "Hm.", "annotations": [{"type": "url_citation"}]}
+                ],
+            },
+            "content_part.added output_text.delta output_text.annotation.added output_text.done content_part.done",
+        ),
+    ],
+)
+def test_a_replayed_responses_stream_has_the_events_of_each_item(captured, item, events):
+    captured.provider.model = lambda asked: Turn(items=[item | {"id": "item_1"}])
+    captured.record(respond("Hello"))
+    captured.replay(respond("Hello", stream=True))
+    lines = captured.seen[0]["body"].splitlines()
+    _, _, opened, *within, done, _ = [json.loads(line[6:]) for line in lines if line.startswith("data: ")]
+    assert [event["type"].removeprefix("response.") for event in within] == events.split()
+    assert [event["delta"] for event in within if "delta" in event] == ["Hm."]
+    assert "Hm." not in json.dumps(opened) and done["item"] == item | {"id": "item_1"}
+
+
 def test_an_added_message_is_shown(captured):
     captured.record(chat())
     assert "One more thing" in captured.stale(chat(user("Hello"), user("One more thing")))
