@@ -118,6 +118,13 @@ bool differ_as_serials(const WordPair& words) {
   static const Regex word(R"((?:^|[_-])(?![a-f]+(?:$|[_-]))[A-Z]?[a-z]{4,}(?:$|[_-])|[_-][A-Z]{4,}$)");
   const WordPair parts = words.differing("_-");
   const WordPair letters = words.differing("");
+  // A short random id may have no digit, or happen to look like a word.
+  const auto is_scrambled = [](std::string_view part) {
+    static const Regex mixed_case("^(?=.*[a-z])(?:[^A-Z]*[A-Z]){3}");
+    return part.find_first_of("_-") == part.npos &&
+           (has_digit(part) ? turns_in(part) >= 2 : mixed_case.found_in(part));
+  };
+  if (parts.both_or_by_chance(is_scrambled) && letters.was.size() * 3 > parts.was.size() * 2) return true;
   constexpr size_t shortest_word = 4;
   const bool in_a_word =
       letters.both([](std::string_view text) { return text.size() >= shortest_word && !has_digit(text); });
@@ -157,7 +164,7 @@ bool are_ids(const Piece& was, const Piece& now, std::string_view key) {
   const std::string lead = lead_of(was, key);
   if (is_called_category(lead) || !differ_as_serials(words)) return false;
   if (is_called_id(lead)) return true;
-  // A number of ten digits is cut as a time. Any other time is one.
+  // A time may be a ten-digit id, but not one that is written as a date.
   if (words.either([](std::string_view word) { return word.find_first_of(" :/") != word.npos; }))
     return false;
   return is_just_made(lead, was.text) || (follows_numbered_thing(lead) && !words.both(is_plain_number));

@@ -193,6 +193,8 @@ def test_a_python_repr_of_the_present_matches(captured):
         ("See issue #{}", 12, 13),
         ('{{"ticket": "{}"}}', "T-48213", "T-48214"),
         ('{{"reservation_id": "{}"}}', "ZFA04Y", "HKQWTB"),
+        ('{{"id": "{}"}}', "k3x9qp2mzt", "qwhzkvbnpr"),
+        ('{{"id": "{}"}}', "xKpQwRzt", "mBvTnHsq"),
         ("Saved as {}", "9f8e7d6c", "20481357"),
         ("Saved as {}", "ch_3MmlLrLkdIwHu7ix0snN0B15", "ch_3MtwBwLkdIwHu7ix28a3tqPa"),
         ("Saved as {}", "V1StGXR8_Z5jdHi6B-myT", "4f90d13a42-KpQ_xw7LmNc"),
