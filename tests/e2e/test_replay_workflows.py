@@ -101,13 +101,14 @@ while calls := (reply := ask(messages)).get("tool_calls"):
     for asked in calls:
         result = {"of": asked["function"], "trace": str(uuid.uuid4()), "note": os.environ.get("NOTE")}
         messages.append({"role": "tool", "tool_call_id": asked["id"], "content": json.dumps(result)})
-ask([{"role": "user", "content": os.environ.get("CHECK", "Is this polite? ") + reply["content"]}])
+check = {"role": "system", "content": os.environ.get("CHECK", "Is this polite?")}
+ask([check, {"role": "user", "content": reply["content"]}])
 print("Done.")
 """
 ORDER, OTHER_ORDER, USER = ("get_order", {"order": 1}), ("get_order", {"order": 2}), ("get_user", {"user": 1})
 
 
-@pytest.mark.parametrize("change", [{"NOTE": "queued"}, {"CHECK": "Is this safe? "}])
+@pytest.mark.parametrize("change", [{"NOTE": "queued"}, {"CHECK": "Is this safe?"}])
 @pytest.mark.parametrize(
     ("commands", "recorded", "live"),
     [
