@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "capture/credentials.hpp"
 #include "trodden/support/digest.hpp"
 #include "trodden/support/text.hpp"
 #include "trodden/support/unicode.hpp"
@@ -100,6 +101,13 @@ std::string url_without_key(std::string_view url, std::vector<std::string>& cred
   return kept;
 }
 
+/// OpenAI's and Anthropic's clients count their retries, and those of AWS their attempts.
+bool says_first_try(const net::Request& request) {
+  const std::string attempt = net::header_value(request.headers, "amz-sdk-request") + ";";
+  return net::header_value(request.headers, "x-stainless-retry-count") == "0" ||
+         contains(attempt, "attempt=1;");
+}
+
 /// An upload is known by its content, less the boundary that its client makes up each time.
 Json described_body(const net::Request& request) {
   if (request.body.empty()) return Json::object();
@@ -130,15 +138,23 @@ AgentCall understand_call(const std::string& provider, net::Request request,
   call.asked = is_object ? std::move(*body) : described_body(request);
   const std::string path = request.url.substr(0, request.url.find('?'));
   if (is_object && request.method == "POST") call.format = chat_format_at(provider, path, call.asked);
+  for (std::string& secret : mask_credentials(call.asked, call.format))
+    call.credentials.push_back(std::move(secret));
   call.streamed =
       member(call.asked, "stream") == true || contains(path, ":stream") || path.ends_with("-stream");
   call.lacks_usage = call.format == &providers::openai_chat_format && call.streamed &&
                      member(member(call.asked, "stream_options"), "include_usage") != true;
+  call.is_first_try = says_first_try(request);
   call.request = std::move(request);
   settle_model(call, rewrite);
   const std::string url = url_without_key(call.request.url, call.credentials);
   if (call.format == nullptr) call.endpoint = fmt::format("{} {}{}", call.request.method, provider, url);
   return call;
+}
+
+void set_members(AgentCall& call, const Json& members) {
+  for (const auto& [key, value] : members.get_ref<const Json::object_t&>())
+    call.request.body = with_member(call.request.body, key, value);
 }
 
 std::string body_asking_for_usage(const AgentCall& call) {

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "capture/continuation.hpp"
+#include "capture/credentials.hpp"
 #include "capture/reported_exchange.hpp"
 #include "trodden/support/digest.hpp"
 #include "trodden/support/unicode.hpp"
@@ -19,11 +21,13 @@ bool is_passing_trouble(int status) {
          status == 408 || status == 429;
 }
 
-std::string_view advice_for(int status) {
+std::string_view advice_for(int status, bool follows_replay) {
   if (status == 401 || status == 403) return "Check the API key, or use --replay, which needs none.";
   if (status == 429) return "Run fewer cases at once with -j, or check the account's quota.";
-  return status >= 500 ? "Try again later, or use --replay."
-                       : "Check the model's name, the base URL and the request.";
+  if (status >= 500) return "Try again later, or use --replay.";
+  return follows_replay ? "The provider never saw the replayed calls. If the request relies on them, run "
+                          "without --replay-or-live."
+                        : "Check the model's name, the base URL and the request.";
 }
 
 /// The same for a reply that the gateway saw and for the agent's own report of it.
@@ -46,18 +50,18 @@ Ledger::Ledger(CaseKey key, const Settings& settings, const project::Rules& rule
       transcript_(rules),
       gone_live_(settings.mode == Mode::live) {}
 
-Attempt& Ledger::begin(const providers::WireFormat* format, std::string endpoint, Json body,
-                       const std::vector<std::string>& credentials) {
+Attempt& Ledger::begin(AgentCall& call) {
   const std::lock_guard lock(mutex_);
   if (finished_) throw Error("this request came after its case had ended");
   // A key that is written in the agent's code is in no variable, so the run's redactor does not know it.
-  for (const std::string& credential : credentials) {
+  for (const std::string& credential : call.credentials) {
     if (credentials_.emplace(digest(credential) + "_API_KEY", credential).second &&
         redactor_.redact(credential) != redaction_mark) {
       credential_redactor_.emplace(std::vector{credentials_}, std::vector<Regex>());
     }
   }
-  attempts_.push_back({{pooled_request(format, std::move(endpoint), std::move(body), pool_)}});
+  attempts_.push_back({.exchange = {pooled_request(call.format, call.endpoint, std::move(call.asked), pool_)},
+                       .is_first_try = call.is_first_try});
   return attempts_.back();
 }
 
@@ -70,17 +74,39 @@ std::optional<Exchange> Ledger::replay(Attempt& attempt) {
   if (recorded == nullptr) {
     gone_live_ = settings_.mode == Mode::replay_or_live;
     if (gone_live_) return std::nullopt;
-    const std::string stale = stale_message(replayer_->nearest(request), attempts_.size());
-    if (!summary_.stale) summary_.stale = stale;
-    throw Error(stale);
+    throw stale(stale_message(replayer_->nearest(request), attempts_.size()));
   }
-  replayer_->pair_ids(*recorded, *recorded);
   attempt.exchange.status = recorded->status;
   attempt.exchange.response = replayer_->response_of(*recorded);
   attempt.exchange.abandoned = recorded->abandoned;
+  attempt.exchange.waited_seconds = recorded->waited_seconds;
   attempt.replayed = true;
+  replayer_->pair(*recorded, replayed_.emplace_back(attempt.exchange));
   settle(attempt);
   return attempt.exchange;
+}
+
+void Ledger::reopen(Attempt& attempt, bool partly_answered) {
+  const std::lock_guard lock(mutex_);
+  if (finished_) throw Error("this request outlasted its case");
+  if (partly_answered || settings_.mode != Mode::replay_or_live) {
+    throw stale(
+        fmt::format("the agent waits for a reply that it left unfinished when it was recorded\n"
+                    "Run {} to ask the model, then `trodden approve`.",
+                    partly_answered ? "without --replay or --replay-or-live" : "with --replay-or-live"));
+  }
+  gone_live_ = true;
+  attempt = {.exchange = {attempt.exchange.request}, .is_first_try = attempt.is_first_try};
+}
+
+Error Ledger::stale(const std::string& message) {
+  if (!summary_.stale) summary_.stale = message;
+  return Error(message);
+}
+
+Json Ledger::members_to_go_live(const Attempt& attempt) {
+  const std::lock_guard lock(mutex_);
+  return members_to_stand_alone(attempt.exchange.request, replayed_);
 }
 
 void Ledger::add_chunk(Attempt& attempt, Json chunk) {
@@ -117,6 +143,7 @@ void Ledger::fail(Attempt& attempt, const std::string& failure) {
   if (attempt.state != Attempt::State::open) return;
   attempt.state = Attempt::State::failed;
   attempt.failure = failure;
+  attempt.begun_before_end = attempts_.size();
 }
 
 void Ledger::fail_case(const std::string& failure) {
@@ -126,6 +153,7 @@ void Ledger::fail_case(const std::string& failure) {
 
 Ledger::Spend Ledger::settle_stream(Attempt& attempt, StreamEnd end) {
   Exchange& exchange = attempt.exchange;
+  attempt.begun_before_end = attempts_.size();
   const std::vector<Json> chunks = std::exchange(attempt.chunks, {});
   providers::Assembly assembly;
   try {
@@ -149,17 +177,20 @@ Ledger::Spend Ledger::settle_stream(Attempt& attempt, StreamEnd end) {
 }
 
 Ledger::Spend Ledger::settle(Attempt& attempt) {
-  const Exchange& exchange = attempt.exchange;
-  const auto elapsed = std::chrono::steady_clock::now() - attempt.started;
-  if (!attempt.replayed)
+  Exchange& exchange = attempt.exchange;
+  if (!attempt.replayed) {
+    const auto elapsed = std::chrono::steady_clock::now() - attempt.started;
     attempt.latency_ms = std::chrono::duration_cast<std::chrono::milliseconds>(elapsed).count();
+    exchange.waited_seconds = static_cast<int>(std::chrono::ceil<std::chrono::seconds>(elapsed).count());
+  }
   attempt.state = Attempt::State::failed;
+  attempt.begun_before_end = attempts_.size();
   const bool trouble = is_passing_trouble(exchange.status);
   if (trouble || (exchange.request.format != nullptr && !exchange.is_reply())) {
     const Json& said = member(exchange.response, exchange.response.contains("json") ? "json" : "text");
     attempt.failure = fmt::format("the provider answered {}: {}\n{}", exchange.status,
                                   abbreviated(redacted(providers::error_message(said)), longest_quoted_error),
-                                  advice_for(exchange.status));
+                                  advice_for(exchange.status, !attempt.replayed && !replayed_.empty()));
     if (trouble) return std::nullopt;
   }
   providers::ModelTurn turn;
@@ -171,7 +202,7 @@ Ledger::Spend Ledger::settle(Attempt& attempt) {
   }
   attempt.state = Attempt::State::answered;
   // Whether the agent meant to leave, or timed out and will try again, shows only later.
-  if (!exchange.abandoned || attempt.replayed) kept_.push_back(&attempt);
+  if (!exchange.abandoned) kept_.push_back(&attempt);
   if (!exchange.is_reply()) return std::nullopt;
   unreported_replies_.insert(fingerprint_of(turn));
   if (!attempt.replayed) return turn;
@@ -228,12 +259,25 @@ std::vector<Json> Ledger::take_events() {
   return events;
 }
 
-/// A failure is forgiven where the same request came again, and a refusal where a later request succeeded.
+/// Each retry makes up for one failure: an equal request may also be a new one, as in a vote.
+bool Ledger::claim_retry(const Attempt& failed, std::set<const Attempt*>& claimed) const {
+  for (size_t i = failed.begun_before_end; i < attempts_.size(); ++i) {
+    const Attempt& later = attempts_[i];
+    if (!later.is_first_try && later.exchange.request == failed.exchange.request &&
+        claimed.insert(&later).second)
+      return true;
+  }
+  return false;
+}
+
+/// A failure is forgiven where it was retried, and a refusal where a later request succeeded.
 void Ledger::settle_leftovers() {
   const auto succeeded = [](const Attempt& attempt) {
     return attempt.failure.empty() && attempt.exchange.is_reply();
   };
+  std::set<const Attempt*> retries;
   for (auto attempt = attempts_.begin(); attempt != attempts_.end(); ++attempt) {
+    if (attempt->exchange.abandoned && attempt->replayed) kept_.push_back(&*attempt);
     const bool left = attempt->exchange.abandoned && !attempt->replayed;
     if (attempt->failure.empty() && !left) continue;
     const auto is_equal = [&](const Attempt& other) {
@@ -242,8 +286,12 @@ void Ledger::settle_leftovers() {
     const auto is_equal_and_left = [&](const Attempt& other) {
       return other.exchange.abandoned && is_equal(other);
     };
-    if (std::any_of(std::next(attempt), attempts_.end(), is_equal)) continue;
-    if (left && std::any_of(attempts_.begin(), attempt, is_equal_and_left)) {
+    const bool came_again = std::any_of(std::next(attempt), attempts_.end(), is_equal);
+    if (attempt->state == Attempt::State::failed ? claim_retry(*attempt, retries) : came_again) continue;
+    if (came_again) {
+      attempt->failure.insert(std::min(attempt->failure.rfind('\n'), attempt->failure.size()),
+                              "\nAn equal request followed, but not as its client's retry of this one.");
+    } else if (left && std::any_of(attempts_.begin(), attempt, is_equal_and_left)) {
       attempt->failure =
           "the agent gave up waiting for the model, each time that it tried\nRaise its client's timeout.";
     } else if (left && attempt->failure.empty()) {
@@ -279,6 +327,7 @@ Json Ledger::recording() {
   for (const Attempt* attempt : in_order) {
     Exchange& exchange = exchanges.emplace_back(attempt->exchange);
     exchange.request = redacted(std::move(exchange.request));
+    mask_echoed_credentials(exchange.response);
     redact(exchange.response);
   }
   return recording_to_json(exchanges);

@@ -29,10 +29,14 @@ VARIABLES = {
 
 @dataclass
 class Turn:
-    """What the model answers. A call is (name, arguments), or (name, arguments, id)."""
+    """What the model answers. A call is (name, arguments), or (name, arguments, id).
+
+    `items` come first in the output of a Responses reply that is not streamed.
+    """
 
     text: str = ""
     calls: list = field(default_factory=list)
+    items: list = field(default_factory=list)
 
 
 @dataclass
@@ -121,6 +125,8 @@ class Handler(BaseHTTPRequestHandler):
 
     def answer(self, wire, asked, turn, cut):
         reply = wire.reply(asked.model, turn)
+        if "tools" in reply:
+            reply["tools"] = asked.body.get("tools", [])
         self.server.kept_results[reply.get("id", "")] = asked.results
         if not asked.body.get("stream") and "stream" not in self.path:
             return self.send_json(reply, cut=cut)

@@ -3,6 +3,7 @@
 import http.client
 import json
 import os
+import time
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -13,6 +14,10 @@ def post(request):
     connection = http.client.HTTPConnection(url.netloc)
     target = url.path + (f"?{url.query}" if url.query else "")
     connection.request("POST", target, body.encode(), request.get("headers", {}))
+    if signal := request.get("cancel_on"):
+        while not Path(signal).exists():
+            time.sleep(0.01)
+        return connection.close()
     response = connection.getresponse()
     seen = {
         "status": response.status,
@@ -30,6 +35,10 @@ def post(request):
 
 if __name__ == "__main__":
     name = os.environ["TRODDEN_CASE"] + ".json"
-    answers = [post(request) for request in json.loads(Path("requests", name).read_text())]
+    answers = []
+    for request in json.loads(Path("requests", name).read_text()):
+        if request.get("continues"):
+            request["body"]["previous_response_id"] = json.loads(answers[-1]["body"])["id"]
+        answers.append(post(request))
     Path("seen").mkdir(exist_ok=True)
     Path("seen", name).write_text(json.dumps(answers))

@@ -173,6 +173,21 @@ def test_a_retry_is_not_a_second_step(captured, fault):
     assert [step["type"] for step in steps] == ["message", "llm_call", "message"]
 
 
+@pytest.mark.parametrize(
+    ("header", "first", "second"),
+    [("X-Stainless-Retry-Count", "0", "1"), ("amz-sdk-request", "attempt=1", "ttl=1; attempt=2; max=5")],
+)
+def test_an_equal_request_that_is_no_retry_mends_no_failure(captured, header, first, second):
+    new, retry = chat(headers={header: first}), chat(headers={header: second})
+    captured.provider.faults.append(Fault(500))
+    assert "not as its client's retry" in failed_recording(captured, new, new, new)
+    captured.provider.faults.extend([Fault(500), Fault(500)])
+    assert "answered 500" in failed_recording(captured, new, new, retry)
+    captured.provider.faults.append(Fault(500))
+    captured.record(new, retry, new)
+    captured.replay(new, new)
+
+
 def test_a_refusal_that_the_agent_gets_over_is_recorded(captured):
     requests = chat(user("A very long question")), chat(user("A short one"))
     captured.provider.faults.append(Fault(400, "too many tokens"))
@@ -253,6 +268,59 @@ def test_no_credential_is_written(captured):
     )
     assert "Your keys are" in written
     assert not [secret for secret in (KEY, in_code, in_query) if secret in written]
+
+
+def mcp_tool(**fields):
+    return {"tools": [{"type": "mcp", "server_label": "crm"} | fields]}
+
+
+def data_source(**authentication):
+    return {"data_sources": [{"type": "azure_search", "parameters": {"authentication": authentication}}]}
+
+
+@pytest.mark.parametrize(
+    ("name", "fields"),
+    [
+        ("responses", mcp_tool(authorization="SECRET")),
+        ("responses", mcp_tool(headers={"Authorization": "Bearer SECRET"})),
+        ("responses", mcp_tool(headers={"X-Shop": "SECRET"})),
+        ("responses", mcp_tool(server_url="https://crm.test/mcp?v=1&api_key=SECRET")),
+        ("responses", mcp_tool(server_url="https://me:SECRET@crm.test/mcp")),
+        ("anthropic", {"mcp_servers": [{"name": "crm", "authorization_token": "SECRET"}]}),
+        ("azure", data_source(type="api_key", key="SECRET")),
+        ("azure", data_source(type="connection_string", connection_string="Data Source=db; Pwd=SECRET")),
+        ("gemini", {"tools": [{"retrieval": {"authConfig": {"apiKeyConfig": {"apiKeyString": "SECRET"}}}}]}),
+    ],
+)
+def test_a_credential_in_the_body_is_not_written_and_may_be_rotated(captured, name, fields):
+    def request(secret):
+        first = requests(False)[0]
+        return first | {"body": first["body"] | json.loads(json.dumps(fields).replace("SECRET", secret))}
+
+    provider, requests = FORMATS[name]
+    captured.configure(provider)
+    captured.record(request("from-the-vault-42"))
+    assert captured.provider.requests[0].body == request("from-the-vault-42")["body"]
+    before = captured.project.files()
+    assert b"from-the-vault" not in b"".join((before | captured.project.files(".trodden")).values())
+    captured.replay(request("new"))
+    captured.record(request("rotated-since-then"))
+    assert captured.project.files() == before
+
+
+def test_a_credential_in_the_body_is_redacted_elsewhere_and_a_schema_is_not_one(captured):
+    def request(description):
+        schema = {"properties": {"headers": {"description": description}, "password": {"type": "string"}}}
+        tools = [{"type": "function", "name": "fetch", "parameters": schema}]
+        tools += mcp_tool(headers={"Authorization": "Bearer from-the-vault-42", "X-Team": "customer-care"})[
+            "tools"
+        ]
+        return {"path": "/responses", "body": {"model": "gpt-4o", "input": "Hi", "tools": tools}}
+
+    captured.provider.model = lambda asked: Turn("customer-care has from-the-vault-42")
+    captured.record(request("What to send"))
+    assert "customer-care has [REDACTED]" in captured.recording_text
+    assert "schema of fetch" in captured.stale(request("What to leave out"))
 
 
 def test_a_signed_bedrock_request_points_to_the_ways_that_work(captured):

@@ -4,8 +4,9 @@ import json
 from datetime import datetime, timedelta, timezone
 
 import pytest
-from captured import RECORDING, Captured, assistant, chat, in_turn, system, tool, user
-from mock_provider import KEY, MockProvider, Turn
+from captured import AGENT, RECORDING, Captured, assistant, chat, in_turn, system, tool, user
+from harness import wait_until
+from mock_provider import KEY, Fault, MockProvider, Turn
 
 PROMPT = "\n".join(f"Rule {number}: be kind." for number in range(1, 21))
 OPEN_TICKET = ("open_ticket", {"order": "ORD-12345"}, "c1")
@@ -32,6 +33,14 @@ def configured(prompt=PROMPT, question="Refund", **fields):
 
 def with_result(result):
     return chat(), chat(user("Hello"), assistant(None, OPEN_TICKET), tool("c1", result))
+
+
+def respond(items, **fields):
+    return {"path": "/responses", "body": {"model": "gpt-4o", "input": items} | fields}
+
+
+def call_output(call_id, result):
+    return {"type": "function_call_output", "call_id": call_id, "output": json.dumps(result)}
 
 
 def reply_in(seen):
@@ -125,6 +134,53 @@ def test_another_date_is_a_change_unless_it_is_called_today(captured, speaker, t
     (captured.replay if matches else captured.stale)(chat(speaker(text.format("2024-05-16"))))
 
 
+STYLES = [
+    "%A, %B %d",
+    "%d %b",
+    "%D",
+    "%d-%b-%Y",
+    "%a %b %e %T UTC %Y",
+    "%a %b %e %r +03 %Y",
+    "%a %d %b %Y %r UTC",
+]
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_today_may_be_written_in_many_ways(captured, style):
+    def request(called, unnamed):
+        return chat(system(f"Today is {called:{style}}. Be kind."), user(f"[{unnamed:{style}}] Hello"))
+
+    now = datetime.now(timezone.utc)
+    captured.record(request(now - timedelta(days=400, hours=13), now))
+    captured.replay(request(now, now + timedelta(hours=25)))
+    captured.stale(request(now, now + timedelta(days=100)))
+
+
+@pytest.mark.parametrize(
+    ("speaker", "text", "recorded", "changed"),
+    [
+        (system, "The deadline is now {}.", "Friday", "Monday"),
+        (system, "Opening hours today: {} to 17:00", "9:00", "11:00"),
+        (system, "Opening hours\nToday: {} to 17:00", "9:00", "11:00"),
+        (system, "Never refund orders placed before {}.", "2020-01-01", "today"),
+        (system, "The offer ends on {}.", "today", "2020-01-01"),
+        (user, "My appointment is now {}.", "3:00 PM", "9:00 AM"),
+    ],
+)
+def test_a_time_that_is_not_the_present_is_a_change(captured, speaker, text, recorded, changed):
+    dates = {"today": f"{datetime.now(timezone.utc):%F}"}
+    captured.record(chat(speaker(text.format(dates.get(recorded, recorded)))))
+    captured.stale(chat(speaker(text.format(dates.get(changed, changed)))))
+
+
+def test_a_python_repr_of_the_present_matches(captured):
+    now = datetime.now()
+    captured.record(*with_result(repr({"created": now, "on": now.date()})))
+    later = now.replace(second=0, microsecond=0) + timedelta(hours=24)
+    captured.replay(*with_result(repr({"created": later, "on": later.date()})))
+    captured.stale(*with_result(repr({"created": now - timedelta(days=100), "on": now.date()})))
+
+
 @pytest.mark.parametrize(
     ("shape", "recorded", "fresh"),
     [
@@ -133,6 +189,15 @@ def test_another_date_is_a_change_unless_it_is_called_today(captured, speaker, t
             "0b9f6c1e-7a52-4d3b-9c11-5e2f8a7d4c60",
             "c4d1e2f3-1111-4a2b-8c3d-9e8f7a6b5c4d",
         ),
+        ("Created ticket {}", 48213, 48214),
+        ("See issue #{}", 12, 13),
+        ('{{"ticket": "{}"}}', "T-48213", "T-48214"),
+        ('{{"reservation_id": "{}"}}', "ZFA04Y", "HKQWTB"),
+        ('{{"id": "{}"}}', "k3x9qp2mzt", "qwhzkvbnpr"),
+        ('{{"id": "{}"}}', "xKpQwRzt", "mBvTnHsq"),
+        ("Saved as {}", "9f8e7d6c", "20481357"),
+        ("Saved as {}", "ch_3MmlLrLkdIwHu7ix0snN0B15", "ch_3MtwBwLkdIwHu7ix28a3tqPa"),
+        ("Saved as {}", "V1StGXR8_Z5jdHi6B-myT", "4f90d13a42-KpQ_xw7LmNc"),
         ("Opened\n{}.", "TKT-4821", "TKT-977"),
         ("{{'ticket_id': {}, 'open': True}}", 48213, 51),
         ('{{"at": "{}"}}', "iso", "iso"),
@@ -166,6 +231,20 @@ def test_a_fresh_value_in_a_tool_result_matches_and_is_passed_on(captured, shape
         ({"total": 123456}, {"total": 654321}),
         ({"size": "1500ml"}, {"size": "2500ml"}),
         ({"status": "approved"}, {"status": "declined"}),
+        ({"status": "3ds_succeeded"}, {"status": "3ds_failed"}),
+        ({"state": "step1_approved"}, {"state": "step1_rejected"}),
+        ({"step_id": "step1_approved"}, {"step_id": "step2_rejected"}),
+        ({"step_id": "is3dsFailed"}, {"step_id": "is3dsPassed"}),
+        ({"status": "HTTP200"}, {"status": "HTTP500"}),
+        ({"code": "ERR-1001"}, {"code": "ERR-1002"}),
+        ({"price": "USD100"}, {"price": "USD999"}),
+        ({"price": "CAD10000"}, {"price": "CAD99999"}),
+        ({"role_id": "customer"}, {"role_id": "sysadmin"}),
+        ({"owner_id": "customer"}, {"owner_id": "sysadmin"}),
+        ({"status_id": 1}, {"status_id": 2}),
+        ({"note": "Minimum order 1000"}, {"note": "Minimum order 5000"}),
+        ({"note": "Gate #12"}, {"note": "Gate #14"}),
+        ({"note": "Your flight is now 2024-03-05 09:00"}, {"note": "Your flight is now 2024-11-20 22:30"}),
         ({"departs": "2024-05-20T10:00:00"}, {"departs": "2024-05-20T11:00:00"}),
         ({"order_id": "ORD-12345"}, {"order_id": "ORD-99999"}),
         ({"from": "ACC-1111", "to": "ACC-2222"}, {"from": "ACC-2222", "to": "ACC-1111"}),
@@ -175,6 +254,52 @@ def test_any_other_change_in_a_tool_result_is_stale(captured, recorded, changed)
     captured.provider.model = in_turn(Turn(calls=[OPEN_TICKET]), Turn("Done."))
     captured.record(*with_result(recorded))
     assert f"tool result of open_ticket, at $.{next(iter(recorded))}" in captured.stale(*with_result(changed))
+
+
+@pytest.mark.parametrize("question", ["Where is my order?", "Where is ORD-12345?"])
+def test_an_echoed_id_is_a_change_though_the_request_does_not_repeat_the_call(captured, question):
+    def requests(order, ticket):
+        result = call_output("c1", {"order_id": order, "ticket_id": ticket})
+        return respond(question), respond([result]) | {"continues": True}
+
+    captured.provider.model = in_turn(Turn(calls=[OPEN_TICKET]), Turn("Done."))
+    captured.record(*requests("ORD-12345", "TKT-1"))
+    captured.replay(*requests("ORD-12345", "TKT-2"))
+    assert "$.order_id" in captured.stale(*requests("ORD-99999", "TKT-1"))
+
+
+def test_a_number_that_only_equals_an_id_is_left_alone(captured):
+    def arguments(invoice):
+        return {
+            "amount": 1000,
+            "invoice": invoice,
+            "line_ids": [7, invoice],
+            "note": f"Invoice {invoice}: $1000",
+        }
+
+    def requests(invoice, charged=1000):
+        first, second = with_result({"id": invoice})
+        charge = assistant(None, ("charge_card", arguments(invoice), "c2"))
+        return first, second, chat(*second["body"]["messages"], charge, tool("c2", {"charged": charged}))
+
+    charging = Turn(calls=[("charge_card", arguments(1000), "c2")])
+    captured.provider.model = in_turn(Turn(calls=[OPEN_TICKET]), charging, Turn("Charged."))
+    captured.configure(tools={"charge_card": {"ignore": ["note"]}})
+    captured.record(*requests(1000))
+    captured.replay(*requests(1001))
+    assert json.loads(reply_in(captured.seen[1])["tool_calls"][0]["function"]["arguments"]) == arguments(1001)
+    assert "$.charged" in captured.stale(*requests(1001, charged=1001))
+
+
+def test_an_earlier_message_that_changes_later_is_compared_again(captured):
+    def requests(ticket, then):
+        first, second = with_result({"ticket_id": ticket, "state": "open"})
+        _, third = with_result({"ticket_id": ticket, "state": then})
+        return first, second, chat(*third["body"]["messages"], assistant("Done."), user("Thanks"))
+
+    captured.record(*requests(48213, "open"))
+    captured.replay(*requests(48214, "open"))
+    assert "$.state" in captured.stale(*requests(48214, "closed"))
 
 
 def test_a_gemini_history_matches_however_its_stream_was_cut(captured):
@@ -191,6 +316,48 @@ def test_a_gemini_history_matches_however_its_stream_was_cut(captured):
     captured.replay(request("One moment"))
     assert json.loads(captured.seen[0]["body"])[0]["candidates"][0]["content"]["parts"] == [{"text": "Done."}]
     captured.stale(request("One minute"))
+
+
+@pytest.mark.parametrize(
+    ("item", "events"),
+    [
+        (
+            {"type": "reasoning", "summary": [{"type": "summary_text", "text": "Hm."}]},
+            "reasoning_summary_part.added reasoning_summary_text.delta reasoning_summary_text.done reasoning_summary_part.done",
+        ),
+        (
+            {"type": "reasoning", "summary": [], "content": [{"type": "reasoning_text", "text": "Hm."}]},
+            "content_part.added reasoning_text.delta reasoning_text.done content_part.done",
+        ),
+        (
+            {"type": "custom_tool_call", "name": "think", "call_id": "c1", "input": "Hm."},
+            "custom_tool_call_input.delta custom_tool_call_input.done",
+        ),
+        (
+            {"type": "mcp_call", "name": "think", "arguments": "Hm.", "output": "ok"},
+            "mcp_call.in_progress mcp_call_arguments.delta mcp_call_arguments.done mcp_call.completed",
+        ),
+        (
+            {
+                "type": "message",
+                "role": "assistant",
+                "content": [
+                    {"type": "output_text", "text": "Hm.", "annotations": [{"type": "url_citation"}]}
+                ],
+            },
+            "content_part.added output_text.delta output_text.annotation.added output_text.done content_part.done",
+        ),
+    ],
+)
+def test_a_replayed_responses_stream_has_the_events_of_each_item(captured, item, events):
+    captured.provider.model = lambda asked: Turn(items=[item | {"id": "item_1"}])
+    captured.record(respond("Hello"))
+    captured.replay(respond("Hello", stream=True))
+    lines = captured.seen[0]["body"].splitlines()
+    _, _, opened, *within, done, _ = [json.loads(line[6:]) for line in lines if line.startswith("data: ")]
+    assert [event["type"].removeprefix("response.") for event in within] == events.split()
+    assert [event["delta"] for event in within if "delta" in event] == ["Hm."]
+    assert "Hm." not in json.dumps(opened) and done["item"] == item | {"id": "item_1"}
 
 
 def test_an_added_message_is_shown(captured):
@@ -248,6 +415,74 @@ def test_replay_or_live_pays_from_the_first_difference_and_approve_keeps_it_all(
     captured.trodden(changed, "run", "--replay-or-live")
     captured.project.trodden("approve")
     captured.replay(*changed)
+
+
+def test_going_live_spells_out_the_replayed_responses_that_a_request_continues(captured):
+    def requests(state):
+        results = [call_output("c1", "found"), call_output("c2", state), user("Thanks")]
+        return [respond("Hello"), *(respond([result]) | {"continues": True} for result in results)]
+
+    look_up = ("get_order", {}, "c2")
+    turns = Turn("Looking.", [OPEN_TICKET]), Turn(calls=[look_up]), Turn("Done."), Turn("Done.")
+    captured.provider.model = in_turn(*turns)
+    captured.record(*requests("open"))
+    captured.provider.model = in_turn(Turn("Done."))
+    captured.trodden(requests("closed"), "run", "--replay-or-live")
+
+    spelled_out, continued = (asked.body for asked in captured.provider.requests[len(turns) :])
+    assert spelled_out["previous_response_id"] is None
+    assert [item.get("role") or (item["type"], item["call_id"]) for item in spelled_out["input"]] == [
+        "user",
+        "assistant",
+        *((kind, call_id) for call_id in ("c1", "c2") for kind in ("function_call", "function_call_output")),
+    ]
+    assert not any("id" in item for item in spelled_out["input"])
+    assert continued["previous_response_id"] == json.loads(captured.seen[2]["body"])["id"]
+    assert continued["input"] == [user("Thanks")]
+    captured.project.trodden("approve")
+    captured.replay(*requests("closed"))
+
+
+def test_going_live_spells_out_a_reference_to_a_replayed_item(captured):
+    captured.record(respond("Hello"))
+    (item,) = json.loads(captured.seen[0]["body"])["output"]
+    again = respond([user("Hello"), {"type": "item_reference", "id": item.pop("id")}, user("Thanks")])
+    captured.trodden([respond("Hello"), again], "run", "--replay-or-live")
+    assert captured.provider.requests[-1].body["input"] == [user("Hello"), item, user("Thanks")]
+
+
+def test_a_cancelled_call_that_is_now_awaited_is_stale_or_goes_live(captured):
+    def never_in_time(asked):
+        captured.project.write("heard", "")
+        wait_until((captured.project.root / "seen/a.json").exists)
+        return Turn("Too late.")
+
+    aside = chat(user("Aside"))
+    captured.configure(agent={"command": AGENT, "timeout_seconds": 30})
+    captured.provider.model = lambda asked: Turn("Done.") if b"Aside" in asked.raw else never_in_time(asked)
+    cancelled = chat() | {"cancel_on": "heard"}
+    captured.record(cancelled, aside)
+    captured.replay(cancelled, aside)
+    assert "left unfinished" in captured.stale(chat(), aside)
+    captured.trodden([chat(), aside], "run", "--replay-or-live")
+    assert reply_in(captured.seen[0])["content"] == "Too late."
+    captured.project.trodden("approve")
+    captured.replay(chat(), aside)
+
+
+def test_the_start_of_a_stream_is_not_replayed_as_the_whole(captured):
+    done = (captured.project.root / "seen/a.json").exists
+    captured.provider.before_frame = lambda index: index != 1 or wait_until(done)
+    captured.record(chat(stream=True) | {"first_line_only": True})
+    assert "left unfinished" in captured.stale(chat(stream=True))
+    assert captured.seen[0]["cut"]
+
+
+def test_a_refusal_after_replayed_calls_points_to_them(captured):
+    captured.record(respond("Hello", conversation="conv_1"))
+    captured.provider.faults.append(Fault(404, "no such conversation"))
+    requests = [respond(text, conversation="conv_1") for text in ("Hello", "Thanks")]
+    assert "without --replay-or-live" in captured.trodden(requests, "run", "--replay-or-live", code=3).out
 
 
 @pytest.mark.parametrize(
