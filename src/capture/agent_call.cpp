@@ -101,13 +101,6 @@ std::string url_without_key(std::string_view url, std::vector<std::string>& cred
   return kept;
 }
 
-/// OpenAI's and Anthropic's clients count their retries, and those of AWS their attempts.
-bool says_first_try(const net::Request& request) {
-  const std::string attempt = net::header_value(request.headers, "amz-sdk-request") + ";";
-  return net::header_value(request.headers, "x-stainless-retry-count") == "0" ||
-         contains(attempt, "attempt=1;");
-}
-
 /// An upload is known by its content, less the boundary that its client makes up each time.
 Json described_body(const net::Request& request) {
   if (request.body.empty()) return Json::object();
@@ -144,7 +137,6 @@ AgentCall understand_call(const std::string& provider, net::Request request,
       member(call.asked, "stream") == true || contains(path, ":stream") || path.ends_with("-stream");
   call.lacks_usage = call.format == &providers::openai_chat_format && call.streamed &&
                      member(member(call.asked, "stream_options"), "include_usage") != true;
-  call.is_first_try = says_first_try(request);
   call.request = std::move(request);
   settle_model(call, rewrite);
   const std::string url = url_without_key(call.request.url, call.credentials);

@@ -17,8 +17,7 @@ struct AgentCall {
   std::string endpoint;  ///< Where there is no format.
   Json asked;            ///< The body, less its credentials, with the model even where the path names it.
   bool streamed = false;
-  bool lacks_usage = false;   ///< A Chat Completions stream, which has no token counts unless asked.
-  bool is_first_try = false;  ///< Its client says that it is no retry.
+  bool lacks_usage = false;  ///< A Chat Completions stream, which has no token counts unless asked.
   std::vector<std::string> credentials;
 };
 

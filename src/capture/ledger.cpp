@@ -50,18 +50,18 @@ Ledger::Ledger(CaseKey key, const Settings& settings, const project::Rules& rule
       transcript_(rules),
       gone_live_(settings.mode == Mode::live) {}
 
-Attempt& Ledger::begin(AgentCall& call) {
+Attempt& Ledger::begin(const providers::WireFormat* format, std::string endpoint, Json body,
+                       const std::vector<std::string>& credentials) {
   const std::lock_guard lock(mutex_);
   if (finished_) throw Error("this request came after its case had ended");
   // A key that is written in the agent's code is in no variable, so the run's redactor does not know it.
-  for (const std::string& credential : call.credentials) {
+  for (const std::string& credential : credentials) {
     if (credentials_.emplace(digest(credential) + "_API_KEY", credential).second &&
         redactor_.redact(credential) != redaction_mark) {
       credential_redactor_.emplace(std::vector{credentials_}, std::vector<Regex>());
     }
   }
-  attempts_.push_back({.exchange = {pooled_request(call.format, call.endpoint, std::move(call.asked), pool_)},
-                       .is_first_try = call.is_first_try});
+  attempts_.push_back({{pooled_request(format, std::move(endpoint), std::move(body), pool_)}});
   return attempts_.back();
 }
 
@@ -96,7 +96,7 @@ void Ledger::reopen(Attempt& attempt, bool partly_answered) {
                     partly_answered ? "without --replay or --replay-or-live" : "with --replay-or-live"));
   }
   gone_live_ = true;
-  attempt = {.exchange = {attempt.exchange.request}, .is_first_try = attempt.is_first_try};
+  attempt = {{attempt.exchange.request}};
 }
 
 Error Ledger::stale(const std::string& message) {
@@ -143,7 +143,6 @@ void Ledger::fail(Attempt& attempt, const std::string& failure) {
   if (attempt.state != Attempt::State::open) return;
   attempt.state = Attempt::State::failed;
   attempt.failure = failure;
-  attempt.begun_before_end = attempts_.size();
 }
 
 void Ledger::fail_case(const std::string& failure) {
@@ -153,7 +152,6 @@ void Ledger::fail_case(const std::string& failure) {
 
 Ledger::Spend Ledger::settle_stream(Attempt& attempt, StreamEnd end) {
   Exchange& exchange = attempt.exchange;
-  attempt.begun_before_end = attempts_.size();
   const std::vector<Json> chunks = std::exchange(attempt.chunks, {});
   providers::Assembly assembly;
   try {
@@ -184,7 +182,6 @@ Ledger::Spend Ledger::settle(Attempt& attempt) {
     exchange.waited_seconds = static_cast<int>(std::chrono::ceil<std::chrono::seconds>(elapsed).count());
   }
   attempt.state = Attempt::State::failed;
-  attempt.begun_before_end = attempts_.size();
   const bool trouble = is_passing_trouble(exchange.status);
   if (trouble || (exchange.request.format != nullptr && !exchange.is_reply())) {
     const Json& said = member(exchange.response, exchange.response.contains("json") ? "json" : "text");
@@ -259,23 +256,11 @@ std::vector<Json> Ledger::take_events() {
   return events;
 }
 
-/// Each retry makes up for one failure: an equal request may also be a new one, as in a vote.
-bool Ledger::claim_retry(const Attempt& failed, std::set<const Attempt*>& claimed) const {
-  for (size_t i = failed.begun_before_end; i < attempts_.size(); ++i) {
-    const Attempt& later = attempts_[i];
-    if (!later.is_first_try && later.exchange.request == failed.exchange.request &&
-        claimed.insert(&later).second)
-      return true;
-  }
-  return false;
-}
-
-/// A failure is forgiven where it was retried, and a refusal where a later request succeeded.
+/// A failure is forgiven where the same request came again, and a refusal where a later request succeeded.
 void Ledger::settle_leftovers() {
   const auto succeeded = [](const Attempt& attempt) {
     return attempt.failure.empty() && attempt.exchange.is_reply();
   };
-  std::set<const Attempt*> retries;
   for (auto attempt = attempts_.begin(); attempt != attempts_.end(); ++attempt) {
     if (attempt->exchange.abandoned && attempt->replayed) kept_.push_back(&*attempt);
     const bool left = attempt->exchange.abandoned && !attempt->replayed;
@@ -286,12 +271,8 @@ void Ledger::settle_leftovers() {
     const auto is_equal_and_left = [&](const Attempt& other) {
       return other.exchange.abandoned && is_equal(other);
     };
-    const bool came_again = std::any_of(std::next(attempt), attempts_.end(), is_equal);
-    if (attempt->state == Attempt::State::failed ? claim_retry(*attempt, retries) : came_again) continue;
-    if (came_again) {
-      attempt->failure.insert(std::min(attempt->failure.rfind('\n'), attempt->failure.size()),
-                              "\nAn equal request followed, but not as its client's retry of this one.");
-    } else if (left && std::any_of(attempts_.begin(), attempt, is_equal_and_left)) {
+    if (std::any_of(std::next(attempt), attempts_.end(), is_equal)) continue;
+    if (left && std::any_of(attempts_.begin(), attempt, is_equal_and_left)) {
       attempt->failure =
           "the agent gave up waiting for the model, each time that it tried\nRaise its client's timeout.";
     } else if (left && attempt->failure.empty()) {

@@ -10,7 +10,6 @@
 #include <unordered_map>
 #include <vector>
 
-#include "capture/agent_call.hpp"
 #include "capture/replayer.hpp"
 #include "trodden/capture/traffic.hpp"
 #include "trodden/providers/transcript.hpp"
@@ -23,9 +22,7 @@ struct Attempt {
 
   Exchange exchange;
   State state = State::open;
-  bool is_first_try = false;  ///< By its client's word.
   bool replayed = false;
-  size_t begun_before_end = 0;  ///< How many attempts; only a later one can be its retry.
   std::vector<Json> chunks;
   std::chrono::steady_clock::time_point started = std::chrono::steady_clock::now();
   std::optional<int64_t> latency_ms;
@@ -42,8 +39,9 @@ class Ledger {
 
   Ledger(CaseKey key, const Settings& settings, const project::Rules& rules, const Redactor& redactor);
 
-  /// Takes what was asked out of the call. Throws Error once the case is over.
-  Attempt& begin(AgentCall& call);
+  /// `credentials` are those that the request carried. Throws Error once the case is over.
+  Attempt& begin(const providers::WireFormat* format, std::string endpoint, Json body,
+                 const std::vector<std::string>& credentials);
   /// The recorded answer, or nothing where the request is to go live. Throws Error where it may not.
   std::optional<Exchange> replay(Attempt& attempt);
   /// For a replayed call that was abandoned when recorded, and is now awaited. Throws Error unless it may go
@@ -69,7 +67,6 @@ class Ledger {
   Spend settle(Attempt& attempt);
   Spend settle_stream(Attempt& attempt, StreamEnd end);
   void transcribe(const Attempt& attempt);
-  bool claim_retry(const Attempt& failed, std::set<const Attempt*>& claimed) const;
   void settle_leftovers();
   std::string redacted(std::string_view text) const;
   void redact(Json& value) const;

@@ -32,7 +32,10 @@ bool is_usage_chunk(const Json& chunk) {
 class Relay {
  public:
   Relay(AgentCall call, const RelayEnds& ends)
-      : call_(std::move(call)), ends_(ends), attempt_(ends.ledger.begin(call_)) {}
+      : call_(std::move(call)),
+        ends_(ends),
+        attempt_(ends.ledger.begin(call_.format, call_.endpoint, std::move(call_.asked), call_.credentials)) {
+  }
 
   void run() {
     try {

@@ -57,7 +57,6 @@ class ConnectionResponder final : public Responder {
   // No client sends a request before it has the answer to the last, so input can only mean the end.
   int cancel_descriptor() const override { return connection_.descriptor(); }
   bool client_left() const override { return lost_ || is_readable(connection_.descriptor()); }
-  void wait_for_client_to_leave() const override { Patience().wait_for(connection_.descriptor(), POLLIN); }
 
   bool begun() const { return begun_; }
   bool reusable() const { return ended_ && keep_alive_ && !lost_; }

@@ -173,21 +173,6 @@ def test_a_retry_is_not_a_second_step(captured, fault):
     assert [step["type"] for step in steps] == ["message", "llm_call", "message"]
 
 
-@pytest.mark.parametrize(
-    ("header", "first", "second"),
-    [("X-Stainless-Retry-Count", "0", "1"), ("amz-sdk-request", "attempt=1", "ttl=1; attempt=2; max=5")],
-)
-def test_an_equal_request_that_is_no_retry_mends_no_failure(captured, header, first, second):
-    new, retry = chat(headers={header: first}), chat(headers={header: second})
-    captured.provider.faults.append(Fault(500))
-    assert "not as its client's retry" in failed_recording(captured, new, new, new)
-    captured.provider.faults.extend([Fault(500), Fault(500)])
-    assert "answered 500" in failed_recording(captured, new, new, retry)
-    captured.provider.faults.append(Fault(500))
-    captured.record(new, retry, new)
-    captured.replay(new, new)
-
-
 def test_a_refusal_that_the_agent_gets_over_is_recorded(captured):
     requests = chat(user("A very long question")), chat(user("A short one"))
     captured.provider.faults.append(Fault(400, "too many tokens"))

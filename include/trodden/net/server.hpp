@@ -23,7 +23,6 @@ class Responder {
   /// Readable once the client has left or the server is stopping.
   virtual int cancel_descriptor() const = 0;
   virtual bool client_left() const = 0;
-  virtual void wait_for_client_to_leave() const = 0;
 };
 
 /// HTTP/1.1 on a free port of 127.0.0.1, with a thread for each connection.
