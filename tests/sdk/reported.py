@@ -23,3 +23,21 @@ def by_input(events):
 
 def of_type(events, kind, field):
     return [event.get(field) for event in events if event["type"] == kind]
+
+
+def steps_of(project, case_id):
+    """A baseline's steps: each tool call by its name, and any other by its type."""
+    (variant,) = json.loads(project.read(f"baselines/default/{case_id}.json"))["variants"]
+    return [step["name"] if step["type"] == "tool_call" else step["type"] for step in variant["steps"]]
+
+
+def changes_of(project, *target, **env):
+    """The suspicious changes of each case, in a run that must fail."""
+    return [
+        [
+            (change["kind"], change.get("tool"))
+            for change in case["changes"]
+            if change["severity"] == "suspicious"
+        ]
+        for case in project.trodden("run", *target, "--json", code=1, env=env).json["cases"]
+    ]

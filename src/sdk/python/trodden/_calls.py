@@ -34,6 +34,7 @@ class ToolCall:
         self.agent = agent
         self.effect: str | None = None
         self.mocked = False
+        self._has_own_id = bool(call_id)
         self._adoptable = adoptable
         self._announced = False
         self._started = time.perf_counter()
@@ -41,21 +42,60 @@ class ToolCall:
         case.unfinished.append(self)
 
     @classmethod
+    def request(
+        cls, case: Case, name: str, args: object, call_id: str | None, agent: str | None = None
+    ) -> "ToolCall":
+        """A call that a model asked for. Unless one that runs claims it, it is reported with no result."""
+        call = cls(case, name, args, call_id=call_id, agent=agent)
+        call.pause()
+        return call
+
+    @classmethod
     def adopt(cls, case: Case, name: str, args: object) -> "ToolCall":
         """The call of this tool that an adapter has seen begin, or else a new one."""
         own = cls(case, name, args, adoptable=False)
-        if len(case.unfinished) == 1:
+        if len(case.unfinished) == 1 or not (adopted := own._seen_by_adapter()):
+            own.claim_request()
             return own
-        with _adoption:
-            seen = [call for call in list(case.unfinished) if isinstance(call, cls) and call._awaits(name)]
-            if not seen:
-                return own
-            adopted = max(seen, key=own._shared_arguments)
-            adopted._adoptable = False
         case.take(own)
         if adopted.args is None:
             adopted.args = own.args
         return adopted
+
+    def claim_request(self) -> None:
+        """Take the place of the request that this call carries out, if there is one."""
+        if not self.case.requested:
+            return
+        with _adoption:
+            requests = [call for call in list(self.case.requested) if self._carries_out(call)]
+            if not requests:
+                return
+            request = max(requests, key=lambda call: (call.id == self.id, self._shared_arguments(call)))
+            self.case.requested.remove(request)
+        if self._announced:
+            return
+        if not request._announced:
+            self.id = self.id if self._has_own_id else request.id
+        elif request.args == self.args:
+            self.id, self._announced = request.id, True
+
+    def pause(self) -> None:
+        """Go back to being a request: the call waits, and will begin again if it is to run."""
+        if self.case.take(self):
+            self.case.requested.append(self)
+
+    def withdraw_request(self, case: Case) -> bool:
+        """Strike the call off the requests of ``case``. True for the first to do so."""
+        with _adoption, suppress(ValueError):
+            case.requested.remove(self)
+            return True
+        return False
+
+    def answer_request(self, case: Case, result: object = NO_RESULT, *, error: object = None) -> None:
+        """Report a request that nothing was seen to run, with what the model was told of it, if anything."""
+        if self.withdraw_request(case):
+            self.case.unfinished.append(self)
+            self.finish(result, error=error, latency_ms=0)
 
     def set_args(self, args: object) -> None:
         """Copy the arguments now, since the tool may change them. Some frameworks give them only at the end."""
@@ -106,6 +146,20 @@ class ToolCall:
                 self.case.emit("tool_result", id=self.id, **outcome)
             else:
                 self.announce(**outcome)
+
+    def _seen_by_adapter(self) -> "ToolCall | None":
+        with _adoption:
+            begun = list(self.case.unfinished)
+            seen = [call for call in begun if isinstance(call, ToolCall) and call._awaits(self.name)]
+            if adopted := max(seen, key=self._shared_arguments, default=None):
+                adopted._adoptable = False
+            return adopted
+
+    def _carries_out(self, request: "ToolCall") -> bool:
+        if request.name != self.name:
+            return False
+        # The code between a model and its tool fills in defaults and converts types.
+        return not self._has_own_id or request.id == self.id or request.args == self.args
 
     def _awaits(self, name: str) -> bool:
         # MCP servers prefix the names of their tools.

@@ -5,10 +5,13 @@ import os
 import sys
 import time
 from contextlib import suppress
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from ._mocks import Mocks
 from ._values import describe, to_json
+
+if TYPE_CHECKING:
+    from ._calls import ToolCall
 
 # What could not be set up for capture. Every case from then on may lack steps, so each of them fails.
 setup_faults: set[str] = set()
@@ -51,6 +54,8 @@ class Case:
         self.started_ms = now_ms()
         self.held: list[bytes] = []
         self.unfinished: list[Unfinished] = []
+        # Calls that a model asked for, and that nothing is running.
+        self.requested: list[ToolCall] = []
         self.batches: dict[str, str] = {}
         self.saw_model = False
         self.closed = False
@@ -115,6 +120,12 @@ class Case:
             call.finish()
         for fault in sorted(setup_faults):
             self.fail(fault)
+
+    def conclude(self) -> None:
+        """Settle, and report what only the end shows: the calls that were asked for and never run."""
+        self.settle()
+        for call in list(self.requested):
+            call.answer_request(self)
 
 
 class _Guard:

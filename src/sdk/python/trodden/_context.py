@@ -3,6 +3,7 @@
 import atexit
 import functools
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -77,13 +78,21 @@ def _process_case(path: str, request_text: bytes) -> Case:
     return Case(path, mocks=Mocks.parse(request_text))
 
 
+def outlives_its_runs() -> bool:
+    """Whether the process is one declared case, which is concluded at exit."""
+    if not declared() or "TRODDEN_WORKER" in os.environ:
+        return False
+    # multiprocessing's children skip atexit.
+    return "multiprocessing" not in sys.modules or not sys.modules["multiprocessing"].parent_process()
+
+
 @atexit.register
 def _settle_at_exit() -> None:
     for case in list(open_cases):
-        case.settle()
+        case.conclude()
         case.fail("the program exited before this run had finished")
     if _process_case.cache_info().currsize:
-        process_case().settle()
+        process_case().conclude()
 
 
 def fail_from_now_on(message: str) -> None:
@@ -116,7 +125,7 @@ def imposed(case: Case) -> Iterator[None]:
         yield
     finally:
         _imposed.remove(case)
-        case.settle()
+        case.conclude()
         case.closed = True
 
 

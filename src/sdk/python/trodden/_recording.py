@@ -97,6 +97,10 @@ class Recorder:
         if error is not None:
             with case.guard():
                 case.fail(describe(error))
+        if case.requested and _context.outlives_its_runs():
+            # The process keeps the list: what this run left undone, the code after it may still do.
+            case.requested = []
+        case.conclude()
         case.closed = True
         _context.open_cases.discard(case)
         if case.path is None and case.held:
@@ -109,7 +113,10 @@ class Recorder:
 
     def _new_case(self, path: str, hold: bool) -> Case:
         if _context.declared():
-            case = Case(path, mocks=_context.process_case().mocks, framework=self._framework)
+            whole = _context.process_case()
+            case = Case(path, mocks=whole.mocks, framework=self._framework)
+            if _context.outlives_its_runs():
+                case.requested = whole.requested
         else:
             _context.opens_cases.set()
             mocks = Mocks.parse(Mocks.request_text())

@@ -44,7 +44,7 @@ class Snapshots:
         if _context.disabled():
             pytest.skip("TRODDEN_DISABLED is set")
         self._taken += 1
-        self._case.settle()
+        self._case.conclude()
         steps, self._case.held = self._case.held, []
         with tempfile.TemporaryDirectory(prefix="trodden-") as folder:
             events = Case(os.path.join(folder, "events.jsonl"))

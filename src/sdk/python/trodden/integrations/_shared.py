@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar, cast
 
 from .. import _context
@@ -56,6 +56,15 @@ def answer_in_place(call: ToolCall) -> dict[str, Any] | None:
         return {"error": str(error)}
     call.finish(result)
     return {"result": result}
+
+
+def report_requests(
+    case: Case, asked: Iterable[tuple[str, object, str | None]], agent: str | None = None
+) -> list[ToolCall]:
+    """Note the calls of one model turn, each as name, arguments and id. The framework may never run them."""
+    calls = [ToolCall.request(case, name, args, call_id, agent) for name, args, call_id in asked]
+    case.requested_together([call.id for call in calls])
+    return calls
 
 
 def text_of(content: object) -> str:

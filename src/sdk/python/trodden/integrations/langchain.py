@@ -15,8 +15,8 @@ from .._case import Case, elapsed_ms
 from .._mocks import MockNotFoundError
 from .._recording import Recorder
 from .._tools import decorated_tools
-from .._values import describe
-from ._shared import guarded, report_model_turn, text_of
+from .._values import describe, to_json
+from ._shared import guarded, report_model_turn, report_requests, text_of
 
 
 @dataclass
@@ -25,6 +25,7 @@ class _Run:
     recorder: Recorder | None
     call: ToolCall | None = None
     model: str | None = None
+    wants_structure: bool = False
     started: float = field(default_factory=time.perf_counter)
 
 
@@ -43,11 +44,14 @@ class CallbackHandler(BaseCallbackHandler):  # type: ignore[misc, unused-ignore]
 
     @guarded
     def on_chain_end(self, outputs: Any, **run: Any) -> None:
+        if (state := self._runs.get(run["run_id"])) and state.case.requested:
+            _withdraw_structured_response(state.case, outputs)
         self._end(run, outputs)
 
     @guarded
     def on_chat_model_start(self, serialized: Any, messages: Any, **run: Any) -> None:
-        self._begin_model(messages[0], run)
+        if (state := self._begin_model(messages[0], run)) and state.case.requested:
+            _answer_requests(state.case, messages[0])
 
     @guarded
     def on_llm_start(self, serialized: Any, prompts: Any, **run: Any) -> None:
@@ -60,7 +64,9 @@ class CallbackHandler(BaseCallbackHandler):  # type: ignore[misc, unused-ignore]
         generation = response.generations[0][0]
         message = getattr(generation, "message", None)
         usage = getattr(message, "usage_metadata", None) or {}
-        state.case.requested_together([call["id"] for call in getattr(message, "tool_calls", ())])
+        if not state.wants_structure:
+            calls = [*getattr(message, "tool_calls", ()), *getattr(message, "invalid_tool_calls", ())]
+            report_requests(state.case, [(c["name"], c["args"], c["id"]) for c in calls if c["name"]])
         report_model_turn(
             state.case,
             generation.text,
@@ -79,6 +85,7 @@ class CallbackHandler(BaseCallbackHandler):  # type: ignore[misc, unused-ignore]
             return
         name = serialized["name"]
         state.call = ToolCall(state.case, name, args, call_id=run.get("tool_call_id"))
+        state.call.claim_request()
         if name not in decorated_tools and state.case.mocks.refusal(name):
             refusal = MockNotFoundError(
                 f"{name} was not run: no mock matches through a callback alone, so put @trodden.tool on its function"
@@ -126,9 +133,12 @@ class CallbackHandler(BaseCallbackHandler):  # type: ignore[misc, unused-ignore]
         self._runs[run["run_id"]] = state = _Run(case, recorder)
         return state
 
-    def _begin_model(self, prompt: object, run: Mapping[str, Any]) -> None:
+    def _begin_model(self, prompt: object, run: Mapping[str, Any]) -> _Run | None:
         if state := self._begin(prompt, run):
             state.model = (run.get("metadata") or {}).get("ls_model_name")
+            # with_structured_output() may get its value as the arguments of a tool that does not exist.
+            state.wants_structure = "ls_structured_output_format" in (run.get("options") or {})
+        return state
 
     def _end(self, run: Mapping[str, Any], outputs: object) -> None:
         if (state := self._runs.pop(run["run_id"], None)) and state.recorder:
@@ -149,6 +159,30 @@ class CallbackHandler(BaseCallbackHandler):  # type: ignore[misc, unused-ignore]
 def callback_handler(suite: str | None = None) -> CallbackHandler:
     """A handler that makes each root run a case. One serves any number of runs at once."""
     return CallbackHandler(suite)
+
+
+def _answer_requests(case: Case, messages: list[BaseMessage]) -> None:
+    """Calls that the application ran by itself, or turned down, show their outcome in the next prompt."""
+    replies: dict[str, ToolMessage] = {}
+    for message in reversed(messages):
+        if message.type == "ai":
+            break
+        if isinstance(message, ToolMessage):
+            replies[message.tool_call_id] = message
+    for call in list(case.requested):
+        if reply := replies.get(call.id):
+            call.answer_request(case, reply.content, error=reply.content if reply.status == "error" else None)
+
+
+def _withdraw_structured_response(case: Case, outputs: object) -> None:
+    """An agent's structured response comes as a tool call too, and is compared as the answer."""
+    for output in outputs if isinstance(outputs, list) else [outputs]:
+        update = output if isinstance(output, Mapping) else getattr(output, "update", None)
+        if not isinstance(update, Mapping) or (response := update.get("structured_response")) is None:
+            continue
+        for call in list(case.requested):
+            if call.name == type(response).__name__ or call.args == to_json(response):
+                call.withdraw_request(case)
 
 
 def _input_of(value: object) -> object:
