@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from harness import python_env
 from refund_model import ANSWER
-from reported import by_input, events_of, of_type
+from reported import by_input, changes_of, events_of, of_type, steps_of
 
 pytestmark = pytest.mark.slow
 
@@ -161,6 +161,36 @@ def test_adk_runs_stay_apart_when_the_caller_stops_reading(project, model):
         assert of_type(cases[name], "handoff", "to") == ["billing"]
         assert of_type(cases[name], "output", "value") == [ANSWER]
         assert of_type(cases[name], "error", "message") == []
+
+
+def test_an_adk_call_that_waits_for_confirmation_is_one_write(project, model):
+    program = """
+        import asyncio, trodden
+        from google.adk.agents import Agent
+        from google.adk.apps import App
+        from google.adk.runners import InMemoryRunner
+        from google.adk.tools import FunctionTool
+        from google.genai.types import UserContent
+        from trodden.integrations.google_adk import plugin
+        def issue_refund(order: str, amount: int): return "refunded"
+        agent = Agent(name="support", model="gemini-2.5-flash", tools=[FunctionTool(issue_refund, require_confirmation=True)])
+        runner = InMemoryRunner(app=App(name="shop", root_agent=agent, plugins=[plugin()]))
+
+        async def converse(text):
+            session = await runner.session_service.create_session(app_name="shop", user_id="u")
+            async def send(message):
+                events = runner.run_async(user_id="u", session_id=session.id, new_message=UserContent(message))
+                return [call async for event in events for call in event.get_function_calls()]
+            asked = (await send(text))[-1]
+            await send([{"function_response": {"id": asked.id, "name": asked.name, "response": {"confirmed": True}}}])
+        for run, text in [(converse, "a"), (converse, "b"), (trodden.record(case=str)(converse), "whole")]:
+            asyncio.run(run(text))
+    """
+    project.write("agent.py", program)
+    project.trodden("record", "agent.py")
+    assert steps_of(project, "whole") == ["llm_call", "guardrail", "issue_refund", "llm_call", "message"]
+    model.args["amount"] = 900
+    assert changes_of(project, "agent.py") == [[("argument_changed", "issue_refund")]] * 5
 
 
 def test_spans_of_both_conventions_become_cases_and_other_traces_do_not(project, model):

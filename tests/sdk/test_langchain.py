@@ -58,3 +58,42 @@ create_agent(llm, response_format=ToolStrategy(Refund)).invoke(ask("agent"), con
     events = events_of(project, PRELUDE + program)
     assert of_type(events, "tool_call", "name") == []
     assert of_type(events, "output", "value") == [model.args | {"note": ""}] * 2
+
+
+PAUSES = {
+    "interrupt_before": ("[issue_refund], interrupt_before=['tools']", "None"),
+    "interrupt": ("[waiting]", "Command(resume=True)"),
+    "decorated": ("[trodden.tool(waiting)]", "Command(resume={paused['__interrupt__'][0].id: True})"),
+}
+
+
+def pausing(kind):
+    tools, resume = PAUSES[kind]
+    return f"""{PRELUDE}
+def waiting(order: str, amount: int):
+    "Refund an order."
+    return "NO_APPROVAL" in os.environ or interrupt("Approve?")
+waiting.__name__ = "issue_refund"
+graph = create_agent(llm, {tools}, checkpointer=MemorySaver())
+def converse(text):
+    thread = config()
+    paused = graph.invoke(ask(text), thread)
+    if graph.get_state(thread).next:
+        graph.invoke({resume}, thread | {{"callbacks": [callback_handler()]}})
+"""
+
+
+@pytest.mark.parametrize("kind", PAUSES)
+def test_a_paused_write_is_compared_and_each_resumed_conversation_is_its_own_case(project, model, kind):
+    project.write("agent.py", pausing(kind) + "converse('a'), converse('b'), trodden.record(converse)('c')")
+    project.trodden("record", "agent.py")
+    model.args["amount"] = 900
+    assert changes_of(project, "agent.py") == [[("argument_changed", "issue_refund")]] * 5
+
+
+def test_a_declared_case_has_its_paused_write_once_and_must_keep_its_pause(project, model):
+    project.write("agent.py", pausing("decorated") + "converse('a')")
+    project.configure(agent={"command": ["python3", "agent.py"]}, cases=[{"id": "a", "input": "a"}])
+    project.trodden("record")
+    assert steps_of(project, "a") == ["llm_call", "issue_refund", "guardrail", "llm_call", "message"]
+    assert "approval" in project.trodden("run", env={"NO_APPROVAL": "1"}, code=1).out

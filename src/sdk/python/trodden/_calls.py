@@ -147,6 +147,14 @@ class ToolCall:
             else:
                 self.announce(**outcome)
 
+    def raised(self, error: BaseException) -> None:
+        """End in an exception. LangGraph also raises to pause a run, or to steer it, and neither is a failure."""
+        kinds = {kind.__name__ for kind in type(error).__mro__ if kind.__module__ == "langgraph.errors"}
+        if "GraphInterrupt" in kinds:
+            self.pause()
+        else:
+            self.finish(error=None if "ParentCommand" in kinds else error)
+
     def _seen_by_adapter(self) -> "ToolCall | None":
         with _adoption:
             begun = list(self.case.unfinished)

@@ -127,7 +127,10 @@ def _running(call: ToolCall) -> Iterator[Mock | None]:
     try:
         yield mock
     except BaseException as error:
-        call.finish(error=mock["error"] if mock and mock.get("error") else error)
+        if mock and mock.get("error"):
+            call.finish(error=mock["error"])
+        else:
+            call.raised(error)
         raise
 
 

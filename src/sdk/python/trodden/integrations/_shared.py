@@ -67,6 +67,16 @@ def report_requests(
     return calls
 
 
+def report_pause(case: Case) -> None:
+    """A wait for a person is a step, since a write that no longer waits would otherwise look the same."""
+    case.emit("guardrail", name="approval", triggered=True)
+
+
+def resumed_input(paused: object, reply: object) -> dict[str, object]:
+    """The input of a run that continues another. Its reply alone would be the same in every conversation."""
+    return {"resumes": paused} if reply is None else {"resumes": paused, "with": reply}
+
+
 def text_of(content: object) -> str:
     """The text of a message, whether that is a string or a list of parts."""
     if isinstance(content, list):

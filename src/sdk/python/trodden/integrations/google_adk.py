@@ -11,7 +11,7 @@ from .._calls import ToolCall
 from .._case import Case, elapsed_ms
 from .._recording import Recorder
 from .._values import describe
-from ._shared import answer_in_place, guarded, report_model_turn
+from ._shared import answer_in_place, guarded, report_model_turn, report_pause, report_requests, resumed_input
 
 
 @dataclass
@@ -32,7 +32,7 @@ class Plugin(BasePlugin):  # type: ignore[misc, unused-ignore]
 
     @guarded
     async def before_run_callback(self, *, invocation_context: Any) -> None:
-        recorder = Recorder(self._suite, input=_text(invocation_context.user_content), framework="google-adk")
+        recorder = Recorder(self._suite, input=_input_of(invocation_context), framework="google-adk")
         # A caller that stops reading at the final response leaves that run open as the next begins.
         if case := recorder.open(join=False):
             _context.enter(case)
@@ -42,7 +42,15 @@ class Plugin(BasePlugin):  # type: ignore[misc, unused-ignore]
     async def on_event_callback(self, *, invocation_context: Any, event: Any) -> None:
         if not (run := self._invocations.get(invocation_context.invocation_id)) or event.partial:
             return
-        run.case.requested_together([call.id for call in event.get_function_calls()])
+        # A transfer is reported as a handoff, and the calls named adk_ are ADK's own questions to the caller.
+        calls = [
+            c
+            for c in event.get_function_calls()
+            if c.name != "transfer_to_agent" and not c.name.startswith("adk_")
+        ]
+        report_requests(run.case, [(call.name, call.args, call.id) for call in calls], event.author)
+        if event.actions.requested_tool_confirmations:
+            report_pause(run.case)
         if event.actions.transfer_to_agent:
             run.case.emit("handoff", **{"from": event.author, "to": event.actions.transfer_to_agent})
         if event.is_final_response():
@@ -105,6 +113,7 @@ class Plugin(BasePlugin):  # type: ignore[misc, unused-ignore]
             call_id=tool_context.function_call_id,
             agent=tool_context.agent_name,
         )
+        call.claim_request()
         run.calls[call.id] = call
         answer = answer_in_place(call)
         result = answer and answer.get("result")
@@ -113,7 +122,10 @@ class Plugin(BasePlugin):  # type: ignore[misc, unused-ignore]
     @guarded
     async def after_tool_callback(self, *, tool: Any, tool_args: Any, tool_context: Any, result: Any) -> None:
         if call := self._take_call(tool_context):
-            call.finish(result)
+            if call.id in tool_context.actions.requested_tool_confirmations:
+                call.pause()
+            else:
+                call.finish(result)
 
     @guarded
     async def on_tool_error_callback(
@@ -130,6 +142,20 @@ class Plugin(BasePlugin):  # type: ignore[misc, unused-ignore]
 def plugin(suite: str | None = None) -> Plugin:
     """A plugin that makes each invocation a case, and answers tools from mocks."""
     return Plugin(suite)
+
+
+def _input_of(context: Any) -> object:
+    """The user's text. A run that answers a paused call goes by the last text, and the answers since."""
+    input: object = ""
+    for event in context.session.events:
+        if event.author == "user" and event.content:
+            replies = _replies(event.content)
+            input = resumed_input(input, replies) if replies else _text(event.content)
+    return _text(context.user_content) if isinstance(input, str) else input
+
+
+def _replies(content: Any) -> list[object]:
+    return [part.function_response.response for part in content.parts or () if part.function_response]
 
 
 def _text(content: Any) -> str:

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from typing import Any
 from uuid import UUID
 
-from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.messages import BaseMessage, ToolMessage
 
 from .. import _context
@@ -16,7 +15,14 @@ from .._mocks import MockNotFoundError
 from .._recording import Recorder
 from .._tools import decorated_tools
 from .._values import describe, to_json
-from ._shared import guarded, report_model_turn, report_requests, text_of
+from . import _langgraph
+from ._shared import guarded, report_model_turn, report_pause, report_requests, text_of
+
+try:
+    # LangGraph tells only its own kind of handler that a graph has paused.
+    from langgraph.callbacks import GraphCallbackHandler as Handler  # type: ignore[import-not-found, unused-ignore]
+except ImportError:
+    from langchain_core.callbacks import BaseCallbackHandler as Handler  # type: ignore[no-redef, assignment, unused-ignore]
 
 
 @dataclass
@@ -29,7 +35,7 @@ class _Run:
     started: float = field(default_factory=time.perf_counter)
 
 
-class CallbackHandler(BaseCallbackHandler):  # type: ignore[misc, unused-ignore]
+class CallbackHandler(Handler):  # type: ignore[misc, unused-ignore]
     # Inline, callbacks come in order and in the caller's context. Only a refused write is ever raised.
     run_inline = True
     raise_error = True
@@ -47,6 +53,11 @@ class CallbackHandler(BaseCallbackHandler):  # type: ignore[misc, unused-ignore]
         if (state := self._runs.get(run["run_id"])) and state.case.requested:
             _withdraw_structured_response(state.case, outputs)
         self._end(run, outputs)
+
+    @guarded
+    def on_interrupt(self, event: Any) -> None:
+        if state := self._runs.get(event.run_id):
+            report_pause(state.case)
 
     @guarded
     def on_chat_model_start(self, serialized: Any, messages: Any, **run: Any) -> None:
@@ -123,15 +134,24 @@ class CallbackHandler(BaseCallbackHandler):  # type: ignore[misc, unused-ignore]
         if parent := self._runs.get(run.get("parent_run_id")):  # type: ignore[arg-type]
             case: Case | None = parent.case
         else:
-            recorder = Recorder(self._suite, input=_input_of(inputs), framework="langchain")
-            # batch() begins all its runs in one context, and each of them is a case.
-            case = recorder.open(join=False)
+            recorder = self._open(inputs, (run.get("metadata") or {}).get("thread_id"))
+            case = recorder.case
         if not case:
             return None
         if case.framework == "langchain":
             _context.enter(case)
         self._runs[run["run_id"]] = state = _Run(case, recorder)
         return state
+
+    def _open(self, inputs: object, thread: object) -> Recorder:
+        resumes = thread is not None and (inputs is None or _langgraph.is_command(inputs))
+        if resumes:
+            inputs = _langgraph.input_resuming(str(thread), _langgraph.reply_of(inputs))
+        recorder = Recorder(self._suite, input=_input_of(inputs), framework="langchain")
+        # batch() begins all its runs in one context, and each of them is a case.
+        if (case := recorder.open(join=False)) and thread is not None:
+            _langgraph.note_run(str(thread), recorder.input, case, resumes=resumes)
+        return recorder
 
     def _begin_model(self, prompt: object, run: Mapping[str, Any]) -> _Run | None:
         if state := self._begin(prompt, run):
@@ -149,7 +169,7 @@ class CallbackHandler(BaseCallbackHandler):  # type: ignore[misc, unused-ignore]
         if not (state := self._runs.pop(run["run_id"], None)):
             return
         if state.call:
-            state.call.finish(error=error)
+            state.call.raised(error)
         elif state.model:
             state.case.emit("llm_call", model=state.model, error=describe(error))
         if state.recorder:
