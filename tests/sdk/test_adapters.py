@@ -134,6 +134,64 @@ def test_openai_agents_report_handoffs_guardrails_and_streamed_runs(project, mod
     assert "polite" in tripped.out
 
 
+@pytest.mark.parametrize("flags", [[], ["--capture", "openai"]], ids=["alone", "gateway"])
+def test_openai_agents_report_the_arguments_of_a_handoff(project, model, flags):
+    model.tool = "escalate"
+    program = """
+        import agents, asyncio, pydantic, trodden
+        from trodden.integrations import openai_agents
+        openai_agents.install()
+        class Claim(pydantic.BaseModel): amount: int
+        human = agents.handoff(agents.Agent(name="human"), tool_name_override="escalate", input_type=Claim, on_handoff=lambda context, claim: None)
+        triage = agents.Agent(name="triage", handoffs=[human])
+
+        @trodden.record(case=str)
+        async def ask(api):
+            agents.set_default_openai_api(api)
+            await agents.Runner.run(triage, "awaited")
+            async for _ in agents.Runner.run_streamed(triage, "streamed").stream_events(): pass
+        async def main():
+            await ask("responses"), await ask("chat_completions")
+        asyncio.run(main())
+    """
+    project.write("agent.py", program)
+    project.trodden("record", "agent.py", *flags)
+    for api in ("responses", "chat_completions"):
+        assert [s for s in steps_of(project, api) if s not in ("llm_call", "message")] == [
+            "escalate",
+            "handoff",
+        ] * 2
+    model.args["amount"] = 490
+    assert changes_of(project, "agent.py", *flags) == [[("argument_changed", "escalate")] * 2] * 2
+
+
+def test_an_openai_agents_call_that_waits_for_approval_is_one_write(project, model):
+    program = """
+        import agents, asyncio, os, trodden
+        from trodden.integrations import openai_agents
+        openai_agents.install()
+        @agents.function_tool(needs_approval=True)
+        def issue_refund(order: str, amount: int): pass
+        support = agents.Agent(name="support", tools=[issue_refund])
+
+        async def converse(text):
+            paused = await agents.Runner.run(support, text)
+            state = paused.to_state()
+            (state.reject if "REJECT" in os.environ else state.approve)(paused.interruptions[0])
+            async for _ in agents.Runner.run_streamed(support, state).stream_events(): pass
+        async def main():
+            await converse("a"), await converse("b"), await trodden.record(case=str)(converse)("whole")
+        asyncio.run(main())
+    """
+    project.write("agent.py", program)
+    project.trodden("record", "agent.py")
+    assert steps_of(project, "whole") == ["llm_call", "guardrail", "issue_refund", "llm_call", "message"]
+    rejected = project.trodden("run", "agent.py", "--json", env={"REJECT": "1"}, code=1)
+    assert rejected.verdicts["whole"] == "REGRESSED"
+    model.args["amount"] = 900
+    assert changes_of(project, "agent.py") == [[("argument_changed", "issue_refund")]] * 5
+
+
 def test_adk_runs_stay_apart_when_the_caller_stops_reading(project, model):
     model.tool, model.args = "transfer_to_agent", {"agent_name": "billing"}
     program = """

@@ -91,11 +91,13 @@ class ToolCall:
             return True
         return False
 
-    def answer_request(self, case: Case, result: object = NO_RESULT, *, error: object = None) -> None:
+    def answer_request(
+        self, case: Case, result: object = NO_RESULT, *, error: object = None, latency_ms: float = 0
+    ) -> None:
         """Report a request that nothing was seen to run, with what the model was told of it, if anything."""
         if self.withdraw_request(case):
             self.case.unfinished.append(self)
-            self.finish(result, error=error, latency_ms=0)
+            self.finish(result, error=error, latency_ms=latency_ms)
 
     def set_args(self, args: object) -> None:
         """Copy the arguments now, since the tool may change them. Some frameworks give them only at the end."""
@@ -164,7 +166,8 @@ class ToolCall:
             return adopted
 
     def _carries_out(self, request: "ToolCall") -> bool:
-        if request.name != self.name:
+        # A framework may put a namespace before the name that the model used.
+        if request.name != self.name and not self.name.endswith(f".{request.name}"):
             return False
         # The code between a model and its tool fills in defaults and converts types.
         return not self._has_own_id or request.id == self.id or request.args == self.args
