@@ -1,7 +1,8 @@
 """The LangChain adapter, where a run does not go straight from question to answer."""
 
 import pytest
-from reported import changes_of, events_of, of_type, steps_of
+from refund_model import ANSWER
+from reported import by_input, changes_of, events_of, of_type, steps_of
 
 pytestmark = pytest.mark.slow
 
@@ -97,3 +98,41 @@ def test_a_declared_case_has_its_paused_write_once_and_must_keep_its_pause(proje
     project.trodden("record")
     assert steps_of(project, "a") == ["llm_call", "issue_refund", "guardrail", "llm_call", "message"]
     assert "approval" in project.trodden("run", env={"NO_APPROVAL": "1"}, code=1).out
+
+
+def test_leaving_a_stream_ends_its_case_with_no_error(project, model):
+    program = f"""
+graph = create_agent(llm, [issue_refund])
+def answered(state): return state["messages"][-1].content == {ANSWER!r}
+for state in graph.stream(ask("sync"), config(), stream_mode="values"):
+    if answered(state): break
+async def main():
+    async for state in graph.astream(ask("async"), config(), stream_mode="values"):
+        if answered(state): break
+    async for event in graph.astream_events(ask("events"), config()):
+        if event["event"] == "on_chat_model_end" and event["data"]["output"].content: break
+asyncio.run(main())
+for runnable in (llm, ChatPromptTemplate([("user", "{{q}}")]) | llm):
+    for chunk in runnable.stream("model" if runnable is llm else {{"q": "chain"}}, config()):
+        if chunk.response_metadata.get("finish_reason"): break
+kept = graph.stream(ask("never closed"), config(), stream_mode="values")
+next(filter(answered, kept))
+"""
+    events = events_of(project, PRELUDE + program)
+    assert of_type(events, "error", "message") == []
+    assert [of_type(case, "tool_call", "args") for case in by_input(events).values()] == [[model.args]] * 6
+    assert of_type(events, "message", "text") == [ANSWER] * 4
+    assert len(of_type(events, "end", "scope")) == 6
+    assert {"q": "chain"} in of_type(events, "start", "input")
+
+
+def test_a_streamed_chain_is_captured_through_the_gateway_only_inside_a_case(project, model):
+    program = """
+chain = ChatPromptTemplate([("user", "{q}")]) | llm
+def run(q): list(chain.stream({"q": q}, config()))
+(run if "BARE" in os.environ else trodden.record(run))("a")
+"""
+    project.write("agent.py", PRELUDE + program)
+    bare = project.trodden("run", "agent.py", "--capture", "openai", env={"BARE": "1"}, code=3)
+    assert "outside any case" in bare.out
+    project.trodden("record", "agent.py", "--capture", "openai")

@@ -1,6 +1,11 @@
 """LangChain and LangGraph: ``graph.invoke(state, {"callbacks": [callback_handler("suite")]})``."""
 
+import asyncio
+import atexit
+import functools
+import operator
 import time
+import weakref
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -29,9 +34,13 @@ except ImportError:
 class _Run:
     case: Case
     recorder: Recorder | None
+    root_id: UUID
     call: ToolCall | None = None
     model: str | None = None
     wants_structure: bool = False
+    chunks: list[Any] = field(default_factory=list)
+    # Of a root: whether the last thing that happened under it was a model's answer.
+    answered: bool = False
     started: float = field(default_factory=time.perf_counter)
 
 
@@ -43,6 +52,7 @@ class CallbackHandler(Handler):  # type: ignore[misc, unused-ignore]
     def __init__(self, suite: str | None = None) -> None:
         self._suite = suite
         self._runs: dict[UUID, _Run] = {}
+        _handlers.add(self)
 
     @guarded
     def on_chain_start(self, serialized: Any, inputs: Any, **run: Any) -> None:
@@ -69,24 +79,17 @@ class CallbackHandler(Handler):  # type: ignore[misc, unused-ignore]
         self._begin_model(prompts[0], run)
 
     @guarded
+    def on_llm_new_token(self, token: Any, **run: Any) -> None:
+        if (state := self._runs.get(run["run_id"])) and run.get("chunk") is not None:
+            state.chunks.append(run["chunk"])
+
+    @guarded
     def on_llm_end(self, response: Any, **run: Any) -> None:
         if not (state := self._runs.get(run["run_id"])):
             return
         generation = response.generations[0][0]
-        message = getattr(generation, "message", None)
-        usage = getattr(message, "usage_metadata", None) or {}
-        if not state.wants_structure:
-            calls = [*getattr(message, "tool_calls", ()), *getattr(message, "invalid_tool_calls", ())]
-            report_requests(state.case, [(c["name"], c["args"], c["id"]) for c in calls if c["name"]])
-        report_model_turn(
-            state.case,
-            generation.text,
-            model=state.model,
-            input_tokens=usage.get("input_tokens"),
-            output_tokens=usage.get("output_tokens"),
-            cached_tokens=usage.get("input_token_details", {}).get("cache_read"),
-            latency_ms=elapsed_ms(state.started),
-        )
+        _report_turn(state, generation)
+        self._note_answered(state, not getattr(getattr(generation, "message", None), "tool_calls", None))
         self._end(run, generation.text)
 
     @guarded
@@ -97,6 +100,7 @@ class CallbackHandler(Handler):  # type: ignore[misc, unused-ignore]
         name = serialized["name"]
         state.call = ToolCall(state.case, name, args, call_id=run.get("tool_call_id"))
         state.call.claim_request()
+        self._note_answered(state, False)
         if name not in decorated_tools and state.case.mocks.refusal(name):
             refusal = MockNotFoundError(
                 f"{name} was not run: no mock matches through a callback alone, so put @trodden.tool on its function"
@@ -140,7 +144,7 @@ class CallbackHandler(Handler):  # type: ignore[misc, unused-ignore]
             return None
         if case.framework == "langchain":
             _context.enter(case)
-        self._runs[run["run_id"]] = state = _Run(case, recorder)
+        self._runs[run["run_id"]] = state = _Run(case, recorder, parent.root_id if parent else run["run_id"])
         return state
 
     def _open(self, inputs: object, thread: object) -> Recorder:
@@ -149,12 +153,14 @@ class CallbackHandler(Handler):  # type: ignore[misc, unused-ignore]
             inputs = _langgraph.input_resuming(str(thread), _langgraph.reply_of(inputs))
         recorder = Recorder(self._suite, input=_input_of(inputs), framework="langchain")
         # batch() begins all its runs in one context, and each of them is a case.
-        if (case := recorder.open(join=False)) and thread is not None:
+        case = recorder.open(join=False, hold=_is_to_come(inputs))
+        if case and thread is not None:
             _langgraph.note_run(str(thread), recorder.input, case, resumes=resumes)
         return recorder
 
     def _begin_model(self, prompt: object, run: Mapping[str, Any]) -> _Run | None:
         if state := self._begin(prompt, run):
+            self._note_answered(state, False)
             state.model = (run.get("metadata") or {}).get("ls_model_name")
             # with_structured_output() may get its value as the arguments of a tool that does not exist.
             state.wants_structure = "ls_structured_output_format" in (run.get("options") or {})
@@ -162,12 +168,24 @@ class CallbackHandler(Handler):  # type: ignore[misc, unused-ignore]
 
     def _end(self, run: Mapping[str, Any], outputs: object) -> None:
         if (state := self._runs.pop(run["run_id"], None)) and state.recorder:
+            # A chain whose reader has left ends as usual, before the model that it was streaming.
+            for key, inner in list(self._runs.items()):
+                if inner.root_id == state.root_id and inner.chunks:
+                    self._leave(key)
+            _note_late_input(state.recorder, run)
             state.recorder.output(_answer_of(outputs))
             state.recorder.close()
 
     def _fail(self, error: BaseException, run: Mapping[str, Any]) -> None:
-        if not (state := self._runs.pop(run["run_id"], None)):
+        if not (state := self._runs.get(run["run_id"])):
             return
+        if state.recorder:
+            _note_late_input(state.recorder, run)
+        # A caller that stops reading closes the stream, or cancels the task behind it.
+        if isinstance(error, GeneratorExit) or (isinstance(error, asyncio.CancelledError) and state.answered):
+            self._leave(run["run_id"])
+            return
+        del self._runs[run["run_id"]]
         if state.call:
             state.call.raised(error)
         elif state.model:
@@ -175,10 +193,70 @@ class CallbackHandler(Handler):  # type: ignore[misc, unused-ignore]
         if state.recorder:
             state.recorder.close(error)
 
+    def _note_answered(self, state: _Run, answered: bool) -> None:
+        if root := self._runs.get(state.root_id):
+            root.answered = answered
+
+    def _leave(self, run_id: UUID) -> None:
+        """End a run as far as it got. With no output, its answer is the last thing that the model said."""
+        inner = [key for key, state in list(self._runs.items()) if state.root_id == run_id != key]
+        for key in [*inner, run_id]:
+            if not (state := self._runs.pop(key, None)) or state.case.closed:
+                continue
+            if state.call:
+                state.call.finish()
+            elif state.chunks:
+                _report_turn(state, functools.reduce(operator.add, state.chunks))
+            if state.recorder:
+                state.recorder.close()
+
+
+_handlers: weakref.WeakSet[CallbackHandler] = weakref.WeakSet()
+
+
+@atexit.register
+def _leave_unclosed_streams() -> None:
+    for handler in list(_handlers):
+        for run_id, state in list(handler._runs.items()):
+            if state.answered:
+                handler._leave(run_id)
+
 
 def callback_handler(suite: str | None = None) -> CallbackHandler:
     """A handler that makes each root run a case. One serves any number of runs at once."""
     return CallbackHandler(suite)
+
+
+def _is_to_come(inputs: object) -> bool:
+    """A streamed chain starts with this stand-in, and gives its real input only at its end."""
+    return (
+        isinstance(inputs, dict)
+        and len(inputs) == 1
+        and isinstance(inputs.get("input"), str)
+        and not inputs["input"]
+    )
+
+
+def _note_late_input(recorder: Recorder, run: Mapping[str, Any]) -> None:
+    if run.get("inputs") is not None:
+        recorder.input = _input_of(run["inputs"])
+
+
+def _report_turn(state: _Run, generation: Any) -> None:
+    message = getattr(generation, "message", None)
+    usage = getattr(message, "usage_metadata", None) or {}
+    if not state.wants_structure:
+        calls = [*getattr(message, "tool_calls", ()), *getattr(message, "invalid_tool_calls", ())]
+        report_requests(state.case, [(c["name"], c["args"], c["id"]) for c in calls if c["name"]])
+    report_model_turn(
+        state.case,
+        generation.text,
+        model=state.model,
+        input_tokens=usage.get("input_tokens"),
+        output_tokens=usage.get("output_tokens"),
+        cached_tokens=usage.get("input_token_details", {}).get("cache_read"),
+        latency_ms=elapsed_ms(state.started),
+    )
 
 
 def _answer_requests(case: Case, messages: list[BaseMessage]) -> None:
