@@ -83,3 +83,55 @@ def test_diff_and_approve_see_every_test_of_the_last_pytest_run(project, samples
     assert list(project.trodden("diff", "--json", code=1).verdicts.values()) == ["REGRESSED"] * 3
     project.trodden("approve")
     run_pytest("-k", "not Twice")
+
+
+FIXTURES = """
+import pytest
+from agent import agent
+
+@pytest.fixture
+def own(): return agent("Refund order 1")
+
+@pytest.fixture(scope="module")
+def shared(): return agent("Refund order 2")
+
+def test_without_a_snapshot(shared): pass
+def test_own(own, trodden): trodden.snapshot(own)
+def test_shared(shared, trodden): trodden.snapshot(shared)
+def test_both(trodden, own, shared): trodden.snapshot(shared)
+def test_asked_for(trodden, request): trodden.snapshot(request.getfixturevalue("shared"))
+def test_neither(trodden): trodden.snapshot("hello")
+"""
+
+
+def test_steps_in_fixtures_belong_to_each_test_that_uses_them(project, samples, run_pytest):
+    project.write("test_fixtures.py", FIXTURES)
+    run_pytest("--trodden-update")
+    assert project.read("baselines/test_fixtures/test_both.json").count("issue_refund") == 2
+    for selection in ("test_both", "test_asked_for"):
+        run_pytest("-k", selection, "-W", "error")
+    project.write("agent.py", samples["plain"].replace("49", "490"))
+    assert "4 failed, 2 passed" in run_pytest(code=1)
+
+
+def test_steps_that_no_snapshot_covers_do_not_pass_in_silence(project, run_pytest):
+    tests = """
+        import pytest
+        from agent import agent
+
+        @pytest.fixture
+        def tidied():
+            yield
+            agent("Refund order 1")
+
+        def test_after(trodden):
+            trodden.snapshot("hello")
+            agent("Refund order 1")
+        def test_forgotten(trodden): agent("Refund order 1")
+        def test_teardown(tidied, trodden): trodden.snapshot("hello")
+    """
+    project.write("test_late.py", tests)
+    out = run_pytest("--trodden-update", code=1)
+    assert "2 failed, 1 passed, 1 warning" in out
+    assert "no snapshot covers the last steps of this test: issue_refund" in out
+    assert "no snapshot covers these steps: issue_refund" in out

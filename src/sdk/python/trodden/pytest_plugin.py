@@ -1,8 +1,10 @@
 """The ``trodden`` fixture: snapshot-test an agent inside pytest."""
 
+import json
 import os
 import subprocess
 import tempfile
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -13,7 +15,11 @@ from . import _context
 from ._binary import find_binary
 from ._case import Case, new_id, now_ms
 
+_SCOPES = ("session", "package", "module", "class")
 _BATCH = pytest.StashKey[str]()
+_SNAPSHOTS = pytest.StashKey["Snapshots"]()
+# What each fixture that outlasts a test did when it was set up. Absent where no test takes snapshots.
+_SHARED = pytest.StashKey[dict[Any, Case]]()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -30,11 +36,43 @@ def pytest_configure(config: pytest.Config) -> None:
     )
 
 
+def pytest_collection_finish(session: pytest.Session) -> None:
+    if not _context.disabled() and any(
+        "trodden" in getattr(test, "fixturenames", ()) for test in session.items
+    ):
+        session.config.stash[_SHARED] = {}
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_fixture_setup(fixturedef: Any, request: pytest.FixtureRequest) -> Iterator[None]:
+    """Keep a shared fixture's steps apart, so that every test that uses it gets them, whichever runs first."""
+    shared = request.config.stash.get(_SHARED, None)
+    if shared is None or fixturedef.scope == "function":
+        yield
+        return
+    shared[fixturedef] = case = Case(None)
+    with _context.imposed(case):
+        yield
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_runtest_call(item: pytest.Item) -> None:
+    """Reached only once the test itself has passed."""
+    if (snapshots := item.stash.get(_SNAPSHOTS, None)) and (left := snapshots._unjudged()):
+        pytest.fail(
+            f"no snapshot covers the last steps of this test: {left}\n"
+            "Call trodden.snapshot() after them, or make them before the last snapshot.",
+            pytrace=False,
+        )
+
+
 class Snapshots:
     """What the agent does during a test, to be compared with a baseline."""
 
-    def __init__(self, test: pytest.Item, case: Case) -> None:
-        self._test = test
+    def __init__(self, request: pytest.FixtureRequest, case: Case) -> None:
+        self._request = request
+        self._test: pytest.Item = request.node
+        self._shared_seen: set[Case] = set()
         self._case = case
         self._taken = 0
 
@@ -44,8 +82,7 @@ class Snapshots:
         if _context.disabled():
             pytest.skip("TRODDEN_DISABLED is set")
         self._taken += 1
-        self._case.conclude()
-        steps, self._case.held = self._case.held, []
+        steps = self._take_steps()
         with tempfile.TemporaryDirectory(prefix="trodden-") as folder:
             events = Case(os.path.join(folder, "events.jsonl"))
             events.emit("start", **self._start(inputs, case), time_ms=self._case.started_ms)
@@ -60,6 +97,33 @@ class Snapshots:
             pytest.fail(
                 judged.stdout + judged.stderr + (hint if judged.returncode == 1 else ""), pytrace=False
             )
+
+    def _take_steps(self) -> list[bytes]:
+        self._case.conclude()
+        own, self._case.held = self._case.held, []
+        shared = [case for case in self._shared_cases() if case.held and case not in self._shared_seen]
+        self._shared_seen.update(shared)
+        self._case.started_ms = min(case.started_ms for case in [self._case, *shared])
+        return [*(line for case in shared for line in case.held), *own]
+
+    def _shared_cases(self) -> list[Case]:
+        """Those of the shared fixtures that this test uses, in an order that no other test affects."""
+        names = self._request.fixturenames
+        shared = self._test.config.stash.get(_SHARED, {})
+        used = [f for f in shared if f.argname in names and self._sees(f.baseid)]
+        used.sort(key=lambda f: (_SCOPES.index(f.scope), f.argname, f.baseid))
+        return [shared[fixture] for fixture in used if fixture.cached_result is not None]
+
+    def _sees(self, defined_in: str) -> bool:
+        """Whether a fixture is this test's, and not a namesake from another folder, module or class."""
+        nodes = {"", ".", *(node.nodeid for node in self._test.listchain())}
+        return defined_in in nodes or self._test.nodeid.startswith(f"{defined_in}/")
+
+    def _unjudged(self) -> str:
+        """Take the steps since the last snapshot, and name them."""
+        events = [json.loads(line) for line in self._take_steps()]
+        names = (event.get("name", event["type"]) for event in events if event["type"] != "tool_result")
+        return ", ".join(dict.fromkeys(names))
 
     def _start(self, inputs: object, case: str | None) -> dict[str, object]:
         marked: dict[str, Any] = {}
@@ -97,5 +161,19 @@ class Snapshots:
 def trodden(request: pytest.FixtureRequest) -> Iterator[Snapshots]:
     """Captures the test's tool and model calls. ``trodden.snapshot(answer)`` compares them with the baseline."""
     case = Case(None)
+    snapshots = Snapshots(request, case)
+    if _context.disabled():
+        yield snapshots
+        return
+    request.node.stash[_SNAPSHOTS] = snapshots
     with _context.imposed(case):
-        yield Snapshots(request.node, case)
+        yield snapshots
+    if left := snapshots._unjudged():
+        warnings.warn(pytest.PytestWarning(f"no snapshot covers these steps: {left}"), stacklevel=1)
+
+
+@pytest.fixture(autouse=True)
+def _trodden_first(request: pytest.FixtureRequest) -> None:
+    """Begin capture before the test's other fixtures, any of which may run the agent."""
+    if "trodden" in request.fixturenames:
+        request.getfixturevalue("trodden")
