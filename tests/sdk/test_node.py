@@ -69,6 +69,92 @@ def test_a_recorder_reports_steps_values_and_errors(project):
     assert errors == ["RangeError: far", "trodden could not capture this run: Error: no text"]
 
 
+def test_a_tool_reports_all_its_own_arguments_and_not_a_frameworks(project):
+    program = """
+        import { tool } from "trodden";
+        const order = { order: "1" };
+        const call = (implementation, ...args) => tool("t", implementation)(...args);
+        for (const context of [{ toolCallId: "call_1", messages: [] }, { controller: new AbortController(), messages: [] }]) {
+          for (const execute of [async () => 1, (input, options) => 1, (...all) => 1]) call(execute, order, context);
+        }
+        call(({ order }, /* no more) */) => 1, order, "unread");
+        call(async input => f(1, 2), order, "unread");
+        for (const refund of [
+          async ({ order, note = ")" }, amount = 0) => 1,
+          function (first, ...rest) {},
+          function (first) { return arguments[1]; },
+          ((first, amount = 0) => 1).bind(null),
+          ({ order = /[)}]/ }, amount = 0) => 1,
+        ]) call(refund, order, 49);
+        function f() {}
+    """
+    reported = [event["args"] for event in events_of(project, program) if event["type"] == "tool_call"]
+    assert reported == [{"order": "1"}] * 8 + [{"args": [{"order": "1"}, 49]}] * 5
+
+
+def test_a_parameter_with_a_default_is_part_of_the_input(project):
+    program = """
+        import { record } from "trodden";
+        const agent = record("s", async (question, language = "en") => "done");
+        await agent("hi", "en"), await agent("hi", "fr"), await agent("hi");
+    """
+    inputs = [event["input"] for event in events_of(project, program) if event["type"] == "start"]
+    assert inputs == [["hi", "en"], ["hi", "fr"], "hi"]
+
+
+def test_values_that_keep_their_content_out_of_sight_are_read(project):
+    program = """
+        import { toolCall } from "trodden";
+        class Money {
+          #amount; currency = "EUR";
+          constructor(amount) { this.#amount = amount; }
+          get amount() { return this.#amount; }
+          get unset() { throw new Error("unset"); }
+        }
+        class Signed { #n = 1; get negated() { return this.#n && new Signed(); } }
+        class Code { #code = "A7"; toString() { return this.#code; } }
+        class Sealed { #amount = 49; pay() { return this.#amount; } }
+        const form = new FormData();
+        form.set("amount", "49");
+        const bytes = new Uint8Array([0, 255]).buffer;
+        toolCall("save", { all: [
+          new URLSearchParams("amount=49&tag=a&tag=b"), new Headers({ amount: "49" }), form, bytes,
+          new DataView(bytes, 1), new Number(49), new Money(49), new Code(),
+        ] }, { result: [new Sealed(), new Signed()] });
+        toolCall("save", { sealed: new Sealed() });
+    """
+    call, fault = events_of(project, program)
+    assert call["args"]["all"] == [
+        *({"amount": "49", "tag": ["a", "b"]}, {"amount": "49"}, {"amount": "49"}, "AP8="),
+        *("/w==", 49, {"currency": "EUR", "amount": 49}, "A7"),
+    ]
+    assert call["result"][0] == "<Sealed>"
+    assert "Sealed with only private fields" in fault["message"]
+
+
+@pytest.mark.parametrize("declared", [False, True])
+def test_a_promise_that_never_settles_is_not_recorded(project, declared):
+    program = """
+        import { record, toolCall } from "trodden";
+        record("s", async () => (toolCall("save"), await new Promise(() => {})), { case: "a" })();
+    """
+    project.write("agent.mjs", program)
+    project.configure(
+        agent={"command": ["node", "agent.mjs"]}, **{"cases": [{"id": "a", "input": ""}]} if declared else {}
+    )
+    assert "exited before this run had finished" in project.trodden("record", code=3).out
+    assert project.files() == {}
+
+
+def test_a_case_function_that_throws_fails_the_case_and_not_the_agent(project):
+    program = """
+        import { record } from "trodden";
+        if (record("s", (question) => 7, { case: (question) => question.user.id })({}) !== 7) process.exit(1);
+    """
+    start, error, *_ = events_of(project, program)
+    assert (error["scope"], "could not name this case" in error["message"]) == (start["scope"], True)
+
+
 @pytest.mark.parametrize(
     "env", [{}, {"TRODDEN_EVENTS": "e", "TRODDEN_DISABLED": "1"}, {"TRODDEN_TRACE": "no/such/t"}]
 )

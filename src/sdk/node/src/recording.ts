@@ -1,5 +1,6 @@
 /** Opening and closing cases: the wrapper and the recorder. */
 import * as context from "./case.js";
+import { ownArguments, parameterCount } from "./parameters.js";
 import { describe, type Fields, isRecord, observe } from "./values.js";
 
 export interface RecorderOptions {
@@ -27,6 +28,13 @@ export function emit(type: string, fields: Record<string, unknown> = {}): void {
   context.current()?.emit(type, fields);
 }
 
+const unended = new Set<Recorder>();
+
+/** Node exits quietly when all that is left is a promise that never settles. */
+function failUnended(): void {
+  for (const recorder of unended) recorder.end("the program exited before this run had finished");
+}
+
 /** One case, open until `end`. Inside another case, it adds its steps to that one. */
 export class Recorder {
   #case = context.enclosing();
@@ -37,6 +45,10 @@ export class Recorder {
     const path = context.destination();
     if (this.#case || !path) return;
     this.#outermost = true;
+    if (path === process.env.TRODDEN_EVENTS) {
+      if (!process.listeners("exit").includes(failUnended)) process.on("exit", failUnended);
+      unended.add(this);
+    }
     if (context.declared()) {
       this.#case = context.processCase(path);
       return;
@@ -80,6 +92,7 @@ export class Recorder {
     const closing = this.#case;
     if (!closing || !this.#outermost) return;
     this.#outermost = false;
+    unended.delete(this);
     if (error !== undefined) closing.guard(() => closing.fail(describe(error)));
     if (!closing.scope) return;
     closing.closed = true;
@@ -94,16 +107,19 @@ export function record<Args extends unknown[], Result>(
   agent: (...args: Args) => Result,
   options: RecordOptions<NoInfer<Args>> = {},
 ): (...args: Args) => Result {
+  let takes: number | undefined;
   return function (this: unknown, ...args: Args): Result {
     if (!context.destination()) return agent.apply(this, args);
-    // Array.map and its like pass more arguments than the agent takes.
-    const taken = args.slice(0, agent.length || args.length);
-    const recorder = new Recorder({
-      suite,
-      case: typeof options.case === "function" ? options.case(...args) : options.case,
-      input: taken.length === 1 ? taken[0] : taken,
-      tags: options.tags,
-    });
+    const taken = ownArguments((takes ??= parameterCount(agent)), args);
+    const start: RecorderOptions = { suite, input: taken.length === 1 ? taken[0] : taken, tags: options.tags };
+    let fault: string | undefined;
+    try {
+      if (!context.enclosing()) start.case = typeof options.case === "function" ? options.case(...args) : options.case;
+    } catch (error) {
+      fault = `trodden could not name this case: ${describe(error)}`;
+    }
+    const recorder = new Recorder(start);
+    if (fault) recorder.run(() => emit("error", { message: fault }));
     return observe(
       () => recorder.run(() => agent.apply(this, args)),
       (answer) => {

@@ -2,7 +2,8 @@
 import { types } from "node:util";
 import { current, newId } from "./case.js";
 import { type Effect, MockNotFoundError, outputOf } from "./mocks.js";
-import { describe, type Fields, isRecord, observe, toJson } from "./values.js";
+import { ownArguments, parameterCount, withoutCallContext } from "./parameters.js";
+import { argumentsToJson, describe, type Fields, isRecord, observe, toJson } from "./values.js";
 
 export interface ToolOptions<Args extends unknown[]> {
   effect?: Effect;
@@ -23,7 +24,8 @@ export function toolCall(name: string, args: object | string = {}, outcome: Tool
     const handedOut = found.mocks.handedOut.indexOf(name);
     if (handedOut >= 0) found.mocks.handedOut.splice(handedOut, 1);
     const error = outcome.error == null ? undefined : describe(outcome.error);
-    found.emit("tool_call", { name, args, ...outcome, error, mocked: handedOut >= 0 || undefined });
+    const mocked = handedOut >= 0 || undefined;
+    found.emit("tool_call", { name, args: argumentsToJson(args), ...outcome, error, mocked });
   });
 }
 
@@ -33,10 +35,15 @@ export function tool<Args extends unknown[], Result>(
   implementation: (...args: Args) => Result,
   options: ToolOptions<NoInfer<Args>> = {},
 ): (...args: Args) => Result {
+  let takes: number | undefined;
   return function (this: unknown, ...passed: Args): Result {
     const found = current();
     if (!found) return implementation.apply(this, passed);
-    const args = found.guard(() => toJson(options.args?.(...passed) ?? named(passed, implementation.length)));
+    const args = found.guard(() =>
+      options.args
+        ? argumentsToJson(options.args(...passed))
+        : named(passed, (takes ??= parameterCount(implementation))),
+    );
     const mock = found.mocks.take(name, args);
     const refusal = mock ? undefined : found.mocks.refusal(name, options.effect);
     const id = newId();
@@ -76,9 +83,12 @@ export function getMock(name: string, args: object = {}): unknown {
   throw error;
 }
 
-/** Frameworks pass their own options after the arguments, to a function that takes only those. */
-function named(passed: unknown[], taken: number): Fields {
-  const [first] = passed;
-  if (passed.length === 0) return {};
-  return isRecord(first) && (taken === 1 || passed.length === 1) ? first : { args: passed };
+/** One object is the arguments by name. Anything else is listed. */
+function named(passed: unknown[], takes: number): unknown {
+  const given = withoutCallContext(passed);
+  const own = isRecord(given[0]) ? ownArguments(takes, given) : given.slice();
+  while (own.length > 0 && own.at(-1) === undefined) own.pop();
+  if (own.length === 0) return {};
+  const args = argumentsToJson(own) as unknown[];
+  return args.length === 1 && isRecord(args[0]) ? args[0] : { args };
 }

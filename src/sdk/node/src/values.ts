@@ -1,4 +1,5 @@
 /** JavaScript values as JSON that is the same on every run. */
+import { types } from "node:util";
 
 export type Fields = Record<string, unknown>;
 
@@ -15,8 +16,23 @@ export function toText(value: unknown): string {
   return typeof value === "string" ? value : JSON.stringify(toJson(value) ?? null);
 }
 
+interface Walk {
+  ancestors: Set<object>;
+  /** Whether an object that hides all that it holds is an error. */
+  strict: boolean;
+}
+
 /** A copy of the value made of JSON's types alone. */
-export function toJson(value: unknown, ancestors = new Set<unknown>()): unknown {
+export function toJson(value: unknown): unknown {
+  return convertValue(value, { ancestors: new Set(), strict: false });
+}
+
+/** As `toJson`, for a tool's arguments, of which a part that cannot be read could change unseen. */
+export function argumentsToJson(value: unknown): unknown {
+  return convertValue(value, { ancestors: new Set(), strict: true });
+}
+
+function convertValue(value: unknown, walk: Walk): unknown {
   switch (typeof value) {
     case "string":
       // The round trip replaces half a surrogate pair, which is not valid in JSON.
@@ -35,24 +51,79 @@ export function toJson(value: unknown, ancestors = new Set<unknown>()): unknown 
       return value;
   }
   if (value === null) return null;
-  if (ancestors.has(value)) return "<cycle>";
-  ancestors.add(value);
-  const converted = convertObject(value, (item) => toJson(item, ancestors));
-  ancestors.delete(value);
+  if (walk.ancestors.has(value)) return "<cycle>";
+  walk.ancestors.add(value);
+  const converted = convertObject(value, walk);
+  walk.ancestors.delete(value);
   return converted;
 }
 
-function convertObject(value: object, convert: (item: unknown) => unknown): unknown {
-  if (value instanceof Uint8Array) return Buffer.from(value).toString("base64");
+function convertObject(value: object, walk: Walk): unknown {
+  const convert = (item: unknown): unknown => convertValue(item, walk);
+  if (types.isAnyArrayBuffer(value)) return Buffer.from(value).toString("base64");
+  if (value instanceof Uint8Array || value instanceof DataView) {
+    return Buffer.from(value.buffer, value.byteOffset, value.byteLength).toString("base64");
+  }
+  if (types.isBoxedPrimitive(value)) return convert(value.valueOf());
   if (value instanceof Error) return convert(describe(value));
   if (value instanceof RegExp) return String(value);
   if ("toJSON" in value && typeof value.toJSON === "function") return convert(value.toJSON());
   if (Array.isArray(value)) return value.map((item) => convert(item) ?? null);
   if (value instanceof Set) return [...value].map(convert).sort((a, b) => (toText(a) < toText(b) ? -1 : 1));
-  const entries = value instanceof Map ? [...value] : Object.entries(value);
+  const entries = entriesOf(value, walk);
+  if (entries.length === 0 && hidesFields(value)) return convert(textOf(value, walk));
   return Object.fromEntries(
     entries.filter(([, item]) => item !== undefined).map(([key, item]) => [toText(convert(key)), convert(item)]),
   );
+}
+
+function entriesOf(value: object, walk: Walk): [unknown, unknown][] {
+  const prototype = Object.getPrototypeOf(value);
+  if (prototype === null || prototype === Object.prototype) return Object.entries(value);
+  if (value instanceof Map) return [...value];
+  // By tag, since naming the last two classes loads all of fetch.
+  if (/^\[object (URLSearchParams|Headers|FormData)\]$/.test(Object.prototype.toString.call(value))) {
+    const byName = new Map<string, unknown[]>();
+    for (const [name, item] of value as Iterable<[string, unknown]>) {
+      byName.set(name, [...(byName.get(name) ?? []), item]);
+    }
+    return [...byName].map(([name, items]) => [name, items.length === 1 ? items[0] : items]);
+  }
+  const own = Object.entries(value);
+  return own.length === 0 || hidesFields(value) ? [...own, ...gettersOf(value, walk)] : own;
+}
+
+function prototypesOf(value: object): object[] {
+  const prototype = Object.getPrototypeOf(value);
+  return prototype === null || prototype === Object.prototype ? [] : [prototype, ...prototypesOf(prototype)];
+}
+
+/** Whether its class has #private fields, as written or as a compiler lowers them. */
+function hidesFields(value: object): boolean {
+  return prototypesOf(value).some((kind) => /\.#[\w$]|PrivateField|__private/.test(String(kind.constructor)));
+}
+
+function gettersOf(value: object, walk: Walk): [string, unknown][] {
+  // A getter such as `negated` makes a new instance each time, which is a cycle too.
+  if ([...walk.ancestors].filter((outer) => outer.constructor === value.constructor).length > 2) {
+    return [["<cycle>", true]];
+  }
+  const properties = prototypesOf(value).flatMap((kind) => Object.entries(Object.getOwnPropertyDescriptors(kind)));
+  return properties.flatMap(([name, property]): [string, unknown][] => {
+    try {
+      return property.get ? [[name, Reflect.get(value, name)]] : [];
+    } catch {
+      return []; // It has no value in this state.
+    }
+  });
+}
+
+function textOf(value: object, walk: Walk): unknown {
+  if (value.valueOf !== Object.prototype.valueOf) return value.valueOf();
+  if (value.toString !== Object.prototype.toString) return value.toString();
+  const name = value.constructor.name;
+  if (!walk.strict) return `<${name}>`;
+  throw new Error(`a tool's argument is a ${name} with only private fields: give it toJSON(), or use the args option`);
 }
 
 /** Call a sync or async function, see how it ends, and give the caller the same outcome. */
