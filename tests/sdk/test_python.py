@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from reported import by_input, events_of, of_type
+from reported import by_input, changes_of, events_of, of_type
 
 
 def test_every_python_and_node_sample_is_at_most_ten_lines(samples):
@@ -89,6 +89,107 @@ def test_a_call_from_an_older_thread_joins_the_only_case_and_fails_several(proje
     cases = by_input(events_of(project, program))
     assert of_type(cases["alone"], "tool_call", "args") == [{"owner": "alone"}]
     assert all("cannot be tied to one" in of_type(cases[name], "error", "message")[0] for name in "ab")
+
+
+def test_a_queue_thread_that_began_in_one_case_does_not_take_anothers_calls_in_silence(project):
+    program = """
+        import asyncio, contextvars, os, queue, threading, trodden
+        work = queue.Queue()
+        def serve():
+            while True:
+                work.get()()
+                work.task_done()
+
+        @trodden.record
+        async def agent(name):
+            if name == "a":
+                threading.Thread(target=serve, daemon=True).start()
+            await asyncio.sleep(0)
+            context, save = contextvars.copy_context(), lambda: trodden.tool_call("save", {"owner": name})
+            work.put((lambda: context.run(save)) if "CARRIED" in os.environ else save)
+            work.join()
+            await asyncio.sleep(0)
+
+        async def main():
+            await asyncio.gather(agent("a"), agent("b"))
+        asyncio.run(main())
+    """
+    assert "cannot be tied to one" in of_type(events_of(project, program), "error", "message")[0]
+    project.write("events.jsonl", "")
+    for name, events in by_input(events_of(project, program, CARRIED="1")).items():
+        assert [event.get("args") for event in events] == [{"owner": name}]
+
+
+def test_a_case_function_that_raises_fails_the_case_and_not_the_agent(project):
+    program = """
+        import trodden
+        assert trodden.record("s", case=lambda question: question["id"])(lambda question: 7)({"text": "q"}) == 7
+    """
+    (events,) = by_input(events_of(project, program)).values()
+    assert of_type(events, "error", "message") == ["trodden could not name this case: KeyError: 'id'"]
+
+
+def test_an_amount_is_compared_wherever_it_is_kept(project):
+    program = """
+        import collections, os, trodden, types
+        AMOUNT = int(os.environ.get("AMOUNT", 49))
+        @trodden.tool
+        def save(value=AMOUNT, note=None, log=print): pass
+        class Named:
+            def __init__(self): self.id, self.amount = 7, AMOUNT
+            def __str__(self): return f"Order {self.id}"
+        class Guarded:
+            def __init__(self): self.id, self.__amount = 7, AMOUNT
+            @property
+            def amount(self): os._exit(self.__amount)
+        class Slotted:
+            __slots__ = ("_cents",)
+            def __init__(self): self._cents = AMOUNT
+            def _read(self): return self._cents
+            amount = property(lambda self: self._read())
+        class Inherited(Slotted):
+            __slots__ = ()
+            def __repr__(self): return "<Money>"
+        class OnlyInText:
+            def __init__(self): self.id, self._amount = 7, AMOUNT
+            def __str__(self): return str(self._amount)
+        bag = types.SimpleNamespace(amount=AMOUNT, tags=set("abcdefgh"))
+        values = [Named(), Guarded(), Slotted(), Inherited(), OnlyInText(), bag, collections.UserString(AMOUNT)]
+        for number, args in enumerate([[], *([value] for value in values)]):
+            with trodden.Recorder(case=str(number)): save(*args)
+    """
+    project.write("agent.py", program)
+    project.trodden("record", "agent.py", env={"PYTHONHASHSEED": "1"})
+    project.trodden("run", "agent.py", "--strict", env={"PYTHONHASHSEED": "2"})
+    assert changes_of(project, "agent.py", AMOUNT="490") == [[("argument_changed", "save")]] * 8
+
+
+def test_an_object_that_leads_to_a_large_graph_is_its_text(project):
+    program = """
+        import trodden
+        class Row:
+            def __repr__(self): return "<Row>"
+        rows = [Row() for _ in range(30)]
+        for row in rows: row.related = list(rows)
+        trodden.emit("output", value=rows[0])
+    """
+    assert events_of(project, program)[0]["value"] == "<Row>"
+
+
+def test_a_mock_matches_a_call_with_or_without_its_defaults(project):
+    mocks = [
+        {"args_equals": {"order": 1}, "output": "a"},
+        {"match_args": {"order": 2, "amount": 49}, "output": "b"},
+    ]
+    project.write("request.json", {"mocks": {"refund": mocks}})
+    program = """
+        import trodden
+        @trodden.tool
+        def refund(order, amount=49): return "real"
+        refund(1), refund(2)
+    """
+    events = events_of(project, program, TRODDEN_REQUEST="request.json")
+    assert of_type(events, "tool_result", "result") == ["a", "b"]
 
 
 def test_the_input_is_the_same_however_it_is_passed(project):
@@ -185,11 +286,15 @@ def test_a_tool_reports_its_arguments_as_they_were_passed_and_how_it_ended(proje
         with contextlib.suppress(TypeError): pop(None, colour="red")
     """
     popped, result, _, failure, misfit, refusal = events_of(project, program)
-    assert (popped["name"], popped["args"], popped["effect"]) == ("orders.pop", {"items": [1, 2]}, "write")
+    assert (popped["name"], popped["args"], popped["effect"]) == (
+        "orders.pop",
+        {"items": [1, 2], "count": 1},
+        "write",
+    )
     assert (result["id"], result["result"]) == (popped["id"], 2)
     assert result["latency_ms"] >= 0
     assert failure["error"] == "KeyError: 'gone'"
-    assert misfit["args"] == {"colour": "red"}
+    assert misfit["args"] == {"colour": "red", "count": 1}
     assert refusal["error"].startswith("TypeError")
 
 

@@ -30,6 +30,7 @@ class ToolCall:
         self.case = case
         self.name = name
         self.args: object = None
+        self.defaults: dict[str, object] = {}
         self.id = call_id or new_id()
         self.agent = agent
         self.effect: str | None = None
@@ -107,7 +108,9 @@ class ToolCall:
 
     def find_mock(self) -> Mock | None:
         """The mock that answers this call. Raises if there is none and the tool must not run."""
-        mock = self.case.mocks.take(self.name, self.args)
+        mock = self.case.mocks.take(self.name, self._all_args())
+        if mock is None and self.defaults:
+            mock = self.case.mocks.take(self.name, self.args)
         self.mocked = mock is not None
         if mock is None and (refusal := self.case.mocks.refusal(self.name, self.effect)):
             self.finish(error=refusal)
@@ -124,7 +127,7 @@ class ToolCall:
         self.case.emit(
             "tool_call",
             name=self.name,
-            args=self.args,
+            args=self._all_args(),
             id=self.id,
             effect=self.effect,
             batch=self.case.batches.get(self.id),
@@ -156,6 +159,11 @@ class ToolCall:
             self.pause()
         else:
             self.finish(error=None if "ParentCommand" in kinds else error)
+
+    def _all_args(self) -> object:
+        if not self.defaults or not isinstance(self.args, dict):
+            return self.args
+        return self.args | {name: value for name, value in self.defaults.items() if name not in self.args}
 
     def _seen_by_adapter(self) -> "ToolCall | None":
         with _adoption:

@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+import threading
 import time
 from contextlib import suppress
 from typing import TYPE_CHECKING, Protocol
@@ -57,6 +58,8 @@ class Case:
         # Calls that a model asked for, and that nothing is running.
         self.requested: list[ToolCall] = []
         self.batches: dict[str, str] = {}
+        # Threads that this case started, and that made calls while other cases were open.
+        self.doubtful_threads: set[threading.Thread] = set()
         self.saw_model = False
         self.closed = False
 

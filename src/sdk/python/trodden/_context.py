@@ -14,7 +14,13 @@ from typing import Any
 from ._case import Case, setup_faults
 from ._mocks import Mocks
 
+_THREAD_GRACE_SECONDS = 1
+
 _entered: ContextVar[Case | None] = ContextVar("trodden_case", default=None)
+# A thread, and the case that it has only because it was started there.
+_inherited: ContextVar[tuple[Case | None, threading.Thread] | None] = ContextVar(
+    "trodden_inherited_case", default=None
+)
 _imposed: list[Case] = []
 open_cases: set[Case] = set()
 # Set once the program is known to announce cases of its own, so that it has no case `main`.
@@ -52,6 +58,8 @@ def current(*, guess: bool = True) -> Case | None:
     only open case, and fails them all if there are several: a write must not go unseen.
     """
     if case := enclosing():
+        if len(open_cases) > 1 and _inherited.get() == (case, threading.current_thread()):
+            case.doubtful_threads.add(threading.current_thread())
         return case
     if not os.environ.get("TRODDEN_EVENTS") or disabled():
         return None
@@ -66,6 +74,19 @@ def current(*, guess: bool = True) -> Case | None:
             "run it in the caller's contextvars.copy_context(), or run the cases one at a time"
         )
     return None
+
+
+def fail_if_threads_outlive(case: Case) -> None:
+    """A thread that outlives its case serves a queue, so its calls may have been those of the other cases."""
+    for thread in case.doubtful_threads - {threading.current_thread()}:
+        thread.join(_THREAD_GRACE_SECONDS)
+        if thread.is_alive():
+            case.fail(
+                f"the thread {thread.name} began in this case, outlives it, and made calls while other cases "
+                "were open, so they cannot be tied to one: run each job in its caller's "
+                "contextvars.copy_context(), or run the cases one at a time"
+            )
+            return
 
 
 def process_case() -> Case:
@@ -135,22 +156,22 @@ def follow_threads() -> None:
     start = threading.Thread.start
     submit: Callable[..., Future[Any]] = ThreadPoolExecutor.submit
 
-    def carried(function: Callable[..., Any]) -> Callable[..., Any]:
-        return functools.partial(_call_inside, _entered.get(), function)
-
     @functools.wraps(start)
     def start_inside(thread: threading.Thread) -> None:
-        thread.run = carried(thread.run)  # type: ignore[method-assign]
+        thread.run = functools.partial(_call_inside, _entered.get(), True, thread.run)  # type: ignore[method-assign]
         start(thread)
 
     @functools.wraps(submit)
     def submit_inside(pool: ThreadPoolExecutor, function: Any, /, *args: Any, **kwargs: Any) -> Future[Any]:
-        return submit(pool, carried(function), *args, **kwargs)
+        return submit(pool, functools.partial(_call_inside, _entered.get(), False, function), *args, **kwargs)
 
     threading.Thread.start = start_inside  # type: ignore[method-assign, assignment]
     ThreadPoolExecutor.submit = submit_inside  # type: ignore[method-assign, assignment]
 
 
-def _call_inside(case: Case | None, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+def _call_inside(
+    case: Case | None, whole_thread: bool, function: Callable[..., Any], /, *args: Any, **kwargs: Any
+) -> Any:
+    _inherited.set((case, threading.current_thread()) if whole_thread else None)
     with inside(case):
         return function(*args, **kwargs)

@@ -53,6 +53,7 @@ class Recorder:
         self.case: Case | None = None
         self._framework = framework
         self._start = {"suite": suite, "case": case, "tags": list(tags) or None, "framework": framework}
+        self._fault: str | None = None
         self._outermost = False
         self._block = ExitStack()
 
@@ -86,6 +87,8 @@ class Recorder:
         elif path := _context.destination():
             self._outermost = True
             self.case = self._new_case(path, hold)
+            if self._fault:
+                self.case.fail(self._fault)
         return self.case
 
     def close(self, error: object = None) -> None:
@@ -101,6 +104,7 @@ class Recorder:
             # The process keeps the list: what this run left undone, the code after it may still do.
             case.requested = []
         case.conclude()
+        _context.fail_if_threads_outlive(case)
         case.closed = True
         _context.open_cases.discard(case)
         if case.path is None and case.held:
@@ -179,11 +183,14 @@ def record(
         def recorder(args: tuple[object, ...], kwargs: dict[str, object]) -> Recorder:
             if _context.enclosing() or not _context.destination():
                 return Recorder()
-            arguments = named_arguments(signature(), args, kwargs, omit)
-            input = next(iter(arguments.values())) if len(arguments) == 1 else arguments
-            return Recorder(
-                suite, input=input, case=case(*args, **kwargs) if callable(case) else case, tags=tags
-            )
+            run = Recorder(suite, tags=tags)
+            try:
+                arguments = named_arguments(signature(), args, kwargs, omit)
+                run.input = next(iter(arguments.values())) if len(arguments) == 1 else arguments
+                run._start["case"] = case(*args, **kwargs) if callable(case) else case
+            except Exception as error:
+                run._fault = f"trodden could not name this case: {describe(error)}"
+            return run
 
         return cast(Function, functools.wraps(function)(_recorded(function, recorder)))
 

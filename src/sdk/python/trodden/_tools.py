@@ -12,7 +12,7 @@ from . import _context
 from ._calls import NO_RESULT, ToolCall
 from ._contract import AgentRequest
 from ._mocks import Mock, MockNotFoundError, Mocks, output_of
-from ._values import named_arguments, signature_of, to_json
+from ._values import defaults_of, named_arguments, signature_of, to_json
 
 Effect = Literal["read", "write", "check", "ignore"]
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -62,14 +62,22 @@ def tool(
     tool_name = name or function.__name__
     decorated_tools.add(tool_name)
     signature = signature_of(function)
+    defaults = functools.cache(lambda: defaults_of(signature(), omit))
 
     def begin(args: tuple[object, ...], kwargs: dict[str, object]) -> ToolCall | None:
         if not (case := _context.current()):
             return None
         arguments: dict[str, object] = {}
+        in_force: dict[str, object] = {}
         with case.guard():
             arguments = named_arguments(signature(), args, kwargs, omit)
+            if defaults():
+                # A framework may pass a default itself, though the model left it out.
+                in_force = to_json(
+                    {key: value for key, value in defaults().items() if _is(arguments.get(key, value), value)}
+                )
         call = ToolCall.adopt(case, tool_name, arguments)
+        call.defaults = in_force
         call.effect = effect
         return call
 
@@ -118,6 +126,10 @@ def get_mock(*target: Any, args: Mapping[str, object] | None = None, default: ob
         return default
     tool_call(name, args, error=refusal)
     raise refusal
+
+
+def _is(value: object, default: object) -> bool:
+    return value is default or (type(value) is type(default) and to_json(value) == to_json(default))
 
 
 @contextmanager

@@ -9,17 +9,36 @@ import inspect
 import json
 import math
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence, Set
+import sys
+from collections import UserString
+from collections.abc import Callable, Collection, Mapping, Sequence, Set, ValuesView
+from types import SimpleNamespace
 from typing import Any
+
+from ._fields import shown_fields, stored_fields
 
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 # Most values are of these very types, and need no closer look.
 _PLAIN = frozenset({str, int, bool, type(None)})
+_NOT_KNOWN = object()
+# An object with text of its own that leads to more than this, as a session does, is reported as that text.
+_MOST_PARTS = 2000
+_MOST_DEPTH = 40
+
+
+class _Walk(set[int]):
+    """The ids of the values being converted, and how many more parts may be, where that is limited."""
+
+    allowance: int | None = None
+
+
+class _TooLarge(Exception):
+    pass
 
 
 def to_json(value: object) -> Any:
     """A copy of the value made of JSON's types alone. Iterators are named, never consumed."""
-    return value if type(value) in _PLAIN else _convert(value, set())
+    return value if type(value) in _PLAIN else _convert(value, _Walk())
 
 
 def to_text(value: object) -> str:
@@ -62,40 +81,59 @@ def named_arguments(
     return {name: value for name, value in named.items() if name not in omit}
 
 
-def _convert(value: object, ancestors: set[int]) -> Any:
+def defaults_of(signature: inspect.Signature, omit: Collection[str]) -> dict[str, object]:
+    """The defaults that say something of a call: not None, and not a function to use."""
+    return {
+        name: parameter.default
+        for name, parameter in signature.parameters.items()
+        if name not in omit
+        and parameter.default is not None
+        and parameter.default is not parameter.empty
+        and not callable(parameter.default)
+    }
+
+
+def _convert(value: object, walk: _Walk) -> Any:
     if type(value) in _PLAIN:
         return value
     if type(value) is dict and _PLAIN.issuperset(map(type, value.values())) and _has_text_keys(value):
         return value.copy()
     if isinstance(value, enum.Enum):
-        return _convert(value.value, ancestors)
+        return _convert(value.value, walk)
     if isinstance(value, str | int):
         return value
     if isinstance(value, float):
         return value if math.isfinite(value) else json.dumps(value)
     if isinstance(value, bytes | bytearray | memoryview):
         return base64.b64encode(value).decode()
-    if id(value) in ancestors:
+    if id(value) in walk:
         return "<cycle>"
-    ancestors.add(id(value))
+    if walk.allowance is not None:
+        walk.allowance -= 1
+        if walk.allowance < 0 or len(walk) > _MOST_DEPTH:
+            raise _TooLarge
+    walk.add(id(value))
     try:
-        return _convert_compound(value, ancestors)
+        return _convert_compound(value, walk)
     finally:
-        ancestors.remove(id(value))
+        walk.remove(id(value))
 
 
 def _has_text_keys(value: dict[object, object]) -> bool:
     return {str}.issuperset(map(type, value))
 
 
-def _convert_compound(value: object, ancestors: set[int]) -> Any:
+def _convert_compound(value: object, walk: _Walk) -> Any:
     if isinstance(value, Mapping):
-        return {to_text(key): _convert(item, ancestors) for key, item in value.items()}
+        return {to_text(key): _convert(item, walk) for key, item in value.items()}
     if isinstance(value, Set):
-        return sorted((_convert(item, ancestors) for item in value), key=to_text)
-    if isinstance(value, Sequence):
-        return [_convert(item, ancestors) for item in value]
-    return _convert(_contents(value), ancestors)
+        return sorted((_convert(item, walk) for item in value), key=to_text)
+    if isinstance(value, UserString):
+        return str(value)
+    if isinstance(value, Sequence | ValuesView):
+        return [_convert(item, walk) for item in value]
+    contents = _contents(value)
+    return _convert_object(value, walk) if contents is _NOT_KNOWN else _convert(contents, walk)
 
 
 def _contents(value: Any) -> object:
@@ -110,8 +148,36 @@ def _contents(value: Any) -> object:
         return value.tolist()
     if dataclasses.is_dataclass(kind):
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-    if kind.__repr__ is object.__repr__ and kind.__str__ is object.__str__:
-        names = [*getattr(value, "__dict__", ()), *getattr(kind, "__slots__", ())]
-        if public := {name: getattr(value, name, None) for name in names if not name.startswith("_")}:
-            return public
+    return vars(value) if isinstance(value, SimpleNamespace) else _NOT_KNOWN
+
+
+def _convert_object(value: object, walk: _Walk) -> Any:
+    kind: Any = type(value)
+    has_text = kind.__repr__ is not object.__repr__ or kind.__str__ is not object.__str__
+    # The standard library's text, as of a path or a UUID, is the whole value.
+    if isinstance(value, type) or (has_text and kind.__module__.partition(".")[0] in sys.stdlib_module_names):
+        return _text(value)
+    stored = stored_fields(value)
+    if not (shown := shown_fields(value, stored)):
+        return _text(value)
+    if not has_text:
+        return _convert(shown, walk)
+    # An object's own text often leaves fields out, and its fields may leave out what is private.
+    if any(name.startswith("_") for name in stored):
+        text = _text(value)
+        if all(name.startswith("_") and str(item) in text for name, item in shown.items()):
+            return text
+        shown["__str__"] = text
+    if walk.allowance is not None:
+        return _convert(shown, walk)
+    walk.allowance = _MOST_PARTS
+    try:
+        return _convert(shown, walk)
+    except _TooLarge:
+        return _text(value)
+    finally:
+        walk.allowance = None
+
+
+def _text(value: object) -> str:
     return _ADDRESS.sub("", str(value))
