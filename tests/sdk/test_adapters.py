@@ -1,10 +1,12 @@
 """Each adapter, with its real framework."""
 
 import json
+import time
 from pathlib import Path
 
 import pytest
 from harness import python_env
+from mock_provider import Fault
 from refund_model import ANSWER
 from reported import by_input, changes_of, events_of, of_type, steps_of
 
@@ -75,6 +77,24 @@ def test_langchain_refuses_a_write_that_it_cannot_mock(project, sample):
         "put @trodden.tool on its function" in with_mocks(project, mocks={"issue_refund": {"output": 1}}).out
     )
     assert not (project.root / "ran").exists()
+
+
+@pytest.mark.parametrize("sample", ["langgraph", "openai_agents", "google_adk"], indirect=True)
+def test_a_model_failure_that_the_agent_swallows_is_an_error(project, model, sample):
+    *setup, run = sample.read_text().splitlines()
+    swallowing = f"""
+import contextlib, trodden
+for name, tries in [("swallowed", 1), ("retried", 2)]:
+    with trodden.Recorder(case=name) as case:
+        for _ in range(tries):
+            with contextlib.suppress(Exception): {run}
+        case.output("Sorry")
+"""
+    sample.write_text("\n".join(setup) + swallowing)
+    model.faults += [Fault(401)] * 2
+    result = project.trodden("run", "agent.py", "--json", code=3)
+    assert result.verdicts == {"swallowed": "ERROR", "retried": "NEW"}
+    assert "no retry succeeded" in json.dumps(result.case("swallowed")["error"])
 
 
 def test_langchain_runs_stay_apart_in_batches_tasks_and_streams(project, model, samples):
@@ -190,6 +210,32 @@ def test_an_openai_agents_call_that_waits_for_approval_is_one_write(project, mod
     assert rejected.verdicts["whole"] == "REGRESSED"
     model.args["amount"] = 900
     assert changes_of(project, "agent.py") == [[("argument_changed", "issue_refund")]] * 5
+
+
+def test_a_guardrail_that_cuts_a_model_call_short_is_no_error(project, model):
+    answer, model.model = model.model, lambda asked: time.sleep(2) or answer(asked)
+    program = """
+        import agents, asyncio, contextlib
+        from trodden.integrations import openai_agents
+        openai_agents.install()
+        @agents.input_guardrail
+        async def on_topic(context, agent, input):
+            await asyncio.sleep(0.5)
+            return agents.GuardrailFunctionOutput(None, tripwire_triggered=True)
+        support = agents.Agent(name="support", input_guardrails=[on_topic])
+
+        async def main():
+            for api in ("responses", "chat_completions"):
+                agents.set_default_openai_api(api)
+                with contextlib.suppress(agents.InputGuardrailTripwireTriggered):
+                    await agents.Runner.run(support, api)
+                with contextlib.suppress(agents.InputGuardrailTripwireTriggered):
+                    async for _ in agents.Runner.run_streamed(support, api).stream_events(): pass
+        asyncio.run(main())
+    """
+    events = events_of(project, program)
+    assert of_type(events, "guardrail", "triggered") == [True] * 4
+    assert of_type(events, "error", "message") == []
 
 
 def test_adk_runs_stay_apart_when_the_caller_stops_reading(project, model):

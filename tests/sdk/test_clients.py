@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from mock_provider import Fault
+from mock_provider import Cut, Fault
 from reported import events_of, of_type
 
 pytestmark = pytest.mark.slow
@@ -74,6 +74,37 @@ def test_a_failed_call_is_reported_and_raised_as_it_was(project, model):
     events = events_of(project, program)
     assert ["400" in error for error in of_type(events, "llm_exchange", "error")] == [True] * 3
     assert of_type(events, "reasoning", "text") == ["raised"] * 3
+
+
+def test_a_failure_that_the_agent_swallows_is_judged_as_the_gateway_would(project, model):
+    program = """
+        import contextlib, boto3, botocore.config, openai, trodden
+        from google import genai
+        gpt = trodden.instrument(openai.OpenAI(max_retries=0))
+        bedrock = trodden.instrument(boto3.client("bedrock-runtime", config=botocore.config.Config(retries={"max_attempts": 0})))
+        gemini = trodden.instrument(genai.Client())
+        def chat(text, **more): return gpt.chat.completions.create(model="m", messages=[{"role": "user", "content": text}], **more)
+        def converse(text): bedrock.converse(modelId="m", messages=[{"role": "user", "content": [{"text": text}]}])
+        def generate(text): gemini.models.generate_content(model="m", contents=text)
+
+        def case(name, call, texts):
+            with trodden.Recorder(case=name) as run:
+                for text in texts:
+                    with contextlib.suppress(Exception): call(text)
+                run.output("Sorry")
+        for call in (chat, converse, generate):
+            for name, texts in {"limited": "ab", "retried": "aa", "refused": "a", "reworded": "ab"}.items():
+                case(f"{call.__name__}-{name}", call, texts)
+        case("cut", lambda text: list(chat(text, stream=True)), "a")
+    """
+    project.write("agent.py", program)
+    model.faults += [Fault(429), None, Fault(429), None, Fault(400), Fault(400), None] * 3 + [Cut()]
+    expected = {"limited": "ERROR", "retried": "NEW", "refused": "ERROR", "reworded": "NEW"}
+    assert project.trodden("run", "agent.py", "--json", code=3).verdicts == {"cut": "ERROR"} | {
+        f"{call}-{name}": verdict
+        for call in ("chat", "converse", "generate")
+        for name, verdict in expected.items()
+    }
 
 
 def test_overlapping_cases_are_recorded_through_the_gateway_and_replayed(project, model):

@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Protocol
 
 from ._mocks import Mocks
+from ._outages import Outages
 from ._values import describe, to_json
 
 if TYPE_CHECKING:
@@ -60,6 +61,7 @@ class Case:
         self.batches: dict[str, str] = {}
         # Threads that this case started, and that made calls while other cases were open.
         self.doubtful_threads: set[threading.Thread] = set()
+        self.outages = Outages()
         self.saw_model = False
         self.closed = False
 
@@ -125,10 +127,12 @@ class Case:
             self.fail(fault)
 
     def conclude(self) -> None:
-        """Settle, and report what only the end shows: the calls that were asked for and never run."""
+        """Settle, and report what only the end shows: calls that were never run, or never made good."""
         self.settle()
         for call in list(self.requested):
             call.answer_request(self)
+        if outage := self.outages.take():
+            self.fail(outage)
 
 
 class _Guard:

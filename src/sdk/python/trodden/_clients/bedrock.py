@@ -34,7 +34,7 @@ def _receive(http_response: Any, parsed: dict[str, Any], context: dict[str, Any]
         parsed["stream"] = _Stream(parsed["stream"], exchange)
         return
     if http_response.status_code >= 300:
-        exchange.error = f"HTTP {http_response.status_code}"
+        exchange.fail(f"HTTP {http_response.status_code}", http_response.status_code)
     exchange.decode = lambda _: json.loads(http_response.content)
     exchange.finish()
 

@@ -47,12 +47,17 @@ class Exchange:
             return
         with self._case.guard():
             failed = self.error is not None
+            if not failed:
+                self._case.outages.succeeded(self._fields)
             outcome = {"error": describe(self.error)} if failed else {"response": self.decode(self.pieces)}
             self._case.emit("llm_exchange", **self._fields, **outcome, latency_ms=elapsed_ms(self._started))
 
-    def fail(self, error: object) -> None:
+    def fail(self, error: object, status: int | None = None) -> None:
         """End in an error. One that a retry may mend is reported with the case's end, if none has."""
         self.error = error
+        if self in self._case.unfinished:
+            with self._case.guard():
+                self._case.outages.failed(self._fields, error, status)
         if not self.may_be_retried:
             self.finish()
 

@@ -54,7 +54,7 @@ def _receive(exchange: Exchange, response: Any) -> Any:
         exchange.decode = _decode_json
     exchange.may_be_retried = response.status_code in (408, 409, 429) or response.is_server_error
     if not response.is_success:
-        exchange.fail(f"HTTP {response.status_code}")
+        exchange.fail(f"HTTP {response.status_code}", response.status_code)
     elif response.is_stream_consumed:
         exchange.pieces.append(response.content)
         exchange.finish()

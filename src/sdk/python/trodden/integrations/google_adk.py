@@ -10,8 +10,15 @@ from .. import _context
 from .._calls import ToolCall
 from .._case import Case, elapsed_ms
 from .._recording import Recorder
-from .._values import describe
-from ._shared import answer_in_place, guarded, report_model_turn, report_pause, report_requests, resumed_input
+from ._shared import (
+    answer_in_place,
+    guarded,
+    report_model_failure,
+    report_model_turn,
+    report_pause,
+    report_requests,
+    resumed_input,
+)
 
 
 @dataclass
@@ -95,7 +102,7 @@ class Plugin(BasePlugin):  # type: ignore[misc, unused-ignore]
         self, *, callback_context: Any, llm_request: Any, error: Exception
     ) -> None:
         if run := self._invocations.get(callback_context.invocation_id):
-            run.case.emit("llm_call", model=llm_request.model, error=describe(error))
+            report_model_failure(run.case, error, model=llm_request.model)
 
     @guarded
     async def before_tool_callback(

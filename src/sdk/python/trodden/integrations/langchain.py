@@ -19,9 +19,9 @@ from .._case import Case, elapsed_ms
 from .._mocks import MockNotFoundError
 from .._recording import Recorder
 from .._tools import decorated_tools
-from .._values import describe, to_json
+from .._values import to_json
 from . import _langgraph
-from ._shared import guarded, report_model_turn, report_pause, report_requests, text_of
+from ._shared import guarded, report_model_failure, report_model_turn, report_pause, report_requests, text_of
 
 try:
     # LangGraph tells only its own kind of handler that a graph has paused.
@@ -36,6 +36,7 @@ class _Run:
     recorder: Recorder | None
     root_id: UUID
     call: ToolCall | None = None
+    is_model: bool = False
     model: str | None = None
     wants_structure: bool = False
     chunks: list[Any] = field(default_factory=list)
@@ -161,6 +162,7 @@ class CallbackHandler(Handler):  # type: ignore[misc, unused-ignore]
     def _begin_model(self, prompt: object, run: Mapping[str, Any]) -> _Run | None:
         if state := self._begin(prompt, run):
             self._note_answered(state, False)
+            state.is_model = True
             state.model = (run.get("metadata") or {}).get("ls_model_name")
             # with_structured_output() may get its value as the arguments of a tool that does not exist.
             state.wants_structure = "ls_structured_output_format" in (run.get("options") or {})
@@ -188,8 +190,8 @@ class CallbackHandler(Handler):  # type: ignore[misc, unused-ignore]
         del self._runs[run["run_id"]]
         if state.call:
             state.call.raised(error)
-        elif state.model:
-            state.case.emit("llm_call", model=state.model, error=describe(error))
+        elif state.is_model:
+            report_model_failure(state.case, error, model=state.model)
         if state.recorder:
             state.recorder.close(error)
 

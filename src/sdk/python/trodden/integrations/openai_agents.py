@@ -19,7 +19,15 @@ from .._calls import ToolCall
 from .._case import Case, elapsed_ms
 from .._recording import Recorder
 from .._values import to_json
-from ._shared import guarded, report_model_turn, report_pause, report_requests, resumed_input, text_of
+from ._shared import (
+    guarded,
+    report_model_failure,
+    report_model_turn,
+    report_pause,
+    report_requests,
+    resumed_input,
+    text_of,
+)
 
 _TRIPWIRES = (agents.InputGuardrailTripwireTriggered, agents.OutputGuardrailTripwireTriggered)
 
@@ -158,6 +166,9 @@ def _calls_asked(data: Any) -> Iterator[tuple[str, object, str | None]]:
 
 
 def _report_model(case: Case, data: Any, error: object, latency_ms: float) -> None:
+    if error:
+        report_model_failure(case, error, model=getattr(data, "model", None), latency_ms=latency_ms)
+        return
     response = getattr(data, "response", None)
     usage = to_json(data.usage or getattr(response, "usage", None)) or {}
     if data.type == "response":
@@ -171,7 +182,6 @@ def _report_model(case: Case, data: Any, error: object, latency_ms: float) -> No
         input_tokens=usage.get("input_tokens"),
         output_tokens=usage.get("output_tokens"),
         cached_tokens=(usage.get("input_tokens_details") or {}).get("cached_tokens"),
-        error=error,
         latency_ms=latency_ms,
     )
 

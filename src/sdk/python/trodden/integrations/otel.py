@@ -14,7 +14,7 @@ from .. import _context
 from .._calls import ToolCall
 from .._case import Case
 from .._recording import Recorder
-from ._shared import guarded, last_user_text, report_model_turn, text_of
+from ._shared import guarded, last_user_text, report_model_failure, report_model_turn, text_of
 
 # Each figure under its name in the GenAI conventions, then in OpenInference's.
 _ATTRIBUTES = {
@@ -78,9 +78,12 @@ class SpanProcessor(BaseSpanProcessor):  # type: ignore[misc, unused-ignore]
             _note_input(trace, last_user_text(_read(span, "input")))
             figures = {name: _read(span, name) for name in ("model", "input_tokens", "output_tokens")}
             latency_ms = (span.end_time - span.start_time) / 1e6
-            report_model_turn(
-                trace.case, text_of(_read(span, "output")), **figures, error=error, latency_ms=latency_ms
-            )
+            if error:
+                report_model_failure(trace.case, error, **figures, latency_ms=latency_ms)
+            else:
+                report_model_turn(
+                    trace.case, text_of(_read(span, "output")), **figures, latency_ms=latency_ms
+                )
         if span.context.span_id == trace.root:
             del self._traces[span.context.trace_id]
             _end_root(trace, span, error)
