@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from harness import python_env
-from mock_provider import Fault
+from mock_provider import Fault, Turn
 from refund_model import ANSWER
 from reported import by_input, changes_of, events_of, of_type, steps_of
 
@@ -213,7 +213,7 @@ def test_an_openai_agents_call_that_waits_for_approval_is_one_write(project, mod
 
 
 def test_a_guardrail_that_cuts_a_model_call_short_is_no_error(project, model):
-    answer, model.model = model.model, lambda asked: time.sleep(2) or answer(asked)
+    model.model = lambda asked: time.sleep(2) or Turn(ANSWER)
     program = """
         import agents, asyncio, contextlib
         from trodden.integrations import openai_agents
@@ -236,6 +236,31 @@ def test_a_guardrail_that_cuts_a_model_call_short_is_no_error(project, model):
     events = events_of(project, program)
     assert of_type(events, "guardrail", "triggered") == [True] * 4
     assert of_type(events, "error", "message") == []
+
+
+def test_a_call_that_a_guardrail_stops_is_no_step(project, model):
+    program = """
+        import agents, asyncio, contextlib
+        from trodden.integrations import openai_agents
+        openai_agents.install()
+        replied = asyncio.Event()
+        class Hooks(agents.RunHooks):
+            async def on_llm_end(self, *_):
+                replied.set()
+                await asyncio.sleep(60)
+        @agents.input_guardrail
+        async def on_topic(context, agent, input):
+            await replied.wait()
+            return agents.GuardrailFunctionOutput(None, tripwire_triggered=True)
+        with contextlib.suppress(agents.InputGuardrailTripwireTriggered):
+            agents.Runner.run_sync(agents.Agent(name="support", input_guardrails=[on_topic]), "q", hooks=Hooks())
+    """
+    assert [event["type"] for event in events_of(project, program)] == [
+        "start",
+        "llm_call",
+        "guardrail",
+        "end",
+    ]
 
 
 def test_adk_runs_stay_apart_when_the_caller_stops_reading(project, model):

@@ -128,10 +128,11 @@ def test_steps_that_no_snapshot_covers_do_not_pass_in_silence(project, run_pytes
             trodden.snapshot("hello")
             agent("Refund order 1")
         def test_forgotten(trodden): agent("Refund order 1")
+        def test_broken(trodden): assert not agent("Refund order 1")
         def test_teardown(tidied, trodden): trodden.snapshot("hello")
     """
     project.write("test_late.py", tests)
     out = run_pytest("--trodden-update", code=1)
-    assert "2 failed, 1 passed, 1 warning" in out
+    assert "3 failed, 1 passed, 1 warning" in out
     assert "no snapshot covers the last steps of this test: issue_refund" in out
     assert "no snapshot covers these steps: issue_refund" in out

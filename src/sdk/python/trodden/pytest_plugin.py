@@ -58,7 +58,10 @@ def pytest_fixture_setup(fixturedef: Any, request: pytest.FixtureRequest) -> Ite
 @pytest.hookimpl(trylast=True)
 def pytest_runtest_call(item: pytest.Item) -> None:
     """Reached only once the test itself has passed."""
-    if (snapshots := item.stash.get(_SNAPSHOTS, None)) and (left := snapshots._unjudged()):
+    if not (snapshots := item.stash.get(_SNAPSHOTS, None)):
+        return
+    snapshots._test_passed = True
+    if left := snapshots._unjudged():
         pytest.fail(
             f"no snapshot covers the last steps of this test: {left}\n"
             "Call trodden.snapshot() after them, or make them before the last snapshot.",
@@ -75,6 +78,7 @@ class Snapshots:
         self._shared_seen: set[Case] = set()
         self._case = case
         self._taken = 0
+        self._test_passed = False
 
     def snapshot(self, answer: object, *, inputs: object = None, case: str | None = None) -> None:
         """Judge the answer, and the steps since the test began or since its last snapshot."""
@@ -168,7 +172,7 @@ def trodden(request: pytest.FixtureRequest) -> Iterator[Snapshots]:
     request.node.stash[_SNAPSHOTS] = snapshots
     with _context.imposed(case):
         yield snapshots
-    if left := snapshots._unjudged():
+    if snapshots._test_passed and (left := snapshots._unjudged()):
         warnings.warn(pytest.PytestWarning(f"no snapshot covers these steps: {left}"), stacklevel=1)
 
 

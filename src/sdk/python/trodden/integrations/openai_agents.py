@@ -53,6 +53,9 @@ class _Run:
             with case.guard():
                 waiting = result.interruptions if result else ()
                 self.finish_silent(waiting)
+                # Whether the model had replied when a guardrail stopped its calls is a matter of timing.
+                for asked in self.asked if isinstance(error, _TRIPWIRES) else ():
+                    asked.withdraw_request(case)
                 if waiting and self.caller:
                     self.caller.pause()
                 elif waiting:
