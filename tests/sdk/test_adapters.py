@@ -1,12 +1,14 @@
 """Each adapter, with its real framework."""
 
 import json
+import time
 from pathlib import Path
 
 import pytest
 from harness import python_env
+from mock_provider import Fault, Turn
 from refund_model import ANSWER
-from reported import by_input, events_of, of_type
+from reported import by_input, changes_of, events_of, of_type, steps_of
 
 pytestmark = pytest.mark.slow
 
@@ -77,6 +79,24 @@ def test_langchain_refuses_a_write_that_it_cannot_mock(project, sample):
     assert not (project.root / "ran").exists()
 
 
+@pytest.mark.parametrize("sample", ["langgraph", "openai_agents", "google_adk"], indirect=True)
+def test_a_model_failure_that_the_agent_swallows_is_an_error(project, model, sample):
+    *setup, run = sample.read_text().splitlines()
+    swallowing = f"""
+import contextlib, trodden
+for name, tries in [("swallowed", 1), ("retried", 2)]:
+    with trodden.Recorder(case=name) as case:
+        for _ in range(tries):
+            with contextlib.suppress(Exception): {run}
+        case.output("Sorry")
+"""
+    sample.write_text("\n".join(setup) + swallowing)
+    model.faults += [Fault(401)] * 2
+    result = project.trodden("run", "agent.py", "--json", code=3)
+    assert result.verdicts == {"swallowed": "ERROR", "retried": "NEW"}
+    assert "no retry succeeded" in json.dumps(result.case("swallowed")["error"])
+
+
 def test_langchain_runs_stay_apart_in_batches_tasks_and_streams(project, model, samples):
     more = """
 import asyncio, trodden
@@ -134,6 +154,115 @@ def test_openai_agents_report_handoffs_guardrails_and_streamed_runs(project, mod
     assert "polite" in tripped.out
 
 
+@pytest.mark.parametrize("flags", [[], ["--capture", "openai"]], ids=["alone", "gateway"])
+def test_openai_agents_report_the_arguments_of_a_handoff(project, model, flags):
+    model.tool = "escalate"
+    program = """
+        import agents, asyncio, pydantic, trodden
+        from trodden.integrations import openai_agents
+        openai_agents.install()
+        class Claim(pydantic.BaseModel): amount: int
+        human = agents.handoff(agents.Agent(name="human"), tool_name_override="escalate", input_type=Claim, on_handoff=lambda context, claim: None)
+        triage = agents.Agent(name="triage", handoffs=[human])
+
+        @trodden.record(case=str)
+        async def ask(api):
+            agents.set_default_openai_api(api)
+            await agents.Runner.run(triage, "awaited")
+            async for _ in agents.Runner.run_streamed(triage, "streamed").stream_events(): pass
+        async def main():
+            await ask("responses"), await ask("chat_completions")
+        asyncio.run(main())
+    """
+    project.write("agent.py", program)
+    project.trodden("record", "agent.py", *flags)
+    for api in ("responses", "chat_completions"):
+        assert [s for s in steps_of(project, api) if s not in ("llm_call", "message")] == [
+            "escalate",
+            "handoff",
+        ] * 2
+    model.args["amount"] = 490
+    assert changes_of(project, "agent.py", *flags) == [[("argument_changed", "escalate")] * 2] * 2
+
+
+def test_an_openai_agents_call_that_waits_for_approval_is_one_write(project, model):
+    program = """
+        import agents, asyncio, os, trodden
+        from trodden.integrations import openai_agents
+        openai_agents.install()
+        @agents.function_tool(needs_approval=True)
+        def issue_refund(order: str, amount: int): pass
+        support = agents.Agent(name="support", tools=[issue_refund])
+
+        async def converse(text):
+            paused = await agents.Runner.run(support, text)
+            state = paused.to_state()
+            (state.reject if "REJECT" in os.environ else state.approve)(paused.interruptions[0])
+            async for _ in agents.Runner.run_streamed(support, state).stream_events(): pass
+        async def main():
+            await converse("a"), await converse("b"), await trodden.record(case=str)(converse)("whole")
+        asyncio.run(main())
+    """
+    project.write("agent.py", program)
+    project.trodden("record", "agent.py")
+    assert steps_of(project, "whole") == ["llm_call", "guardrail", "issue_refund", "llm_call", "message"]
+    rejected = project.trodden("run", "agent.py", "--json", env={"REJECT": "1"}, code=1)
+    assert rejected.verdicts["whole"] == "REGRESSED"
+    model.args["amount"] = 900
+    assert changes_of(project, "agent.py") == [[("argument_changed", "issue_refund")]] * 5
+
+
+def test_a_guardrail_that_cuts_a_model_call_short_is_no_error(project, model):
+    model.model = lambda asked: time.sleep(2) or Turn(ANSWER)
+    program = """
+        import agents, asyncio, contextlib
+        from trodden.integrations import openai_agents
+        openai_agents.install()
+        @agents.input_guardrail
+        async def on_topic(context, agent, input):
+            await asyncio.sleep(0.5)
+            return agents.GuardrailFunctionOutput(None, tripwire_triggered=True)
+        support = agents.Agent(name="support", input_guardrails=[on_topic])
+
+        async def main():
+            for api in ("responses", "chat_completions"):
+                agents.set_default_openai_api(api)
+                with contextlib.suppress(agents.InputGuardrailTripwireTriggered):
+                    await agents.Runner.run(support, api)
+                with contextlib.suppress(agents.InputGuardrailTripwireTriggered):
+                    async for _ in agents.Runner.run_streamed(support, api).stream_events(): pass
+        asyncio.run(main())
+    """
+    events = events_of(project, program)
+    assert of_type(events, "guardrail", "triggered") == [True] * 4
+    assert of_type(events, "error", "message") == []
+
+
+def test_a_call_that_a_guardrail_stops_is_no_step(project, model):
+    program = """
+        import agents, asyncio, contextlib
+        from trodden.integrations import openai_agents
+        openai_agents.install()
+        replied = asyncio.Event()
+        class Hooks(agents.RunHooks):
+            async def on_llm_end(self, *_):
+                replied.set()
+                await asyncio.sleep(60)
+        @agents.input_guardrail
+        async def on_topic(context, agent, input):
+            await replied.wait()
+            return agents.GuardrailFunctionOutput(None, tripwire_triggered=True)
+        with contextlib.suppress(agents.InputGuardrailTripwireTriggered):
+            agents.Runner.run_sync(agents.Agent(name="support", input_guardrails=[on_topic]), "q", hooks=Hooks())
+    """
+    assert [event["type"] for event in events_of(project, program)] == [
+        "start",
+        "llm_call",
+        "guardrail",
+        "end",
+    ]
+
+
 def test_adk_runs_stay_apart_when_the_caller_stops_reading(project, model):
     model.tool, model.args = "transfer_to_agent", {"agent_name": "billing"}
     program = """
@@ -161,6 +290,36 @@ def test_adk_runs_stay_apart_when_the_caller_stops_reading(project, model):
         assert of_type(cases[name], "handoff", "to") == ["billing"]
         assert of_type(cases[name], "output", "value") == [ANSWER]
         assert of_type(cases[name], "error", "message") == []
+
+
+def test_an_adk_call_that_waits_for_confirmation_is_one_write(project, model):
+    program = """
+        import asyncio, trodden
+        from google.adk.agents import Agent
+        from google.adk.apps import App
+        from google.adk.runners import InMemoryRunner
+        from google.adk.tools import FunctionTool
+        from google.genai.types import UserContent
+        from trodden.integrations.google_adk import plugin
+        def issue_refund(order: str, amount: int): return "refunded"
+        agent = Agent(name="support", model="gemini-2.5-flash", tools=[FunctionTool(issue_refund, require_confirmation=True)])
+        runner = InMemoryRunner(app=App(name="shop", root_agent=agent, plugins=[plugin()]))
+
+        async def converse(text):
+            session = await runner.session_service.create_session(app_name="shop", user_id="u")
+            async def send(message):
+                events = runner.run_async(user_id="u", session_id=session.id, new_message=UserContent(message))
+                return [call async for event in events for call in event.get_function_calls()]
+            asked = (await send(text))[-1]
+            await send([{"function_response": {"id": asked.id, "name": asked.name, "response": {"confirmed": True}}}])
+        for run, text in [(converse, "a"), (converse, "b"), (trodden.record(case=str)(converse), "whole")]:
+            asyncio.run(run(text))
+    """
+    project.write("agent.py", program)
+    project.trodden("record", "agent.py")
+    assert steps_of(project, "whole") == ["llm_call", "guardrail", "issue_refund", "llm_call", "message"]
+    model.args["amount"] = 900
+    assert changes_of(project, "agent.py") == [[("argument_changed", "issue_refund")]] * 5
 
 
 def test_spans_of_both_conventions_become_cases_and_other_traces_do_not(project, model):

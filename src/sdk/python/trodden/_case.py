@@ -3,12 +3,17 @@
 import json
 import os
 import sys
+import threading
 import time
 from contextlib import suppress
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from ._mocks import Mocks
+from ._outages import Outages
 from ._values import describe, to_json
+
+if TYPE_CHECKING:
+    from ._calls import ToolCall
 
 # What could not be set up for capture. Every case from then on may lack steps, so each of them fails.
 setup_faults: set[str] = set()
@@ -51,7 +56,12 @@ class Case:
         self.started_ms = now_ms()
         self.held: list[bytes] = []
         self.unfinished: list[Unfinished] = []
+        # Calls that a model asked for, and that nothing is running.
+        self.requested: list[ToolCall] = []
         self.batches: dict[str, str] = {}
+        # Threads that this case started, and that made calls while other cases were open.
+        self.doubtful_threads: set[threading.Thread] = set()
+        self.outages = Outages()
         self.saw_model = False
         self.closed = False
 
@@ -115,6 +125,14 @@ class Case:
             call.finish()
         for fault in sorted(setup_faults):
             self.fail(fault)
+
+    def conclude(self) -> None:
+        """Settle, and report what only the end shows: calls that were never run, or never made good."""
+        self.settle()
+        for call in list(self.requested):
+            call.answer_request(self)
+        if outage := self.outages.take():
+            self.fail(outage)
 
 
 class _Guard:

@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar, cast
 
 from .. import _context
@@ -13,6 +13,9 @@ from .._tools import decorated_tools
 from .._values import describe
 
 Callback = TypeVar("Callback", bound=Callable[..., Any])
+
+# Frameworks do not show the request as it was sent, so any later call counts as the retry of a failed one.
+_ANY_CALL = "a framework's call"
 
 
 def guarded(callback: Callback) -> Callback:
@@ -58,6 +61,25 @@ def answer_in_place(call: ToolCall) -> dict[str, Any] | None:
     return {"result": result}
 
 
+def report_requests(
+    case: Case, asked: Iterable[tuple[str, object, str | None]], agent: str | None = None
+) -> list[ToolCall]:
+    """Note the calls of one model turn, each as name, arguments and id. The framework may never run them."""
+    calls = [ToolCall.request(case, name, args, call_id, agent) for name, args, call_id in asked]
+    case.requested_together([call.id for call in calls])
+    return calls
+
+
+def report_pause(case: Case) -> None:
+    """A wait for a person is a step, since a write that no longer waits would otherwise look the same."""
+    case.emit("guardrail", name="approval", triggered=True)
+
+
+def resumed_input(paused: object, reply: object) -> dict[str, object]:
+    """The input of a run that continues another. Its reply alone would be the same in every conversation."""
+    return {"resumes": paused} if reply is None else {"resumes": paused, "with": reply}
+
+
 def text_of(content: object) -> str:
     """The text of a message, whether that is a string or a list of parts."""
     if isinstance(content, list):
@@ -76,7 +98,17 @@ def last_user_text(messages: object) -> str | None:
     return text_of(asked[-1]) if asked else None
 
 
+def report_model_failure(case: Case, error: object, **fields: object) -> None:
+    """A call that got no reply. The case fails, unless a later one gets one."""
+    if type(error).__name__ != "CancelledError":
+        # As text, a timeout is no single attempt that was given up: the framework's client has retried it.
+        case.outages.failed(_ANY_CALL, describe(error))
+    case.emit("llm_call", error=describe(error), **fields)
+
+
 def report_model_turn(case: Case, text: str, **fields: object) -> None:
+    if not fields.get("error"):
+        case.outages.succeeded(_ANY_CALL)
     case.emit("llm_call", output=text or None, **fields)
     if text:
         case.emit("message", role="assistant", text=text, agent=fields.get("agent"))
