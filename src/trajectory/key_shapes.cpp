@@ -6,7 +6,6 @@
 #include <array>
 
 #include "trodden/support/text.hpp"
-#include "trodden/trajectory/redactor.hpp"
 
 namespace trodden {
 namespace {
@@ -60,12 +59,6 @@ constexpr std::array<bool, 256> key_initials = [] {
   return initials;
 }();
 
-/// What to remove, as offsets; where that is nothing, `end` is how far the search may skip.
-struct KeySpan {
-  size_t begin = 0;
-  size_t end = 0;
-};
-
 bool is_lower_letter(char c) { return c >= 'a' && c <= 'z'; }
 bool is_letter_or_digit(char c) {
   return is_lower_letter(c) || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9');
@@ -86,7 +79,7 @@ bool looks_random(std::string_view body) {
   });
 }
 
-KeySpan prefixed_key_at(std::string_view text, size_t at) {
+TextSpan prefixed_key_at(std::string_view text, size_t at) {
   if (!starts_word(text, at)) return {at, at};
   for (const KeyShape& shape : key_shapes) {
     if (shape.prefix[0] != text[at] || !text.substr(at).starts_with(shape.prefix)) continue;
@@ -108,7 +101,7 @@ KeySpan prefixed_key_at(std::string_view text, size_t at) {
   return {at, at};
 }
 
-KeySpan private_key_at(std::string_view text, size_t at) {
+TextSpan private_key_at(std::string_view text, size_t at) {
   const std::string_view header = text.substr(at, 48);
   if (!header.starts_with("-----BEGIN ") || !contains(header, "PRIVATE KEY")) return {at, at};
   constexpr std::string_view footer = "-----END ";
@@ -118,7 +111,7 @@ KeySpan private_key_at(std::string_view text, size_t at) {
 }
 
 /// The password in scheme://user:password@host.
-KeySpan url_password_at(std::string_view text, size_t at) {
+TextSpan url_password_at(std::string_view text, size_t at) {
   if (!text.substr(at).starts_with("://")) return {at, at};
   std::string_view authority = text.substr(at + 3, 512);
   authority = authority.substr(0, authority.find_first_of("/?# \t\r\n\"'<>,\\"));
@@ -128,7 +121,8 @@ KeySpan url_password_at(std::string_view text, size_t at) {
   return {at + 3 + colon + 1, at + 3 + sign};
 }
 
-KeySpan key_at(std::string_view text, size_t at) {
+/// What to remove; where that is nothing, `end` is how far the search may skip.
+TextSpan key_at(std::string_view text, size_t at) {
   if (text[at] == '-') return private_key_at(text, at);
   if (text[at] == ':') return url_password_at(text, at);
   return prefixed_key_at(text, at);
@@ -136,21 +130,16 @@ KeySpan key_at(std::string_view text, size_t at) {
 
 }  // namespace
 
-std::optional<std::string> without_key_shapes(std::string_view text) {
-  if (text.size() < shortest_key) return std::nullopt;
-  std::string cleaned;
-  size_t copied = 0;
+std::vector<TextSpan> find_key_shapes(std::string_view text) {
+  std::vector<TextSpan> keys;
+  if (text.size() < shortest_key) return keys;
   for (size_t at = 0; at < text.size(); ++at) {
     if (!key_initials[static_cast<unsigned char>(text[at])]) continue;
-    const KeySpan key = key_at(text, at);
-    if (key.begin < key.end) {
-      cleaned.append(text.substr(copied, key.begin - copied)).append(redaction_mark);
-      copied = key.end;
-    }
+    const TextSpan key = key_at(text, at);
+    if (key.begin < key.end) keys.push_back(key);
     if (key.end > at) at = key.end - 1;
   }
-  if (copied == 0) return std::nullopt;
-  return cleaned.append(text.substr(copied));
+  return keys;
 }
 
 }  // namespace trodden

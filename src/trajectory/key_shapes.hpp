@@ -1,12 +1,13 @@
 #pragma once
 
-#include <optional>
-#include <string>
 #include <string_view>
+#include <vector>
+
+#include "trajectory/escapes.hpp"
 
 namespace trodden {
 
-/// The text with every well-known kind of credential marked as redacted; absent if it holds none.
-std::optional<std::string> without_key_shapes(std::string_view text);
+/// Where the text holds a well-known kind of credential.
+std::vector<TextSpan> find_key_shapes(std::string_view text);
 
 }  // namespace trodden

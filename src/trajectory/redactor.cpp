@@ -7,14 +7,18 @@
 #include <cmath>
 #include <set>
 
+#include "trajectory/escapes.hpp"
 #include "trajectory/key_shapes.hpp"
 #include "trodden/support/text.hpp"
+#include "trodden/support/unicode.hpp"
 
 namespace trodden {
 namespace {
 
 constexpr size_t shortest_secret = 8;
 constexpr double smallest_secret_number = 1e7;
+/// JSON text in JSON text has two layers of escapes. The limit keeps the search linear.
+constexpr int most_escape_layers = 8;
 
 bool is_secret_name(const std::string& name) {
   constexpr auto endings =
@@ -54,6 +58,61 @@ std::string kept_parsable(std::string_view original, std::string redacted) {
   return try_parse_json(quoted) ? quoted : redacted;
 }
 
+std::vector<TextSpan> with_overlaps_joined(std::vector<TextSpan> spans) {
+  std::sort(spans.begin(), spans.end(),
+            [](TextSpan left, TextSpan right) { return left.begin < right.begin; });
+  std::vector<TextSpan> joined;
+  for (const TextSpan span : spans) {
+    if (joined.empty() || joined.back().end <= span.begin) joined.push_back(span);
+    joined.back().end = std::max(joined.back().end, span.end);
+  }
+  return joined;
+}
+
+/// In "to:\nbob@shop.test", \w+@ also matches the n. Gives such an escape back, so that the text still
+/// parses.
+void spare_leading_escapes(std::string_view text, std::vector<TextSpan>& found,
+                           const std::vector<TextSpan>& escaped) {
+  auto next = escaped.begin();
+  for (TextSpan& span : found) {
+    while (next != escaped.end() && next->begin < span.begin) ++next;
+    if (next == escaped.end()) return;
+    if (span.begin == 0 || text[span.begin - 1] != '\\' || next->begin >= span.end) continue;
+    const std::string_view escape = text.substr(span.begin - 1, next->begin - span.begin + 1);
+    if (code_point_count(without_escapes(escape)) == 1) span.begin = next->begin;
+  }
+}
+
+/// Where the secrets are, in order: in the text as it stands, and under each layer of escapes.
+std::vector<TextSpan> find_secrets(std::string_view text, const std::vector<std::string>& values,
+                                   const std::vector<Regex>& patterns, int layers = most_escape_layers) {
+  std::vector<TextSpan> found = find_key_shapes(text);
+  for (const std::string& value : values) {
+    for (size_t at = text.find(value); at != text.npos; at = text.find(value, at + value.size()))
+      found.push_back({at, at + value.size()});
+  }
+  for (const Regex& pattern : patterns) {
+    if (!pattern.found_in(text)) continue;
+    // Unlike repeated calls of find(), this holds all the matches to one deadline.
+    pattern.replace(text, [&](std::string_view match) {
+      const auto begin = static_cast<size_t>(match.data() - text.data());
+      found.push_back({begin, begin + match.size()});
+      return std::string();
+    });
+  }
+  if (found.size() > 1) found = with_overlaps_joined(std::move(found));
+  if (layers == 0 || text.find('\\') == text.npos) return found;
+
+  const std::string plain = without_escapes(text);
+  if (plain.size() == text.size()) return found;
+  std::vector<TextSpan> escaped = find_secrets(plain, values, patterns, layers - 1);
+  if (escaped.empty()) return found;
+  escaped = spans_as_escaped(text, std::move(escaped));
+  spare_leading_escapes(text, found, escaped);
+  found.insert(found.end(), escaped.begin(), escaped.end());
+  return with_overlaps_joined(std::move(found));
+}
+
 }  // namespace
 
 Redactor::Redactor(const std::vector<Environment>& environments, std::vector<Regex> patterns)
@@ -64,15 +123,10 @@ Redactor::Redactor(const std::vector<Environment>& environments, std::vector<Reg
       const std::string secret(trim(value));
       if (secret.size() < shortest_secret || !is_secret_name(name)) continue;
       secrets.insert(secret);
-      // As it stands in JSON text, such as a logged request or a tool's result.
-      const std::string quoted = to_text(secret);
-      secrets.insert(quoted.substr(1, quoted.size() - 2));
+      secrets.insert(valid_utf8(secret));
     }
   }
-  // Longest first, so that a secret that holds another goes whole.
   secrets_.assign(secrets.begin(), secrets.end());
-  std::stable_sort(secrets_.begin(), secrets_.end(),
-                   [](const auto& left, const auto& right) { return left.size() > right.size(); });
 }
 
 Redactor Redactor::relative_to(std::string folder) const {
@@ -83,16 +137,17 @@ Redactor Redactor::relative_to(std::string folder) const {
 
 std::optional<std::string> Redactor::cleaned(std::string_view text) const {
   std::optional<std::string> changed;
-  const auto become = [&](std::string next) { text = changed.emplace(std::move(next)); };
-  if (!folder_.empty() && contains(text, folder_)) become(replace_all(text, folder_, "."));
-  for (const std::string& secret : secrets_) {
-    if (contains(text, secret)) become(replace_all(text, secret, redaction_mark));
+  if (!folder_.empty() && contains(text, folder_)) text = changed.emplace(replace_all(text, folder_, "."));
+  const std::vector<TextSpan> secrets = find_secrets(text, secrets_, patterns_);
+  if (secrets.empty()) return changed;
+  std::string marked;
+  size_t copied = 0;
+  for (const TextSpan secret : secrets) {
+    marked.append(text.substr(copied, secret.begin - copied)).append(redaction_mark);
+    copied = secret.end;
   }
-  if (std::optional<std::string> shapeless = without_key_shapes(text)) become(std::move(*shapeless));
-  for (const Regex& pattern : patterns_) {
-    if (pattern.found_in(text)) become(pattern.replace(text, redaction_mark));
-  }
-  return changed;
+  marked.append(text.substr(copied));
+  return marked;
 }
 
 std::string Redactor::redact(std::string_view text) const {
