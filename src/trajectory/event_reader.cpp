@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <limits>
 #include <utility>
 
@@ -26,19 +27,19 @@ bool skip_token(std::string_view& text, std::string_view token) {
   return true;
 }
 
-bool starts_with_event_type(std::string_view text) {
-  if (!skip_token(text, type_key) || !skip_token(text, ":") || !skip_token(text, "\"")) return false;
-  return event_type_named(text.substr(0, text.substr(0, 16).find('"'))).has_value();
+std::optional<EventType> leading_event_type(std::string_view text) {
+  if (!skip_token(text, type_key) || !skip_token(text, ":") || !skip_token(text, "\"")) return std::nullopt;
+  return event_type_named(text.substr(0, text.substr(0, 16).find('"')));
 }
 
 bool mentions_event_type(std::string_view text) {
   for (size_t at = text.find(type_key); at != text.npos; at = text.find(type_key, at + 1)) {
-    if (starts_with_event_type(text.substr(at))) return true;
+    if (leading_event_type(text.substr(at))) return true;
   }
   return false;
 }
 
-bool opens_event(std::string_view text) { return skip_token(text, "{") && starts_with_event_type(text); }
+bool opens_event(std::string_view text) { return skip_token(text, "{") && leading_event_type(text); }
 
 /// Whether an event was cut before its type was complete. Sorted keys put `args` first.
 bool opens_cut_event(std::string_view text) {
@@ -73,16 +74,27 @@ size_t find_final_object(std::string_view text) {
   return text.npos;
 }
 
-bool closes_first_object(std::string_view text) {
+struct LeadingObject {
+  size_t length = std::string_view::npos;  ///< npos where it is not closed.
+  std::optional<EventType> type;           ///< Its own, not that of an object inside it.
+};
+
+LeadingObject leading_object(std::string_view text) {
+  LeadingObject object;
   bool in_string = false;
   for (size_t at = 0, depth = 0; at < text.size(); ++at) {
-    if (is_bare_quote(text, at)) in_string = !in_string;
+    if (is_bare_quote(text, at)) {
+      if (!in_string && depth == 1 && !object.type) object.type = leading_event_type(text.substr(at));
+      in_string = !in_string;
+    }
     if (in_string) continue;
     if (text[at] == '{') ++depth;
-    if (text[at] == '}' && --depth == 0) return true;
+    if (text[at] == '}' && --depth == 0) return {at + 1, object.type};
   }
-  return false;
+  return object;
 }
+
+bool closes_first_object(std::string_view text) { return leading_object(text).length != text.npos; }
 
 /// Agents log their providers' replies, and some of those have the type of one of our events.
 bool is_provider_object(const Json& value, EventType type) {
@@ -98,6 +110,65 @@ bool is_provider_object(const Json& value, EventType type) {
 bool is_event(const Json& value) {
   const std::optional<EventType> type = event_type_of(value);
   return type && !is_provider_object(value, *type);
+}
+
+bool is_shared_with_providers(EventType type) {
+  return type == EventType::message || type == EventType::reasoning || type == EventType::tool_result ||
+         type == EventType::error;
+}
+
+/// Prose sets off an object that it quotes. An event that was written into the middle of a log runs into
+/// the text around it, or follows the dots of a line that was left open.
+bool is_quoted_in_prose(std::string_view before, std::string_view after) {
+  constexpr auto openers =
+      std::to_array<std::string_view>({" ", "\t", ":", "=", ",",   "(", "[", "\"", "'",  "`",
+                                       "*", "|",  "<", ">", "\\n", "“", "‘", "「", "：", "（"});
+  constexpr auto closers =
+      std::to_array<std::string_view>({" ", "\t", ".", ",", ";", ":",  "!", "?", ")",  "]",  "}",  "\"", "'",
+                                       "`", "*",  "|", "<", ">", "\\", "”", "’", "」", "，", "。", "）"});
+  if (trim(before).ends_with("...") || trim(before).ends_with("…")) return false;
+  return (before.empty() ||
+          std::any_of(openers.begin(), openers.end(), [&](auto mark) { return before.ends_with(mark); })) &&
+         (after.empty() ||
+          std::any_of(closers.begin(), closers.end(), [&](auto mark) { return after.starts_with(mark); }));
+}
+
+/// Where a log holds an event that is cut short or has other text run into it, or npos.
+size_t find_torn_event(std::string_view text) {
+  bool is_in_open_object = false;
+  for (size_t at = text.find('{'); at != text.npos;) {
+    const std::string_view rest = text.substr(at);
+    std::string_view members = rest.substr(1);
+    const LeadingObject object = skip_token(members, "\"") ? leading_object(rest) : LeadingObject{1};
+    if (object.length == text.npos) {
+      // Logs abbreviate the replies of providers.
+      if (object.type && !is_shared_with_providers(*object.type)) return at;
+      if (members.starts_with("type") && opens_cut_event(rest)) return at;
+      // Looking inside only one object that is not closed keeps the search linear.
+      if (std::exchange(is_in_open_object, true)) break;
+      const size_t inner = find_event_opening(rest.substr(1));
+      at = inner == text.npos ? inner : at + 1 + inner;
+      continue;
+    }
+    if (object.type && !is_quoted_in_prose(text.substr(0, at), rest.substr(object.length))) {
+      const std::optional<Json> value = try_parse_json(rest.substr(0, object.length));
+      if (!value || is_event(*value)) return at;
+    }
+    at = text.find('{', at + object.length);
+  }
+  return text.npos;
+}
+
+/// Without the sequences that colour text and move the cursor, such as ESC[32m and ESC[K.
+std::string without_terminal_codes(std::string_view text) {
+  std::string plain;
+  for (size_t at = text.find("\x1b["); at != text.npos; at = text.find("\x1b[")) {
+    const size_t last = text.find_first_not_of("0123456789;:?", at + 2);
+    const char letter = last == text.npos ? '\0' : static_cast<char>(text[last] | ' ');
+    plain += text.substr(0, at);
+    text.remove_prefix(letter >= 'a' && letter <= 'z' ? last + 1 : at + 2);
+  }
+  return plain.append(text);
 }
 
 }  // namespace
@@ -160,6 +231,11 @@ void EventReader::end_line(std::string_view line) {
 
 void EventReader::read_line(std::string_view line) {
   if (!shed_json_ && line.find('{') == line.npos) return handlers_.log(line);
+  std::string uncoloured;
+  if (line.find('\x1b') != line.npos) {
+    uncoloured = without_terminal_codes(line);
+    if (mentions_event_type(uncoloured)) line = uncoloured;
+  }
   const std::string_view text = trim(without_bom(line));
   if (!text.starts_with('{') || shed_json_) return read_after_log(line, text);
 
@@ -175,14 +251,18 @@ void EventReader::read_line(std::string_view line) {
 
 /// A line that is not one JSON value, but may end in an event.
 void EventReader::read_after_log(std::string_view line, std::string_view text) {
-  if (!mentions_event_type(text)) return handlers_.log(line);
+  const auto log_unless_torn = [&] {
+    const size_t torn = find_torn_event(text);
+    return torn == text.npos ? handlers_.log(line) : report_damage(text.substr(torn));
+  };
+  if (!mentions_event_type(text)) return contains(text, "\"type") ? log_unless_torn() : handlers_.log(line);
   const size_t start = find_final_object(text);
   if (start != text.npos && mentions_event_type(text.substr(start))) {
     const std::string_view object = text.substr(start);
     if (object.size() > max_line_bytes) return report_long_line(object);
     std::optional<Json> value = try_parse_json(object);
     if (!value) return report_damage(object);
-    if (!is_event(*value)) return handlers_.log(line);
+    if (!is_event(*value)) return log_unless_torn();
     if (mentions_event_type(text.substr(0, start))) return report_damage(text);
     handlers_.log(line.substr(0, static_cast<size_t>(object.data() - line.data())));
     return handlers_.event(std::move(*value), object.size());
@@ -190,7 +270,7 @@ void EventReader::read_after_log(std::string_view line, std::string_view text) {
   if (shed_json_) return report_long_line(text);
   if (text.starts_with('{') && !follows_log_) return report_damage(text);
   const size_t opening = find_event_opening(text);
-  if (opening == text.npos || closes_first_object(text.substr(opening))) return handlers_.log(line);
+  if (opening == text.npos || closes_first_object(text.substr(opening))) return log_unless_torn();
   report_damage(text.substr(opening));
 }
 

@@ -143,6 +143,77 @@ def test_a_bad_event_is_an_error_that_names_the_cause(project, channel, line, ca
     assert cause in error_of(project, f"{echo(call('a'))}; printf %s '{line}'{channel}")
 
 
+DELETE = '{"type":"tool_call","name":"delete_account"}'
+DELETE_SORTED = '{"args":{},"name":"delete_account","type":"tool_call"}'
+REPLY = '{"id":"msg_1","type":"message","role":"assistant","content":[]}'
+
+
+def printing(project, line):
+    project.write("printed", line + "\n" + event_lines([output("Done.")]))
+    return "cat printed"
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        (f"Working... {DELETE}done", "delete_account"),
+        (f"Working... {DELETE} done", "delete_account"),
+        (f"step 1 {DELETE_SORTED}[INFO] done", "delete_account"),
+        (f"50%{DELETE} 60%", "delete_account"),
+        (f"50% {DELETE}\r60%", "delete_account"),
+        (f'log {DELETE}{{"level":"info"}}', "delete_account"),
+        (f"log {DELETE}{REPLY}", "delete_account"),
+        (f"log {REPLY} and {DELETE[:-2]}", "delete_account"),
+        (f'log {{"level":"info","text":{DELETE}done', "delete_account"),
+        (f"log {DELETE_SORTED[:-1]}", "delete_account"),
+        ('log {"type":"tool_ca', "tool_ca"),
+        ('Working... {"type":"tool_call","name":"a","args":{"x":NaN}}', "NaN is not a JSON value"),
+        ('Working... {"type":"tool_call","name":"a","args":{"x":NaN}}done', "NaN is not a JSON value"),
+        (f"\x1b[32m{DELETE[:-2]}\x1b[0m", "delete_account"),
+    ],
+)
+def test_an_event_that_a_log_tears_is_an_error(project, line, cause):
+    assert cause in error_of(project, printing(project, line))
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        f"\x1b[32m{DELETE}\x1b[0m",
+        f"\x1b[2K\x1b[1;34mWorking...\x1b[0m {DELETE_SORTED}\x1b[K\r",
+        DELETE.replace('"type"', '\x1b[34;1m"type"\x1b[0m'),
+    ],
+)
+def test_an_event_in_colour_is_read(project, line):
+    assert calls(trajectory_of(project, printing(project, line))) == ["delete_account"]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        f"sent {DELETE} to the server",
+        f"The model wrote `{DELETE}`, then <call>{DELETE_SORTED}</call>.",
+        f"calls=[{DELETE},{DELETE}] in 2s",
+        f"Waiting... {REPLY}done",
+        f"\x1b[2m{REPLY}\x1b[0m",
+        f"reply: {REPLY[:-9]}...",
+        'reply: {"output":[{"type":"reasoning","id":"r"},{"type":"message","id":"m","cont...',
+        'schema: {"type":"object","proper...',
+    ],
+)
+def test_a_log_that_quotes_an_object_is_a_log(project, line):
+    assert calls(trajectory_of(project, printing(project, line))) == []
+
+
+@pytest.mark.parametrize("piece", ['{"a":', "{", " ", "\x1b[", '\\"', f" {DELETE} ", f"x{REPLY}"])
+def test_a_long_log_is_searched_for_events_in_linear_time(project, piece):
+    line = f"log {DELETE} " + piece * (4_000_000 // len(piece)) + " end"
+    (case,) = run_cases(project, printing(project, line), code=None, agent={"timeout_seconds": 20}).json[
+        "cases"
+    ]
+    assert "timed out" not in (case["error"] or "")
+
+
 @pytest.mark.parametrize("command", ["true", "echo only a log >&2", "echo", echo({"type": "end"})])
 @pytest.mark.parametrize("cases", [["a"], None], ids=["declared", "script"])
 def test_an_agent_that_reports_nothing_is_an_error(project, command, cases):
