@@ -22,6 +22,17 @@ constexpr size_t batch_bytes = size_t{1} << 20;
 /// Slow runs are the dear ones, so they do not wait for a batch to fill.
 constexpr int64_t batch_ms = 1000;
 
+// The header of the last run also has "last_seq", the newest row of `runs` when it was saved, and
+// "announced_since", the ids by suite that scripts have announced after it.
+Json last_run_header(sqlite::Database& database) {
+  Json header;
+  database.query("SELECT header FROM last_run", {},
+                 [&](const sqlite::Row& row) { header = decoded(database, row.text(0)); });
+  return header;
+}
+
+using IdsBySuite = std::map<std::string, std::set<std::string>>;
+
 }  // namespace
 
 struct History::State {
@@ -135,8 +146,9 @@ void History::save_last_run(const check::RunResult& run, const Json& origin) {
                      [&](const sqlite::Row& /*row*/) { joins = true; });
     }
     database.execute_script(joins ? "DELETE FROM last_run" : "DELETE FROM last_run; DELETE FROM last_cases");
-    database.execute("INSERT INTO last_run VALUES (?, ?)",
-                     {to_text(check::header_json(run)), to_text(origin)});
+    Json header = check::header_json(run);
+    header["last_seq"] = database.integer("SELECT max(seq) FROM runs").value_or(0);
+    database.execute("INSERT INTO last_run VALUES (?, ?)", {to_text(header), to_text(origin)});
     for (const check::CaseResult& result : run.cases) {
       database.execute("INSERT INTO last_cases VALUES (NULL, ?, ?)",
                        {result.run_id, to_text(check::to_json(result))});
@@ -164,6 +176,34 @@ std::optional<History::LastRun> History::last_run() {
       (is_new ? cases.emplace_back() : cases[position->second]) = std::move(result);
     });
     return last;
+  });
+}
+
+void History::note_announced(const std::set<CaseKey>& keys) {
+  if (keys.empty()) return flush();
+  const std::scoped_lock lock(state_->mutex);
+  state_->write([&] {
+    Json header = last_run_header(*state_->database);
+    if (!header.is_object()) return;
+    auto announced = member_or<IdsBySuite>(header, "announced_since");
+    for (const CaseKey& key : keys) announced[key.suite].insert(key.id);
+    header["announced_since"] = announced;
+    state_->database->execute("UPDATE last_run SET header = ?", {to_text(header)});
+  });
+}
+
+std::set<CaseKey> History::seen_since_last_run() {
+  return state_->read([](sqlite::Database& database) {
+    const Json header = last_run_header(database);
+    std::set<CaseKey> keys;
+    for (const auto& [suite, ids] : member_or<IdsBySuite>(header, "announced_since")) {
+      for (const std::string& id : ids) keys.insert({suite, id});
+    }
+    database.query("SELECT suite, case_id FROM runs WHERE seq > ?", {member_or<int64_t>(header, "last_seq")},
+                   [&](const sqlite::Row& row) {
+                     keys.insert({row.text(0), row.text(1)});
+                   });
+    return keys;
   });
 }
 

@@ -4,6 +4,7 @@
 
 #include "trodden/check/verdict.hpp"
 #include "trodden/support/text.hpp"
+#include "trodden/support/unicode.hpp"
 #include "trodden/workflow/project.hpp"
 #include "workflow/scope.hpp"
 #include "workflow/session.hpp"
@@ -42,6 +43,15 @@ std::vector<CaseKey> baselines_without_case(Session& session, Console& console) 
         std::binary_search(stored.begin(), stored.end(), result.key)) {
       keys.push_back(result.key);
     }
+  }
+  // One case that came back is enough to doubt the run on the others.
+  const std::set<CaseKey> seen = session.history().seen_since_last_run();
+  for (const CaseKey& key : keys) {
+    if (!seen.contains(key)) continue;
+    throw Error(fmt::format("the last run is out of date: it found {} MISSING, which has run since",
+                            printable(key.text())),
+                "Nothing was removed. Run `trodden run` again, or name the script: trodden baseline prune -- "
+                "COMMAND");
   }
   return keys;
 }

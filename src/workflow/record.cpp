@@ -60,9 +60,9 @@ class Recorder {
       if (!execution_.was_cut_short() || has_failure || std::ssize(runs) >= options_.runs)
         conclude(position, std::exchange(runs, {}));
     }
+    session_.history().note_announced(execution_.announced());
     if (concluded_.empty() && !execution_.was_cut_short())
       throw scope_.nothing_selected(execution_.announced());
-    session_.history().flush();
 
     check::RunResult result{
         .command = "record", .interrupted_by = interrupt::signal_number(), .stopped = execution_.overspent()};

@@ -1,5 +1,6 @@
 """init, validate, list, tools, baseline list and baseline prune."""
 
+import pytest
 from harness import call, output
 
 
@@ -118,3 +119,32 @@ def test_prune_of_a_script_rests_on_a_clean_run(project):
     assert project.trodden("baseline", "prune").out == "removed default/c\n"
     announce("a")
     assert project.trodden("baseline", "prune", "--", "cat", "events/all").out == "removed default/b\n"
+
+
+def script_of(project, *case_ids):
+    events = [event for name in case_ids for event in ({"type": "start", "case": name}, output(1))]
+    project.script("all", *events)
+    return "--", "cat", "events/all"
+
+
+@pytest.mark.parametrize(
+    "later",
+    [["record", "--update"], ["record"], ["record", "--update", "--case", "a"], ["trace"]],
+    ids=" ".join,
+)
+def test_prune_does_not_rest_on_a_run_whose_missing_cases_came_back(project, later):
+    project.trodden("record", *script_of(project, "a", "b", "c"))
+    project.trodden("run", *script_of(project, "a"), code=1)
+    project.trodden(*later, *script_of(project, "a", "b"))
+    before = project.files()
+    assert "out of date: it found default/b MISSING" in project.trodden("baseline", "prune", code=2).err
+    assert project.files() == before
+    project.trodden("run", *script_of(project, "a", "b"), code=1)
+    assert project.trodden("baseline", "prune").out == "removed default/c\n"
+
+
+def test_prune_follows_the_recording_of_a_renamed_case(project):
+    project.trodden("record", *script_of(project, "a", "old"))
+    project.trodden("run", *script_of(project, "a", "new"), code=1)
+    project.trodden("record", *script_of(project, "a", "new"))
+    assert project.trodden("baseline", "prune").out == "removed default/old\n"

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -41,6 +42,10 @@ class History {
   };
   /// Cases that passed may lack their trajectories; trajectory_of() has them.
   std::optional<LastRun> last_run();
+  /// Flushes, and notes that a script has these cases, whether or not their runs were added.
+  void note_announced(const std::set<CaseKey>& keys);
+  /// The cases that were added or noted after the last run was saved.
+  std::set<CaseKey> seen_since_last_run();
   std::optional<Trajectory> trajectory_of(const std::string& run_id);
 
   /// The newest first.
