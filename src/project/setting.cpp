@@ -2,6 +2,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "project/document.hpp"
@@ -20,6 +21,26 @@ std::string kind_of_value(const Json& value) {
   if (value.is_array()) return "a list";
   if (value.is_object()) return "a mapping";
   return printable(abbreviated(to_text(value), 60));
+}
+
+/// Whether `a, b` under this key is a list that lacks its brackets. In a phrase or a pattern, it may be
+/// meant.
+bool lists_names(std::string_view key) {
+  constexpr auto keys = std::to_array<std::string_view>(
+      {"tags", "must_call", "must_not_call", "ordered", "must_route_to", "must_not_route_to",
+       "allowed_error_types", "contains_any", "text", "ignore", "unordered", "files", "suites", "dataset",
+       "capture", "fail_on"});
+  return std::find(keys.begin(), keys.end(), key) != keys.end();
+}
+
+/// A comma inside brackets belongs to a JSONPath or a glob.
+bool has_bare_comma(std::string_view text) {
+  int depth = 0;
+  return std::any_of(text.begin(), text.end(), [&depth](char c) {
+    if (c == '[' || c == '{' || c == '(') ++depth;
+    if (c == ']' || c == '}' || c == ')') --depth;
+    return c == ',' && depth <= 0;
+  });
 }
 
 std::string json_line_hint(std::string_view line) {
@@ -116,6 +137,10 @@ void Setting::allow_keys(const KeyNames& keys, std::string_view advice) const {
 
 std::vector<Setting> Setting::items() const {
   if (!*this) return {};
+  if (json().is_string() && lists_names(name_) && has_bare_comma(text())) {
+    throw error(fmt::format("'{}' has a comma, but is one value and not a list", name_),
+                R"(Write a list in brackets, as ["a", "b"]; or one value that holds a comma as ["a, b"].)");
+  }
   if (!json().is_array()) return {*this};
   std::vector<Setting> found;
   for (size_t i = 0; i < json().size(); ++i) {

@@ -67,6 +67,17 @@ bool swallows_settings(std::string_view quoted, int block_column) {
   });
 }
 
+/// Whether a comment reads as a value, as #1 and #general do, and not as `# a remark` or `#[old, value]`.
+bool reads_as_value(std::string_view comment) {
+  if (comment.size() < 2 || comment[0] != '#') return false;
+  const auto first = static_cast<unsigned char>(comment[1]);
+  return std::isalnum(first) != 0 || first >= 0x80;
+}
+
+std::string_view after_any_of(std::string_view text, std::string_view skipped) {
+  return text.substr(std::min(text.find_first_not_of(skipped), text.size()));
+}
+
 class DocumentBuilder : public YAML::EventHandler {
  public:
   explicit DocumentBuilder(Document& document) : document_(document) {}
@@ -83,6 +94,10 @@ class DocumentBuilder : public YAML::EventHandler {
     if (expects_key()) {
       const std::string_view rest = text_from(mark);
       value.json = std::string(trim(rest.substr(0, rest.find_first_of(":\n"))));
+    } else if (!open_.empty() && open_.back().key) {
+      check_empty_member(*open_.back().key);
+    } else if (!open_.empty() && !open_.back().flow) {
+      check_empty_item(mark);
     }
     add(std::move(value), anchor);
   }
@@ -112,6 +127,7 @@ class DocumentBuilder : public YAML::EventHandler {
         tag == "!" || tag.ends_with(":str") ? Json(with_escapes_repaired(text)) : unquoted_value(text);
     if (!value.json.is_string()) value.marks.typed = text;
     value.merges = tag == "?" && text == "<<";
+    if (expects_key()) value.after_key = text_after_key(mark, text);
     add(std::move(value), anchor);
   }
 
@@ -133,6 +149,7 @@ class DocumentBuilder : public YAML::EventHandler {
     size_t bytes = sizeof(Json) + sizeof(Marks);
     size_t depth = 0;
     bool merges = false;
+    std::string_view after_key;  ///< The rest of the file; empty where the key's end is not known.
   };
 
   struct Collection {
@@ -199,8 +216,48 @@ class DocumentBuilder : public YAML::EventHandler {
     const std::string_view rest = text_from(mark);
     if (!rest.starts_with(text) || rest.size() < text.size() + 3) return;
     if (rest.substr(text.size(), 2) != " #" || !is_decimal_digit(rest[text.size() + 2])) return;
-    throw error(mark, "YAML reads everything from ' #' on as a comment",
-                "Put the whole value in quotes; or, for a comment, put a space after the #.");
+    throw taken_for_comment(mark.line + 1);
+  }
+
+  Error taken_for_comment(int line) const {
+    return document_.error_at(line, "YAML reads everything from ' #' on as a comment",
+                              "Put the whole value in quotes; or, for a comment, put a space after the #.");
+  }
+
+  std::string_view text_after_key(const YAML::Mark& mark, const std::string& key) const {
+    const std::string_view rest = text_from(mark);
+    if (rest.starts_with('"') || rest.starts_with('\'')) {
+      const size_t end = closing_quote(rest, 0);
+      return end == rest.npos ? std::string_view() : rest.substr(end + 1);
+    }
+    return rest.starts_with(key) ? rest.substr(key.size()) : std::string_view();
+  }
+
+  /// YAML makes a null of `input: #1 priority`, and of `world` in `{q: Hello, world}`.
+  void check_empty_member(const Value& key) const {
+    const std::string_view rest = after_any_of(key.after_key, " \t\n");
+    if (rest.starts_with(':')) {
+      if (reads_as_value(after_any_of(rest.substr(1), " \t"))) throw taken_for_comment(key.marks.line);
+    } else if (open_.back().flow && !rest.empty()) {
+      throw document_.error_at(
+          key.marks.line,
+          fmt::format("YAML reads '{}' as a key with no value",
+                      printable(abbreviated(as_text(key.json), 60))),
+          "Inside { }, put text that holds a comma in quotes, and write ': ' after each key.");
+    }
+  }
+
+  /// Likewise of `- #1 priority`. The mark of an empty item is that of whatever follows it.
+  void check_empty_item(const YAML::Mark& mark) const {
+    std::string_view before = std::string_view(document_.text).substr(0, static_cast<size_t>(mark.pos));
+    while (!before.empty()) {
+      const size_t line_start = before.rfind('\n') + 1;
+      const std::string_view line = trim(before.substr(line_start));
+      if (line.starts_with("- ") && reads_as_value(after_any_of(line, "- ")))
+        throw taken_for_comment(static_cast<int>(std::count(before.begin(), before.end(), '\n')) + 1);
+      if (line_start == 0 || (!line.empty() && !line.starts_with('#'))) return;
+      before = before.substr(0, line_start - 1);
+    }
   }
 
   void check_indentation(const YAML::Mark& mark) const {

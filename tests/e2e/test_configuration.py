@@ -45,6 +45,17 @@ MISTAKES = [
     ("assert:\n  output:\n    not_contains: “sorry”\n", 4, "curly quotes"),
     ("jobs:\u00a02\nsuite: a\n", 2, "no-break space"),
     ("```\n", 2, "Markdown fence"),
+    (CASE + "    tags: smoke, fast\n", 5, "not a list"),
+    ("assert:\n  trace:\n    must_not_call: delete,refund\n", 4, "not a list"),
+    ("tools:\n  send:\n    ignore: request_id, sent_at\n", 4, "not a list"),
+    ("cases:\n  - id: a\n    input: #1 priority is my refund\n    tags: [a]\n", 4, "as a comment"),
+    ('cases:\n  - id: a\n    input:\n      "channel": #general', 5, "as a comment"),
+    (CASE + "    turns:\n      - #1 priority\n\n      # next\n      - Thanks\n", 6, "as a comment"),
+    (CASE + "    turns:\n      - Hello\n      - #1 priority", 7, "as a comment"),
+    (CASE + "    turns:\n      - #1 priority\n  - id: b\n", 6, "as a comment"),
+    ("cases:\n  - id: a\n    input: {q: Hello, world}\n", 4, "'world' as a key with no value"),
+    ("cases: [{id: a, input: {é: 1, amount: 1,000, to: b}}]\n", 2, "'000' as a key with no value"),
+    ("cases: [{id: a, input: {order:5}}]\n", 2, "'order:5' as a key with no value"),
     ("budget: {max_cost_usd: $5}\n", 2, "must be a number"),
     ("budget: {prices: {m: {input_per_mtok: 1}}}\n", 2, "'output_per_mtok' is missing"),
 ]
@@ -63,6 +74,33 @@ def test_a_mistake_is_shown_before_any_agent_starts(project, text, line, says):
     message = project.trodden("run", code=2).err
     assert f"trodden.yaml:{line}: " in message and says in message
     assert not (project.root / "started").exists()
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("# a comment\n      q: 1", {"q": 1}),
+        ("#comment\n      - 1", [1]),
+        ("# none yet", None),
+        ("#[old, value]", None),
+        ("null #unset", None),
+        ("\n    #tags: [a]", None),
+        ('{a: null, b: , "c" : ~, d: "x, y",}', {"a": None, "b": None, "c": None, "d": "x, y"}),
+        (
+            "\n      - #first\n        q: 1\n      - null\n      - # none\n      -",
+            [{"q": 1}, None, None, None],
+        ),
+    ],
+)
+def test_comments_and_nulls_that_are_meant(project, text, value):
+    project.write("trodden.yaml", f"{AGENT}cases:\n  - id: a\n    input: {text}\n")
+    assert project.trodden("list", "--json").json["cases"][0]["input"] == value
+
+
+def test_commas_that_are_meant(project):
+    rules = "tools:\n  send:\n    ignore: $.to[0,1]\nassert:\n  output:\n    contains: Hello, world\n"
+    project.write("trodden.yaml", AGENT + rules + CASE + '    tags: ["a, b"]\n')
+    assert project.trodden("list", "--json").json["cases"][0]["tags"] == ["a, b"]
 
 
 def test_an_error_quotes_its_line(project):
