@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <unordered_set>
 
 #include "trodden/query/jsonpath.hpp"
 #include "trodden/support/json.hpp"
@@ -16,6 +17,7 @@ namespace trodden::compare {
 
 /// The same on every machine, and for values that same_json finds equal.
 using Hash = uint64_t;
+using Hashes = std::unordered_set<Hash>;
 Hash hash_text(std::string_view text);
 Hash hash_json(const Json& value);
 Hash combined(Hash first, Hash second);
