@@ -50,8 +50,13 @@ Parts parts_of_logged(const Json& message) {
   format_of_logged(message).read_message(message, parts);
   const Json& calls = member(message, "tool_calls");
   if (!calls.is_null() && !calls.is_array()) throw wrong_member_type("tool_calls", calls);
+  // Only a call of a built-in tool is named by its type.
+  const std::string type = string_member(message, "type");
+  const bool lacks_name = (type == "function_call" || type == "custom_tool_call" || type == "mcp_call") &&
+                          string_member(message, "name").empty();
   for (Part& part : parts) {
-    if (part.kind == Part::Kind::tool_call && part.name.empty()) throw Error("a tool call has no name");
+    if (part.kind == Part::Kind::tool_call && (part.name.empty() || lacks_name))
+      throw Error("a tool call has no name");
     // Before calls had ids, a result named its function.
     if (part.id.empty()) part.id = part.name;
   }

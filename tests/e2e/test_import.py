@@ -328,3 +328,8 @@ def test_different_inputs_are_one_case_only_by_a_chosen_id(project):
     assert "different inputs" in project.trodden("import", "log", "--baseline", code=2).err
     assert not project.files()
     assert "different inputs" in project.trodden("import", "log", "--baseline", "--id", "id").err
+
+
+def test_a_function_call_with_no_name_is_refused(project):
+    project.write("log", {"input": "Refund", "output": [RESPONSES[0] | {"name": None}]})
+    assert "has no name" in project.trodden("import", "log", code=2).err
