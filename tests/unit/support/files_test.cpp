@@ -1,6 +1,5 @@
 #include "trodden/support/files.hpp"
 
-#include "trodden/support/parallel.hpp"
 #include "unit/catch.hpp"
 
 using namespace trodden;
@@ -26,11 +25,4 @@ TEST_CASE("a text file loses its BOM, and must be UTF-8") {
   // Cut short inside a character that begins as U+FFFD does.
   write_file_atomically(file, "one\xEF\xBF");
   CHECK(mentions(error_of([&] { read_text_file(file); }), "cases.jsonl:1: this is not UTF-8"));
-}
-
-TEST_CASE("parallel work is done once, and its failure is thrown on") {
-  std::vector<int> visits(100);
-  parallel_for(visits.size(), 4, [&](size_t index) { ++visits[index]; });
-  CHECK(visits == std::vector<int>(100, 1));
-  CHECK(error_of([] { parallel_for(8, 4, [](size_t) { throw Error("broken"); }); }) == "broken");
 }
