@@ -6,6 +6,7 @@
 #include <cmath>
 #include <initializer_list>
 
+#include "trodden/providers/transcript.hpp"
 #include "trodden/support/text.hpp"
 
 namespace trodden::capture::conventions {
@@ -23,13 +24,8 @@ bool is_one_of(std::string_view value, Keys values) {
   return std::find(values.begin(), values.end(), value) != values.end();
 }
 
-/// Attributes seldom hold structures, so objects and lists come as JSON text.
-Json structured(const Json& value) {
-  if (!value.is_string()) return value;
-  const std::string_view text = trim(value.get_ref<const std::string&>());
-  if (!text.starts_with('{') && !text.starts_with('[')) return value;
-  return try_parse_json(text).value_or(value);
-}
+// Attributes seldom hold structures, so objects and lists come as text.
+using providers::structured;
 
 /// The items of a list that was flattened into `prefix.0.key`, `prefix.1.key` and so on.
 std::vector<Json> flattened_list(const Json& attributes, std::string_view prefix) {

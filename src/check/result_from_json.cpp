@@ -127,6 +127,7 @@ CaseResult case_from_json(const Json& stored) {
   const std::optional<Verdict> verdict = verdict_named(read_text(stored, "verdict"));
   if (!verdict) throw wrong_member_type("verdict", member(stored, "verdict"));
   result.verdict = *verdict;
+  result.disposition = read_text(stored, "disposition");
   result.location = {read_text(stored, "file"), member_or<int>(stored, "line")};
   result.input = member(stored, "input");
   result.tags = member_or<Texts>(stored, "tags");

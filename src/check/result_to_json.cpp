@@ -50,6 +50,7 @@ void add_particulars(Json& stored, const CaseResult& result) {
     if (!text.empty()) stored[key] = text;
   };
   add_text("file", result.location.file);
+  add_text("disposition", result.disposition);
   add_text("framework", result.framework);
   add_text("model", result.model);
   add_text("divergence", result.comparison.divergence);

@@ -120,6 +120,12 @@ workflow::OutputOptions output_options(const Arguments& arguments) {
   workflow::OutputOptions options;
   options.format = format_of(format_name(arguments));
   options.file = arguments.value("--output");
+  std::error_code absent;
+  if (options.file && (is_script_file(*options.file) || is_yaml_file(*options.file)) &&
+      fs::exists(*options.file, absent)) {
+    throw Error(fmt::format("--output would overwrite {}, which is no report", display_path(*options.file)),
+                "Give --output a file of its own, such as report.json.");
+  }
   for (const std::string& name : arguments.list("--report")) options.reports.push_back(format_of(name));
   options.verbose = arguments.has("--verbose");
   return options;

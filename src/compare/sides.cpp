@@ -124,6 +124,7 @@ void Sides::prepare_run(const Trajectory& run, const Freed& freed) {
   after_.reserve(run.steps.size());
   for (size_t i = 0; i < run.steps.size(); ++i) {
     Action& action = after_.emplace_back(classified(run, i, rules_));
+    run_shows_model_ = run_shows_model_ || action.step->kind == StepKind::llm_call;
     prepare(action, !fresh_ids_.empty());
     if (!fresh_ids_.empty()) {
       if (recorded_shapes.empty()) {

@@ -59,6 +59,7 @@ class Sides {
   LazyCopy recorded_value(LazyCopy value) const;
   LazyCopy run_value(LazyCopy value) const;
   const FreshIds& fresh_ids() const { return fresh_ids_; }
+  bool run_shows_model() const { return run_shows_model_; }
 
  private:
   void prepare(Action& action, bool with_fresh_ids);
@@ -71,6 +72,7 @@ class Sides {
   FreshIds fresh_ids_;
   std::vector<Action> before_;
   std::vector<Action> after_;
+  bool run_shows_model_ = false;
 };
 
 }  // namespace trodden::compare

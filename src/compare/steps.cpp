@@ -115,12 +115,24 @@ bool is_the_answer(const Scene& scene, const Row& row) {
          same_json(row.after->step->args, scene.run.answer);
 }
 
+/// Where model traffic is seen, a call is a step as soon as the model asks for it. Only its result shows that
+/// it ran.
+bool is_left_unanswered(const Scene& scene, const Row& row) {
+  return row.before->step->result && !row.after->step->result && scene.sides.run_shows_model();
+}
+
 std::vector<Change> call_changes(const Scene& scene, const Row& row) {
   const bool both_wrote = row.before->took_effect() && row.after->took_effect();
   const bool matters =
       both_wrote || (row.before->role == Role::write && row.before->failed != row.after->failed);
   std::vector<Change> changes;
   if (row.before->failed != row.after->failed) changes.push_back(outcome_changed(*row.before, *row.after));
+  if (both_wrote && is_left_unanswered(scene, row)) {
+    Change& change = changes.emplace_back(
+        change_to(*row.before, "dropped", true, "is asked for, but no longer has a result"));
+    change.before = *row.before->args;
+    change.detail = "nothing shows that the agent ran it";
+  }
   for (Change& change : argument_changes(scene, row, suspicious_if(matters)))
     changes.push_back(std::move(change));
   return changes;

@@ -123,8 +123,7 @@ std::optional<ForeignProject> find_foreign_project(const ImportSource& source) {
     const bool is_its_store = path.filename() == ".brooder" || path.filename() == ".agentguard";
     return foreign_project_in(is_its_store ? path.parent_path() : path, source.format);
   }
-  const bool is_yaml = path.extension() == ".yaml" || path.extension() == ".yml";
-  if (source.format ? source.format < ImportFormat::brooder : !is_yaml) return std::nullopt;
+  if (source.format ? source.format < ImportFormat::brooder : !is_yaml_file(path)) return std::nullopt;
   const bool has_entrypoint = static_cast<bool>(project::read_yaml(path)["agent"]["entrypoint"]);
   if (!source.format && !has_entrypoint && !contains(path.filename().native(), "brooder")) {
     throw Error(Location{display_path(path)}, "this is neither brooder.yaml nor an AgentGuard configuration",

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
 #include <map>
 #include <protozero/pbf_writer.hpp>
 
@@ -38,19 +37,6 @@ constexpr int as_int = 6;
 
 using OtelPairs = std::map<std::string, std::string>;
 
-std::string otel_decoded(std::string_view text) {
-  std::string decoded;
-  for (size_t i = 0; i < text.size(); ++i) {
-    unsigned char byte = 0;
-    const char* digits = text.data() + i + 1;
-    const bool escaped = text[i] == '%' && i + 2 < text.size() &&
-                         std::from_chars(digits, digits + 2, byte, 16).ptr == digits + 2;
-    decoded += escaped ? static_cast<char>(byte) : text[i];
-    if (escaped) i += 2;
-  }
-  return decoded;
-}
-
 /// A variable of the form `key=value,key=value`, with percent-encoded values.
 void add_otel_pairs(OtelPairs& pairs, const char* variable) {
   const std::string text = environment_variable(variable).value_or("");
@@ -59,7 +45,7 @@ void add_otel_pairs(OtelPairs& pairs, const char* variable) {
     const size_t equals = pair.find('=');
     if (equals == pair.npos)
       throw Error(fmt::format("{} must be key=value pairs, with commas between", variable));
-    pairs[std::string(trim(pair.substr(0, equals)))] = otel_decoded(trim(pair.substr(equals + 1)));
+    pairs[std::string(trim(pair.substr(0, equals)))] = percent_decoded(trim(pair.substr(equals + 1)));
   }
 }
 

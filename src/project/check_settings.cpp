@@ -3,6 +3,7 @@
 #include <span>
 
 #include "project/settings.hpp"
+#include "trodden/support/regex.hpp"
 #include "trodden/support/text.hpp"
 #include "trodden/support/unicode.hpp"
 
@@ -123,6 +124,12 @@ Json read_mock(const Setting& entry) {
   }
   if (entry["args_equals"]) mock["args_equals"] = entry["args_equals"].json();
   for (const ValueTest& test : read_value_tests(entry["args_jsonpath"])) {
+    static const Regex plain_path(R"(^\$(\.[\w-]+|\[\d+\])*$)");
+    if (!plain_path.found_in(test.path.text())) {
+      throw entry["args_jsonpath"].error(
+          fmt::format("a mock cannot be matched by the path {}", test.path.text()),
+          "Use only names and indices, as in $.items[0].id, or use match_args.");
+    }
     Json written = test.written;
     written["path"] = test.path.text();
     mock["args_jsonpath"].push_back(std::move(written));

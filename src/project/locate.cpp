@@ -66,11 +66,6 @@ Error folder_as_target(const fs::path& folder) {
 
 }  // namespace
 
-bool is_yaml_file(const fs::path& path) {
-  const std::string extension = ascii_lower(path.extension().native());
-  return extension == ".yaml" || extension == ".yml";
-}
-
 bool has_config_name(const fs::path& path) { return path.stem() == "trodden" && is_yaml_file(path); }
 
 std::optional<fs::path> find_config(fs::path folder) {

@@ -11,7 +11,6 @@ namespace trodden::project {
 
 constexpr const char* agentguard_impact_file = "agentguard-impact.yml";
 
-bool is_yaml_file(const fs::path& path);
 bool has_config_name(const fs::path& path);
 /// trodden.yaml in this folder or above.
 std::optional<fs::path> find_config(fs::path folder);

@@ -189,8 +189,9 @@ std::vector<NextCommand> next_commands(const check::RunResult& run, Reader reade
   } else if (!to_accept.empty()) {
     next.push_back({"accept", approve_command(run, accepted)});
   }
-  if (summary.stale > 0) next.push_back({"refresh", "trodden run --replay-or-live", true});
-  if (summary.missing > 0) next.push_back({"prune", "trodden baseline prune"});
+  if (summary.stale > 0)
+    next.push_back({"refresh", "trodden run --replay-or-live", NextCommand::Needs::agent});
+  if (summary.missing > 0) next.push_back({"prune", "trodden baseline prune", NextCommand::Needs::project});
   return next;
 }
 

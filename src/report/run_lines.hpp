@@ -31,9 +31,12 @@ std::vector<Remark> remarks_on(const check::RunResult& run);
 Lines remark_lines(const check::RunResult& run);
 
 struct NextCommand {
+  /// What the command must be told again, since it does not go by the last run.
+  enum class Needs { nothing, project, agent };
+
   std::string purpose;
   std::string command;
-  bool runs_agent = false;
+  Needs needs = Needs::nothing;
 };
 /// Only a reader on the machine that ran has the run store.
 enum class Reader { here, anywhere };

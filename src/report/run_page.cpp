@@ -1,4 +1,4 @@
-#include "trodden/report/run_page.hpp"
+#include "report/run_page.hpp"
 
 #include <fmt/format.h>
 

@@ -43,7 +43,9 @@ Lines closing_lines(const check::RunResult& run, const Style& style) {
   lines.push_back(
       {{summary_text(run), check::exit_code_of(run) == exit_code::success ? Tone::good : Tone::bad}});
   for (const NextCommand& next : next_commands(run, Reader::here, style.detail)) {
-    const std::string command = next.command + (next.runs_agent ? style.agent_words : "");
+    std::string command = next.command;
+    if (next.needs != NextCommand::Needs::nothing) command += style.project_words;
+    if (next.needs == NextCommand::Needs::agent) command += style.agent_words;
     lines.push_back({{fmt::format("  {:<9}", next.purpose + ":"), Tone::quiet}, {command}});
   }
   return lines;

@@ -222,6 +222,7 @@ FinishedRun CaseRun::finish() && {
   if (!causes.empty())
     outcome_.error = valid_utf8(redactor_->redact(fmt::to_string(fmt::join(causes, "\n"))));
   outcome_.damaged = damage_.has_value();
+  outcome_.event_bytes = event_bytes_;
   outcome_.log = log_.text(*redactor_);
   redactor_->redact_within(outcome_.input);
   outcome_.framework = redactor_->redact(outcome_.framework);

@@ -15,19 +15,15 @@
 #include "trodden/support/parallel.hpp"
 
 namespace trodden::runner {
-namespace {
 
-/// Under a low limit on open files, fewer agents run at once, in place of some failing to start.
-size_t affordable_slots() {
+size_t affordable_jobs(size_t wanted) {
   constexpr rlim_t kept_for_the_rest = 20;
   constexpr rlim_t needed_by_each = 10;
   rlimit limit{};
   if (::getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur < kept_for_the_rest + needed_by_each)
     return 1;
-  return (limit.rlim_cur - kept_for_the_rest) / needed_by_each;
+  return std::clamp<size_t>(wanted, 1, (limit.rlim_cur - kept_for_the_rest) / needed_by_each);
 }
-
-}  // namespace
 
 struct Runner::State {
   RunContext context;
@@ -61,21 +57,23 @@ void Runner::run(const std::vector<Job>& jobs, size_t parallel,
   const auto fill_slot = [&](size_t /*number*/) {
     Slot slot(context);
     try {
-      for (size_t index = next++; index < jobs.size() && !context.stopped(); index = next++) {
+      for (size_t following = next++; following < jobs.size() && !context.stopped();) {
+        const size_t index = following;
         const Job& job = jobs[index];
         const project::Suite* suite = job.tested->suite.get();
         std::optional<FinishedRun> finished = slot.run(job, programs.at(suite));
-        if (!finished) continue;
+        if (!finished) return;
+        following = next++;
+        slot.prepare_for(following < jobs.size() ? &jobs[following] : nullptr, finished->outcome);
         state_->watch.pass(std::move(*finished), suite->agent, job.request,
                            [&on_outcome, index](Outcome outcome) { on_outcome(index, std::move(outcome)); });
       }
-      slot.retire_worker();
     } catch (...) {
       context.stop();
       throw;
     }
   };
-  const size_t slots = std::min({std::max<size_t>(parallel, 1), affordable_slots(), jobs.size()});
+  const size_t slots = std::min(affordable_jobs(parallel), jobs.size());
   state_->supervise([&] { parallel_for(slots, slots, fill_slot); });
 }
 

@@ -12,6 +12,13 @@ constexpr double seconds_to_retire = 2;
 /// A worker's exporter sends the last spans of a case from another thread, after `end`.
 constexpr double seconds_for_late_spans = 2;
 
+std::string went_on_working(std::string_view which_case) {
+  return fmt::format(
+      "the worker went on working after the `end` of {}\n"
+      "Send `end` last, once every thread and task of the case is done.",
+      which_case);
+}
+
 std::string bare_input_of(const project::Case& tested) {
   std::string text = as_text(tested.input);
   // `read` in a shell fails on a line with no end.
@@ -48,7 +55,8 @@ void Slot::on_log(std::string_view text) {
 }
 
 void Slot::on_damage(const Error& error) {
-  if (current_ != nullptr) current_->abandon(error.full_text());
+  if (current_ != nullptr) return current_->abandon(error.full_text());
+  came_late_ = true;
 }
 
 void Slot::on_spans(std::vector<capture::Span> spans, size_t bytes) {
@@ -112,11 +120,7 @@ Slot::Ending Slot::send_and_wait(const Job& job, CaseRun& run) {
   if (request_file_) request_file_->rewrite(has_mocks(tested, job.request) ? request : "");
   if (agent_->started()) agent_->catch_up();
   agent_->exclusively([&] {
-    if (std::exchange(came_late_, false)) {
-      run.abandon(
-          "the worker went on working after the `end` of the case before this one\n"
-          "Send `end` last, once every thread and task of the case is done.");
-    }
+    if (std::exchange(came_late_, false)) run.abandon(went_on_working("the case before this one"));
     current_ = &run;
     has_ended_ = false;
   });
@@ -179,13 +183,10 @@ void Slot::conclude(Ending ending, const project::Case& tested, CaseRun& run) {
 
 std::optional<FinishedRun> Slot::run(const Job& job, const Program& program) {
   const project::Case& tested = *job.tested;
-  const project::Agent& agent = tested.suite->agent;
-  const bool has_workspace = !tested.workspace.empty();
-  if (has_workspace || worker_suite_ != tested.suite.get() || worker_model_ != job.request.model)
-    retire_worker();
   std::optional<Workspace> copy;
-  const Workspace* workspace =
-      has_workspace ? &copy.emplace(tested.workspace, agent.workspace_ignore) : nullptr;
+  const Workspace* workspace = tested.workspace.empty()
+                                   ? nullptr
+                                   : &copy.emplace(tested.workspace, tested.suite->agent.workspace_ignore);
 
   CaseRun run(context_, tested.suite, tested.key, workspace);
   run.describe(tested);
@@ -201,6 +202,15 @@ std::optional<FinishedRun> Slot::run(const Job& job, const Program& program) {
   run_assert_commands(context_, tested, workspace, finished.outcome);
   if (context_.stopped() && !finished.outcome.commands.empty()) return std::nullopt;
   return finished;
+}
+
+void Slot::prepare_for(const Job* next, Outcome& last) {
+  if (agent_ && next != nullptr && next->tested->workspace.empty() &&
+      worker_suite_ == next->tested->suite.get() && worker_model_ == next->request.model) {
+    return;
+  }
+  retire_worker();
+  if (std::exchange(came_late_, false) && !last.error) last.error = went_on_working("this case");
 }
 
 void Slot::retire_worker() {

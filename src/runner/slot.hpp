@@ -19,8 +19,8 @@ class Slot : private Recipient {
 
   /// `program` is that of the job's agent. Absent where the run was stopped.
   std::optional<FinishedRun> run(const Job& job, const Program& program);
-  /// Closes a worker's input, and gives it a moment to exit.
-  void retire_worker();
+  /// Lets a worker go unless it can serve `next`, which may be null. What it still does then fails `last`.
+  void prepare_for(const Job* next, Outcome& last);
 
  private:
   enum class Ending { ended, exited, abandoned, timed_out, stopped };
@@ -38,6 +38,8 @@ class Slot : private Recipient {
   Ending wait_for_ending(CaseRun& run, double timeout_seconds);
   void wait_for_spans(const CaseRun& run);
   void conclude(Ending ending, const project::Case& tested, CaseRun& run);
+  /// Closes a worker's input, and gives it a moment to exit.
+  void retire_worker();
   void explain(Ending ending, const project::Agent& agent, CaseRun& run);
 
   RunContext& context_;

@@ -52,11 +52,9 @@ bool leads_to_outer_repository(const fs::path& file, const fs::path& root) {
 }
 
 bool is_script_or_program(const fs::path& path) {
-  static const std::set<std::string> extensions{".py", ".js", ".mjs", ".cjs", ".ts",  ".mts",
-                                                ".sh", ".rb", ".pl",  ".php", ".jar", ".go"};
   std::error_code ignored;
   const fs::file_status status = fs::status(path, ignored);
-  return is_executable(status) || (fs::is_regular_file(status) && extensions.contains(path.extension()));
+  return is_executable(status) || (fs::is_regular_file(status) && is_script_file(path));
 }
 
 /// Some tools leave folders read-only, which nothing can be removed from.
@@ -112,7 +110,7 @@ void Workspace::copy_folder(const fs::path& relative, bool ignored) const {
     const bool is_scratch = entry.path().parent_path() == holder_.path().parent_path() &&
                             name.filename().native().starts_with("trodden-");
     // The history, and a baseline that is being written.
-    const bool is_ours = name.filename() == ".trodden" || name.filename().native().starts_with(".trodden-");
+    const bool is_ours = name.filename() == ".trodden" || is_unfinished_write(name);
     if (is_scratch || is_ours) continue;
     if (entry.is_symlink()) {
       copy_link(name, ignored || ignores(name));

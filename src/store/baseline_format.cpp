@@ -138,11 +138,12 @@ Variant variant_from_json(Json& stored, const Json& result_parts) {
   if (count < 1 || count > most_recordings || std::trunc(count) != count) {
     throw wrong_member_type("count", stored["count"]);
   }
-  return {.trajectory = trajectory_from_json(stored),
-          .count = static_cast<int>(count),
-          .other_answers = member_or<std::vector<Json>>(stored, "other_answers"),
-          .other_runs = member_or<std::vector<std::string>>(stored, "other_runs"),
-          .occasional = member_or<std::vector<std::string>>(stored, "occasional")};
+  Variant variant{.count = static_cast<int>(count),
+                  .other_answers = member_or<std::vector<Json>>(stored, "other_answers"),
+                  .other_runs = member_or<std::vector<std::string>>(stored, "other_runs"),
+                  .occasional = member_or<std::vector<std::string>>(stored, "occasional")};
+  variant.trajectory = trajectory_from_json(std::move(stored));
+  return variant;
 }
 
 Json freed_to_json(const Baseline& baseline) {

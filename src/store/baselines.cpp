@@ -148,12 +148,15 @@ Json BaselineStore::load_recording(const CaseKey& key) const {
   });
 }
 
-std::vector<CaseKey> BaselineStore::keys() const {
+std::vector<CaseKey> BaselineStore::keys(const std::set<std::string>& except_suites) const {
+  std::set<std::string> skipped;
+  for (const std::string& suite : except_suites) skipped.insert(file_stem(suite));
   std::vector<CaseKey> found;
   for (const fs::directory_entry& folder : entries_of(folder_)) {
     std::error_code ignored;
     const std::string folder_name = folder.path().filename().string();
-    if (!folder.is_directory(ignored) || folder_name.starts_with('.')) continue;
+    if (!folder.is_directory(ignored) || folder_name.starts_with('.') || skipped.contains(folder_name))
+      continue;
     const std::optional<std::string> suite = name_from_stem(folder_name);
     for (const fs::directory_entry& file : entries_of(folder.path())) {
       if (!is_baseline_file(file.path().filename().native())) continue;
@@ -231,9 +234,8 @@ void BaselineStore::sweep_once(const fs::path& suite_folder) const {
   const std::scoped_lock lock(swept_mutex_);
   if (!swept_.insert(suite_folder).second) return;
   for (const fs::directory_entry& entry : entries_of(suite_folder)) {
-    const std::string name = entry.path().filename().string();
     std::error_code ignored;
-    if (name.starts_with(".trodden-") && name.ends_with(".tmp")) fs::remove(entry.path(), ignored);
+    if (is_unfinished_write(entry.path())) fs::remove(entry.path(), ignored);
   }
 }
 

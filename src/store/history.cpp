@@ -8,19 +8,15 @@
 #include <map>
 #include <mutex>
 
+#include "store/pending_runs.hpp"
 #include "store/run_tables.hpp"
 #include "store/schema.hpp"
 #include "trodden/check/result_json.hpp"
 #include "trodden/support/digest.hpp"
-#include "trodden/support/environment.hpp"
 #include "trodden/support/text.hpp"
 
 namespace trodden::store {
 namespace {
-
-constexpr size_t batch_bytes = size_t{1} << 20;
-/// Slow runs are the dear ones, so they do not wait for a batch to fill.
-constexpr int64_t batch_ms = 1000;
 
 // The header of the last run also has "last_seq", the newest row of `runs` when it was saved, and
 // "announced_since", the ids by suite that scripts have announced after it.
@@ -40,11 +36,10 @@ struct History::State {
   int64_t max_bytes = 0;
   std::string origin;
 
-  std::mutex mutex;
+  PendingRuns pending;
+
+  std::mutex mutex;  ///< Guards what follows.
   std::unique_ptr<sqlite::Database> database;
-  std::vector<RunRow> pending;
-  size_t pending_bytes = 0;
-  int64_t written_ms = now_ms();
   /// Pruning spares what this process stored, which may yet become the last run.
   int64_t first_own_seq = std::numeric_limits<int64_t>::max();
 
@@ -61,27 +56,22 @@ struct History::State {
   }
 
   /// One transaction for the pending runs, `more`, and pruning.
-  void write(const std::function<void()>& more) {
-    const std::vector<RunRow> rows = std::exchange(pending, {});
-    pending_bytes = 0;
+  void write(const std::function<void()>& more = {}) {
+    const std::vector<RunRow> rows = pending.take();
+    if (rows.empty() && !more) return;
     open(true);
     database->transaction(sqlite::Database::Access::write, [&] {
       for (const RunRow& row : rows) insert(row);
-      more();
+      if (more) more();
       prune_runs(*database, max_bytes, first_own_seq);
     });
-    written_ms = now_ms();
-  }
-
-  void write_pending() {
-    if (!pending.empty()) write([] {});
   }
 
   /// A store that does not exist reads as empty.
   template <class Read>
   auto read(Read work) {
     const std::scoped_lock lock(mutex);
-    write_pending();
+    write();
     open(false);
     decltype(work(*database)) value{};
     if (database) database->transaction(sqlite::Database::Access::read, [&] { value = work(*database); });
@@ -106,17 +96,13 @@ std::string History::add(const check::CaseResult& result, const std::string& com
   std::string id = random_token(run_id_digits);
   RunRow row = row_of(result, id, command, has_verdict);
   row.origin = origin.is_null() ? state_->origin : to_text(origin);
-  const std::scoped_lock lock(state_->mutex);
-  state_->pending_bytes += row.body.size();
-  state_->pending.push_back(std::move(row));
-  if (state_->pending_bytes >= batch_bytes || now_ms() - state_->written_ms >= batch_ms)
-    state_->write_pending();
+  if (state_->pending.add(std::move(row))) flush();
   return id;
 }
 
 void History::flush() {
   const std::scoped_lock lock(state_->mutex);
-  state_->write_pending();
+  state_->write();
 }
 
 size_t History::import_runs(const std::vector<StoredRun>& runs) {

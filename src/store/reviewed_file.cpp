@@ -44,7 +44,8 @@ void check_format(const fs::path& path, const Json& content) {
                 "Upgrade trodden.");
   }
   throw Error(Location{display_path(path)}, "this is not a trodden baseline: it lacks \"format\": 1",
-              "Restore it from git or move it away. `trodden import` converts other tools' baselines.");
+              "Restore it from git, move it away, or set `baselines` to another folder. `trodden import` "
+              "converts other tools' baselines.");
 }
 
 /// Joins the container that runs from `begin`, the start of a line, to the end of `text`, if it is short.

@@ -80,6 +80,10 @@ void write_all(int fd, std::string_view content, std::string_view name, ClosedPi
   }
 }
 
+bool is_unfinished_write(const fs::path& path) {
+  return path.filename().native().starts_with(".trodden-") && path.extension() == ".tmp";
+}
+
 void write_file_atomically(const fs::path& path, std::string_view content) {
   const std::string name = display_path(path);
   std::error_code failure;
@@ -96,6 +100,17 @@ void write_file_atomically(const fs::path& path, std::string_view content) {
     ::unlink(temporary.c_str());
     throw;
   }
+}
+
+bool is_yaml_file(const fs::path& path) {
+  const std::string extension = ascii_lower(path.extension().native());
+  return extension == ".yaml" || extension == ".yml";
+}
+
+bool is_script_file(const fs::path& path) {
+  constexpr std::array extensions{".py", ".js", ".mjs", ".cjs", ".ts",  ".mts",
+                                  ".sh", ".rb", ".pl",  ".php", ".jar", ".go"};
+  return std::find(extensions.begin(), extensions.end(), path.extension().native()) != extensions.end();
 }
 
 std::string display_path(const fs::path& path) {

@@ -33,6 +33,12 @@ void store_if_known(Json& object, const char* key, const std::optional<T>& value
   if (value) object[key] = *value;
 }
 
+std::optional<Json> take_member(Json& object, std::string_view key) {
+  const auto found = object.find(key);
+  if (found == object.end()) return std::nullopt;
+  return std::optional<Json>(std::in_place, std::move(*found));
+}
+
 }  // namespace
 
 Json to_json(const Usage& usage) {
@@ -84,7 +90,7 @@ Usage usage_from_json(const Json& stored) {
           .latency_ms = optional_member<int64_t>(stored, "latency_ms")};
 }
 
-Step step_from_json(const Json& stored) {
+Step step_from_json(Json stored) {
   const std::string type = string_member(stored, "type");
   const std::optional<StepKind> kind = step_kind_named(type);
   if (!kind) throw Error(fmt::format("'{}' is not a type of step", type));
@@ -93,8 +99,8 @@ Step step_from_json(const Json& stored) {
   Step step;
   step.kind = *kind;
   step.name = member_or<std::string>(stored, fields.name);
-  step.args = member(stored, fields.args);
-  if (stored.contains(fields.result)) step.result.emplace(stored[fields.result]);
+  step.args = take_member(stored, fields.args).value_or(Json());
+  step.result = take_member(stored, fields.result);
   step.error = optional_member<std::string>(stored, "error");
   if (const auto effect = optional_member<std::string>(stored, "effect")) {
     step.effect = effect_named(*effect);
@@ -108,13 +114,13 @@ Step step_from_json(const Json& stored) {
   return step;
 }
 
-Trajectory trajectory_from_json(const Json& stored) {
-  const Json& steps = member(stored, "steps");
+Trajectory trajectory_from_json(Json stored) {
+  Json steps = take_member(stored, "steps").value_or(Json());
   if (!steps.is_array()) throw Error("'steps' must be a list");
   Trajectory trajectory;
   trajectory.steps.reserve(steps.size());
-  for (const Json& step : steps) trajectory.steps.push_back(step_from_json(step));
-  trajectory.answer = member(stored, "answer");
+  for (Json& step : steps) trajectory.steps.push_back(step_from_json(std::move(step)));
+  trajectory.answer = take_member(stored, "answer").value_or(Json());
   trajectory.usage = usage_from_json(member(stored, "usage"));
   trajectory.in_workspace = member_or<bool>(stored, "workspace");
   trajectory.started_ms = member_or<int64_t>(stored, "started_ms");

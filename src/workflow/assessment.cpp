@@ -8,15 +8,6 @@
 namespace trodden::workflow {
 namespace {
 
-check::CaseResult without_judgement(check::CaseResult result, check::Verdict verdict, std::string cause) {
-  result.verdict = verdict;
-  result.error = std::move(cause);
-  result.passes = 0;
-  result.comparison = {.stability = 0};
-  result.recording = nullptr;
-  return result;
-}
-
 bool is_suspicious(const compare::Comparison& comparison) {
   return comparison.severity() == compare::Severity::suspicious;
 }
@@ -48,8 +39,11 @@ void count_sample(check::CaseResult& result, bool is_first, bool matched_minorit
   samples.first_runs_minority = matched_minority ? off : 0;
 }
 
-void relate_recordings(const Session& session, check::CaseResult& result, const project::Rules& rules) {
+void relate_recordings(const Session& session, check::CaseResult& result, const project::Suite& suite) {
+  if (is_suspicious(result.comparison) && lacks_capture(session, result.key, suite))
+    result.notes.emplace_back(capture_reminder);
   if (result.recording.is_null()) return;
+  const project::Rules& rules = suite.rules;
   const Json stored = session.baselines().load_recording(result.key);
   if (is_suspicious(result.comparison) && !stored.is_null()) {
     result.notes.push_back(capture::first_difference(stored, result.recording, rules));
@@ -121,7 +115,7 @@ void judge_run(Session& session, const CaseRun& run, std::optional<store::Stored
   result.verdict = check::verdict_of(result, !stored && tested.snapshot && !tested.suite->bundle);
   result.passes = result.verdict <= check::Verdict::new_case ? 1 : 0;
   if (replayed) forget_latency(result);
-  if (stored) relate_recordings(session, result, tested.suite->rules);
+  if (stored) relate_recordings(session, result, *tested.suite);
 }
 
 }  // namespace
@@ -171,6 +165,15 @@ check::CaseResult assess(Session& session, CaseRun run, const Yardstick& yardsti
   return result;
 }
 
+check::CaseResult without_judgement(check::CaseResult result, check::Verdict verdict, std::string cause) {
+  result.verdict = verdict;
+  result.error = std::move(cause);
+  result.passes = 0;
+  result.comparison = {.stability = 0};
+  result.recording = nullptr;
+  return result;
+}
+
 check::CaseResult unreadable_baseline(check::CaseResult result, const Error& error) {
   result.baseline_unreadable = true;
   return without_judgement(std::move(result), check::Verdict::error, error.full_text());
@@ -179,6 +182,10 @@ check::CaseResult unreadable_baseline(check::CaseResult result, const Error& err
 check::CaseResult missing_case(const CaseKey& key) {
   return {
       .key = key, .verdict = check::Verdict::missing, .comparison = {.stability = 0}, .runs = 0, .passes = 0};
+}
+
+bool lacks_capture(const Session& session, const CaseKey& key, const project::Suite& suite) {
+  return suite.agent.capture.empty() && !session.baselines().load_recording(key).is_null();
 }
 
 bool recording_is_outdated(const Json& stored, const Json& live, const project::Rules& rules) {

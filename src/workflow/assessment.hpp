@@ -28,9 +28,16 @@ check::CaseResult assess(Session& session, CaseRun run, const Yardstick& yardsti
 check::CaseResult unreadable_baseline(check::CaseResult result, const Error& error);
 
 /// The result of a baseline with no case.
+check::CaseResult without_judgement(check::CaseResult result, check::Verdict verdict, std::string cause);
 check::CaseResult missing_case(const CaseKey& key);
 
 /// Whether the stored model traffic no longer stands for that of the run.
 bool recording_is_outdated(const Json& stored, const Json& live, const project::Rules& rules);
+
+/// Whether the case was recorded through the gateway, and now runs without it.
+bool lacks_capture(const Session& session, const CaseKey& key, const project::Suite& suite);
+constexpr std::string_view capture_reminder =
+    "The baseline was recorded with capture, which is now off: pass --capture, or set `capture` in "
+    "trodden.yaml.";
 
 }  // namespace trodden::workflow

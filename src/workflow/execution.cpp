@@ -13,6 +13,10 @@
 namespace trodden::workflow {
 namespace {
 
+/// How far reading a script's events may get ahead of judging them.
+constexpr size_t waiting_event_bytes = size_t{256} << 10;
+constexpr size_t most_waiting_cases = 64;
+
 void require_agent(const project::Suite& suite) {
   if (suite.bundle || !suite.agent.command.empty()) return;
   if (suite.file.empty() && fs::exists("agentguard.yml")) {
@@ -53,8 +57,11 @@ void Execution::run(const Round& round, const OnRun& on_run) {
 }
 
 void Execution::read(const fs::path& events, const OnRun& on_run) {
-  runner::read_events_file(events, session_.project(), session_.redactor(),
-                           [&](runner::Outcome outcome) { take_announced(std::move(outcome), on_run); });
+  WorkQueue judging = judging_queue();
+  runner::read_events_file(events, session_.project(), session_.redactor(), [&](runner::Outcome outcome) {
+    take_announced(std::move(outcome), judging, on_run);
+  });
+  judging.finish();
 }
 
 bool Execution::was_cut_short() const { return stopped_ || interrupt::signal_number() != 0; }
@@ -107,12 +114,12 @@ void Execution::run_declared(const Round& round, runner::Runner& runner, const O
   const auto finish = [&](const Batch& batch, size_t index, runner::Outcome outcome) {
     const runner::Job& job = batch.jobs[index];
     const Json& mocks = job.request.mocks.is_null() ? job.tested->mocks : job.request.mocks;
+    charge(*job.tested, outcome);
     deliver({*job.tested, batch.positions[index], job.request.run, std::move(outcome), mocks}, on_run);
   };
-  const auto parallel = static_cast<size_t>(options_.jobs.value_or(session_.project().jobs));
-  runner.run(agents.jobs, parallel,
+  runner.run(agents.jobs, jobs(),
              [&](size_t index, runner::Outcome outcome) { finish(agents, index, std::move(outcome)); });
-  parallel_for(bundles.jobs.size(), parallel, [&](size_t index) {
+  parallel_for(bundles.jobs.size(), jobs(), [&](size_t index) {
     if (was_cut_short()) return;
     runner::Outcome outcome = run_bundle_case(bundles.jobs[index], session_.redactor());
     if (interrupt::signal_number() == 0) finish(bundles, index, std::move(outcome));
@@ -145,16 +152,29 @@ void Execution::run_script(const Round& round, runner::Runner& runner, const OnR
   // A script cannot be asked for one case, so it runs whole and the others are let go.
   for (int time = 0; time < times && !was_cut_short(); ++time) {
     request.run = script_runs_++;
+    WorkQueue judging = judging_queue();
     const bool clean = runner.run_script(request, [&](runner::Outcome outcome) {
       const bool is_first_sight = round.only && outcome.error && !announced_.contains(outcome.key);
-      if (is_first_sight || time < runs_in(round, outcome.key)) take_announced(std::move(outcome), on_run);
+      if (is_first_sight || time < runs_in(round, outcome.key))
+        take_announced(std::move(outcome), judging, on_run);
     });
+    judging.finish();
     script_was_clean_ = script_was_clean_ && clean;
   }
 }
 
-void Execution::take_announced(runner::Outcome outcome, const OnRun& on_run) {
+size_t Execution::jobs() const {
+  return static_cast<size_t>(options_.jobs.value_or(session_.project().jobs));
+}
+
+/// Announced cases are judged while later ones are read, except where a failure must end the script at once.
+WorkQueue Execution::judging_queue() const {
+  return {options_.fail_fast ? 0 : runner::affordable_jobs(jobs()), waiting_event_bytes};
+}
+
+void Execution::take_announced(runner::Outcome outcome, WorkQueue& judging, const OnRun& on_run) {
   announced_.insert(outcome.key);
+  announced_tags_.insert(outcome.tags.begin(), outcome.tags.end());
   met_selected_case_ = met_selected_case_ || options_.selection.includes(outcome.key, outcome.tags);
   // A failure of the script itself is filed under `main`, and no filter may hide it.
   const bool script_failed = outcome.error && outcome.key.id == "main";
@@ -165,20 +185,36 @@ void Execution::take_announced(runner::Outcome outcome, const OnRun& on_run) {
     return;
   }
   if (!script_failed && !scope_.includes(outcome.key, outcome.tags)) return;
-  const project::Case tested = session_.project().case_for(outcome.key);
+  project::Case tested = session_.project().case_for(outcome.key);
   if (outcome.traffic.stale && tested.blocking) last_stale_ = outcome.key;
   const size_t position = positions_.emplace(outcome.key, positions_.size()).first->second;
   const int run = runs_started_[outcome.key]++;
-  deliver({tested, position, run, std::move(outcome), tested.mocks}, on_run);
+  charge(tested, outcome);
+  const size_t weight = std::max(outcome.event_bytes, waiting_event_bytes / most_waiting_cases);
+  auto judge = [this, &on_run, position, run, tested = std::move(tested),
+                outcome = std::move(outcome)]() mutable {
+    if (interrupt::signal_number() != 0) return;
+    try {
+      deliver({tested, position, run, std::move(outcome), tested.mocks}, on_run);
+    } catch (...) {
+      stop();
+      throw;
+    }
+  };
+  judging.add(std::move(judge), weight);
+}
+
+/// Prices the run, and counts for --max-cost the calls that the gateway has not counted.
+void Execution::charge(const project::Case& tested, runner::Outcome& outcome) {
+  check::add_costs(outcome.trajectory, session_.project().prices);
+  const bool met_gateway =
+      !tested.suite->agent.capture.empty() && outcome.traffic.live_calls + outcome.traffic.replayed_calls > 0;
+  for (const Step& step : outcome.trajectory.steps) {
+    if (step.kind == StepKind::llm_call && !met_gateway) spend(step.name, step.usage);
+  }
 }
 
 void Execution::deliver(CaseRun run, const OnRun& on_run) {
-  check::add_costs(run.outcome.trajectory, session_.project().prices);
-  const bool met_gateway = !run.tested.suite->agent.capture.empty() &&
-                           run.outcome.traffic.live_calls + run.outcome.traffic.replayed_calls > 0;
-  for (const Step& step : run.outcome.trajectory.steps) {
-    if (step.kind == StepKind::llm_call && !met_gateway) spend(step.name, step.usage);
-  }
   const std::string name = run.tested.key.text();
   const bool fails = on_run(std::move(run));
   if (fails && options_.fail_fast) stop();

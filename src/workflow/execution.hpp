@@ -9,6 +9,7 @@
 #include <string>
 
 #include "trodden/runner/runner.hpp"
+#include "trodden/support/work_queue.hpp"
 #include "workflow/scope.hpp"
 
 namespace trodden::workflow {
@@ -44,6 +45,7 @@ class Execution {
 
   /// Every case that a script opened, in scope or not.
   const std::set<CaseKey>& announced() const { return announced_; }
+  const std::set<std::string>& announced_tags() const { return announced_tags_; }
   /// Whether the selection flags match one of those.
   bool met_selected_case() const { return met_selected_case_; }
   /// The STALE case that a script did not get past.
@@ -60,7 +62,10 @@ class Execution {
   void run_declared(const Round& round, runner::Runner& runner, const OnRun& on_run);
   bool may_skip_model(const project::Case& tested, const Round& round) const;
   void run_script(const Round& round, runner::Runner& runner, const OnRun& on_run);
-  void take_announced(runner::Outcome outcome, const OnRun& on_run);
+  size_t jobs() const;
+  WorkQueue judging_queue() const;
+  void take_announced(runner::Outcome outcome, WorkQueue& judging, const OnRun& on_run);
+  void charge(const project::Case& tested, runner::Outcome& outcome);
   void deliver(CaseRun run, const OnRun& on_run);
   bool spend(const std::string& model, const Usage& usage);
   void stop();
@@ -73,6 +78,7 @@ class Execution {
   std::map<CaseKey, int> runs_started_;
   std::map<CaseKey, size_t> positions_;
   std::set<CaseKey> announced_;
+  std::set<std::string> announced_tags_;
   bool met_selected_case_ = false;
   std::optional<CaseKey> last_stale_;
   std::optional<CaseKey> ended_on_stale_;

@@ -15,6 +15,8 @@
 namespace trodden::workflow {
 namespace {
 
+constexpr int listing_format = 1;
+
 /// Objects with the same keys, which serve as JSON and as the columns of a table.
 struct Listing {
   std::string name;
@@ -32,7 +34,10 @@ std::string listing_cell(const Json& value, bool is_input) {
 int print_listing(const Listing& listing, const OutputOptions& output, std::string_view when_empty,
                   Console& console) {
   if (output.format == report::Format::json) {
-    console.write(to_pretty_text({{listing.name, listing.rows}}, listing.columns), output.file);
+    std::vector<std::string_view> leading_keys = listing.columns;
+    leading_keys.insert(leading_keys.begin(), "format");
+    console.write(to_pretty_text({{"format", listing_format}, {listing.name, listing.rows}}, leading_keys),
+                  output.file);
   } else if (listing.rows.empty()) {
     console.write(fmt::format("{}\n", when_empty), output.file);
   } else {
@@ -139,14 +144,18 @@ int list_cases(const ListOptions& options, Console& console) {
   const std::vector<CaseKey> recorded = session.baselines().keys();
   Listing listing{"cases", {"suite", "id", "tags", "baseline", "input"}};
   const auto add = [&](const project::Case& tested, Json input) {
+    Json tags = tested.tags;
+    session.redactor().redact_within(tags);
     session.redactor().redact_within(input);
+    const Location& place = tested.location;
     listing.rows.push_back({{"suite", tested.key.suite},
                             {"id", tested.key.id},
-                            {"tags", tested.tags},
+                            {"tags", std::move(tags)},
                             {"baseline", std::binary_search(recorded.begin(), recorded.end(), tested.key)},
                             {"input", std::move(input)},
                             {"blocking", tested.blocking},
-                            {"location", tested.location.text()}});
+                            {"file", place.file.empty() ? Json() : Json(place.file)},
+                            {"line", place.line > 0 ? Json(place.line) : Json()}});
   };
   for (const project::Case& tested : project.cases) {
     if (options.selection.includes(tested.key, tested.tags)) {
@@ -167,7 +176,7 @@ int list_cases(const ListOptions& options, Console& console) {
 int list_baselines(const ListOptions& options, Console& console) {
   const Session session(options.project);
   const project::Project& project = session.project();
-  Listing listing{"baselines", {"suite", "id", "variants", "recordings", "case", "file"}};
+  Listing listing{"baselines", {"suite", "id", "variants", "recordings", "status", "file"}};
   for_each_baseline(session, options.selection, [&](const Baseline& baseline, const project::Case& tested) {
     const bool declared = project.case_index.contains(tested.key);
     const char* otherwise = project.cases.empty() || project.partial ? "unknown" : "missing";
@@ -175,7 +184,7 @@ int list_baselines(const ListOptions& options, Console& console) {
                             {"id", tested.key.id},
                             {"variants", baseline.variants.size()},
                             {"recordings", baseline.recordings()},
-                            {"case", declared ? "declared" : otherwise},
+                            {"status", declared ? "declared" : otherwise},
                             {"file", display_path(session.baselines().path_of(tested.key))}});
   });
   refuse_empty_selection(listing, options.selection, "baseline list");

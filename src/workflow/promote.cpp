@@ -30,7 +30,7 @@ std::vector<std::string> typed_agent(const project::Project& project, const stor
   if (string_member(run.origin, "folder") != project.root.string()) return {};
   if (!source.target) return source.command;
   const fs::path script = *source.target;
-  if (!fs::exists(script) || script.extension() == ".yaml" || script.extension() == ".yml") return {};
+  if (!fs::exists(script) || is_yaml_file(script)) return {};
   std::vector<std::string> command = project::load({.target = source.target}).defaults.suite->agent.command;
   command.back() = "./" + script.lexically_relative(project.root).string();
   return command;

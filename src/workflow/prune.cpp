@@ -61,6 +61,8 @@ std::vector<CaseKey> baselines_without_case(Session& session, Console& console) 
 int prune_baselines(const ProjectOptions& options, bool dry_run, Console& console) {
   Session session(options);
   const std::vector<CaseKey> keys = baselines_without_case(session, console);
+  // Loading refuses a file that only has the name of a baseline.
+  for (const CaseKey& key : keys) session.baselines().load(key);
   for (const CaseKey& key : keys) {
     if (!dry_run) session.baselines().remove(key);
     console.say(fmt::format("{} {}", dry_run ? "would remove" : "removed", key.text()));

@@ -16,15 +16,20 @@ const char* report_file_name(report::Format format) {
   }
 }
 
-std::string words_naming_agent(const Session& session) {
+void repeat_command_line(const Session& session, report::Style& style) {
   const project::Source& source = session.options().source;
-  std::vector<std::string> words;
-  if (source.config) words.insert(words.end(), {"--config", display_path(*source.config)});
-  for (const std::string& provider : source.capture) words.insert(words.end(), {"--capture", provider});
-  if (source.target) words.emplace_back(*source.target);
-  if (!source.command.empty()) words.emplace_back("--");
-  words.insert(words.end(), source.command.begin(), source.command.end());
-  return words.empty() ? "" : " " + session.redactor().redact(command_line(words));
+  std::vector<std::string> project;
+  std::vector<std::string> agent;
+  if (source.config) project = {"--config", display_path(*source.config)};
+  for (const std::string& provider : source.capture) agent.insert(agent.end(), {"--capture", provider});
+  if (source.target) (is_yaml_file(*source.target) ? project : agent).emplace_back(*source.target);
+  if (!source.command.empty()) agent.emplace_back("--");
+  agent.insert(agent.end(), source.command.begin(), source.command.end());
+  const auto text = [&](const std::vector<std::string>& words) {
+    return words.empty() ? "" : " " + session.redactor().redact(command_line(words));
+  };
+  style.project_words = text(project);
+  style.agent_words = text(agent);
 }
 
 void remove_reports(const fs::path& folder, const OutputOptions& output,
@@ -65,7 +70,7 @@ int publish(const Session& session, const check::RunResult& result, const Output
     console.inform("wrote " + display_path(file));
   }
   report::Style style = output.file ? report::Style{.detail = detail} : Console::style(detail);
-  style.agent_words = words_naming_agent(session);
+  repeat_command_line(session, style);
   const bool is_own = own_table && output.format == report::Format::table;
   console.write(is_own ? own_table(style) : report::render(result, output.format, style), output.file);
   for (const check::CaseResult& tested : result.cases) {

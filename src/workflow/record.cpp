@@ -126,6 +126,15 @@ class Recorder {
     }
     if (!check::is_approvable(result)) return settle(position, std::move(result), Disposition::refused);
     if (stored && !update_) return skip(position, std::move(result));
+    if (stored && result.run->steps.empty() &&
+        lacks_capture(session_, result.key, *session_.project().case_for(result.key).suite)) {
+      const std::string cause = fmt::format(
+          "this run shows no step, so the baseline was kept\n{} To record the answer alone, delete the "
+          "baseline.",
+          capture_reminder);
+      return settle(position, without_judgement(std::move(result), check::Verdict::error, cause),
+                    Disposition::refused);
+    }
     const Disposition disposition = write(result, runs, stored ? &stored->baseline : nullptr);
     settle(position, std::move(result), disposition);
   }
@@ -169,6 +178,7 @@ class Recorder {
       result.run.reset();
       result.recording = nullptr;
     }
+    result.disposition = disposition_name(disposition);
     const std::lock_guard lock(mutex_);
     summary_.count(disposition);
     concluded_.emplace(position, std::move(result));

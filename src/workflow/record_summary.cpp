@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "trodden/support/regex.hpp"
 #include "trodden/support/text.hpp"
@@ -57,6 +58,11 @@ std::string RecordSummary::text(const fs::path& baselines) const {
   if (skipped > 0) text += "\n  replace: add --update to record existing baselines again";
   if (written > 0) text += fmt::format("\n  commit:  git add {}", shell_quote(display_path(baselines)));
   return text;
+}
+
+std::string_view disposition_name(RecordSummary::Disposition disposition) {
+  constexpr std::array names{"written", "unchanged", "skipped", "refused"};
+  return names.at(static_cast<size_t>(disposition));
 }
 
 std::string describe_recorded(const Baseline& baseline) {

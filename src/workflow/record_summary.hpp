@@ -28,6 +28,7 @@ class RecordSummary {
   std::map<std::string, compare::ResolvedEffect> inferred_;
 };
 
+std::string_view disposition_name(RecordSummary::Disposition disposition);
 /// "3 runs, 2 variants".
 std::string describe_recorded(const Baseline& baseline);
 /// A line for each argument that is newly freed.

@@ -9,6 +9,20 @@
 #include "workflow/shards.hpp"
 
 namespace trodden::workflow {
+namespace {
+
+void require_known(const std::vector<std::string>& names, const std::set<std::string>& known,
+                   std::string_view noun) {
+  for (const std::string& name : names) {
+    if (known.contains(name)) continue;
+    throw Error(fmt::format("the selection matches no case: there is no {} '{}'", noun, name),
+                known.empty()
+                    ? "`trodden list` shows the cases, with their suites and tags."
+                    : fmt::format("Did you mean '{}'?", nearest_name(name, {known.begin(), known.end()})));
+  }
+}
+
+}  // namespace
 
 Scope::Scope(const Session& session, const RunOptions& options, Origin origin)
     : session_(session),
@@ -17,11 +31,14 @@ Scope::Scope(const Session& session, const RunOptions& options, Origin origin)
       shard_(options.shard) {
   if (is_declared_) {
     std::vector<CaseKey> known;
+    std::set<std::string> tags;
     for (const project::Case& declared : session.project().cases) {
       if (selection_.is_filtered()) known.push_back(declared.key);
+      tags.insert(declared.tags.begin(), declared.tags.end());
       if (selection_.includes(declared.key, declared.tags)) declared_.push_back(&declared);
     }
     check_names(known);
+    check_tags(tags);
     if (declared_.empty()) throw nothing_selected({});
   }
   if (options.impact.requested()) impact_ = find_impact(session, options.impact);
@@ -56,11 +73,11 @@ void Scope::check_names(const std::vector<CaseKey>& known) const {
   for (const std::string& name : selection_.cases) cases_named(name, known);
   std::set<std::string> suites;
   for (const CaseKey& key : known) suites.insert(key.suite);
-  for (const std::string& name : selection_.suites) {
-    if (suites.contains(name)) continue;
-    throw Error(fmt::format("the selection matches no case: there is no suite '{}'", name),
-                fmt::format("Did you mean '{}'?", nearest_name(name, {suites.begin(), suites.end()})));
-  }
+  require_known(selection_.suites, suites, "suite");
+}
+
+void Scope::check_tags(const std::set<std::string>& known) const {
+  require_known(selection_.tags, known, "tag");
 }
 
 Error Scope::nothing_selected(const std::set<CaseKey>& announced) const {
@@ -90,6 +107,20 @@ std::vector<CaseKey> Scope::unclaimed(const std::set<CaseKey>& announced) const 
     return !answers_for_all || session_.baselines().is_left_to_test_runner(key.suite);
   });
   return keys;
+}
+
+std::vector<std::string> Scope::unopened_suites(const std::set<CaseKey>& announced) const {
+  const project::Source& source = session_.options().source;
+  if (is_declared_ || selection_.is_filtered() || announced.empty() || source.target ||
+      !source.command.empty())
+    return {};
+  std::set<std::string> opened;
+  for (const CaseKey& key : announced) opened.insert(key.suite);
+  std::set<std::string> unopened;
+  for (const CaseKey& key : session_.baselines().keys(opened)) unopened.insert(key.suite);
+  std::erase_if(unopened,
+                [&](const std::string& suite) { return session_.baselines().is_left_to_test_runner(suite); });
+  return {unopened.begin(), unopened.end()};
 }
 
 }  // namespace trodden::workflow

@@ -34,8 +34,11 @@ class Scope {
   Error nothing_selected(const std::set<CaseKey>& announced) const;
   /// Throws Error on a --case or --suite that names none of these.
   void check_names(const std::vector<CaseKey>& known) const;
+  void check_tags(const std::set<std::string>& known) const;
   /// The baselines with no case. There are none in a filtered run, but for suites whose cases were edited.
   std::vector<CaseKey> unclaimed(const std::set<CaseKey>& announced) const;
+  /// Those with baselines that the project's own script left alone. They may be another script's.
+  std::vector<std::string> unopened_suites(const std::set<CaseKey>& announced) const;
 
   const std::optional<check::Shard>& shard() const { return shard_; }
   /// Zero without shards. For a script it may count cases that no shard judges.

@@ -62,8 +62,7 @@ project::Source source_from_origin(const Json& origin) {
 void return_to_named_files(std::unique_ptr<Session>& session, const Json& origin) {
   project::Source source = source_from_origin(origin);
   source.command.clear();
-  const fs::path extension = fs::path(source.target.value_or("")).extension();
-  if (extension != ".yaml" && extension != ".yml") source.target.reset();
+  if (source.target && !is_yaml_file(*source.target)) source.target.reset();
   if (source.config || source.target)
     session = std::make_unique<Session>(ProjectOptions{source, session->database()});
 }

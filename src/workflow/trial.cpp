@@ -230,6 +230,25 @@ void Trial::explain_traffic() {
   }
 }
 
+check::CaseResult Trial::without_case(const CaseKey& key) const {
+  try {
+    session_.baselines().load(key);
+  } catch (const Error& error) {
+    return unreadable_baseline(missing_case(key), error);
+  }
+  return missing_case(key);
+}
+
+void Trial::find_unclaimed() {
+  std::vector<CaseKey> unclaimed = scope_.unclaimed(execution_.announced());
+  if (result_.shard) result_.shard->unclaimed = std::exchange(unclaimed, {});
+  for (const CaseKey& key : unclaimed) result_.cases.push_back(without_case(key));
+  for (const std::string& suite : scope_.unopened_suites(execution_.announced())) {
+    result_.notes.push_back(
+        fmt::format("The suite '{}' has baselines, but the script opened no case of it.", suite));
+  }
+}
+
 check::RunResult Trial::conclude() {
   result_.interrupted_by = interrupt::signal_number();
   result_.stopped = execution_.overspent();
@@ -248,14 +267,11 @@ check::RunResult Trial::conclude() {
   if (!scope_.is_declared() && execution_.is_complete() && !execution_.announced().empty() &&
       result_.command != "check") {
     scope_.check_names({execution_.announced().begin(), execution_.announced().end()});
+    scope_.check_tags(execution_.announced_tags());
   }
 
   result_.shard = scope_.shard();
-  if (execution_.is_complete() && result_.command != "check") {
-    std::vector<CaseKey> unclaimed = scope_.unclaimed(execution_.announced());
-    if (result_.shard) result_.shard->unclaimed = std::exchange(unclaimed, {});
-    for (const CaseKey& key : unclaimed) result_.cases.push_back(missing_case(key));
-  }
+  if (execution_.is_complete() && result_.command != "check") find_unclaimed();
   if (yardstick_.minority_differs)
     check::apply_statistical_gate(result_, scope_.cases_in_all_shards(execution_.announced()));
 

@@ -124,3 +124,15 @@ def test_an_output_that_the_user_answers_is_the_reply_of_its_turn(project):
     talk(490)
     (change,) = project.trodden("run", "--json", code=1).case("a")["changes"]
     assert change["kind"] == "reply_changed"
+
+
+def test_a_write_that_the_model_asks_for_and_nothing_answers_is_dropped(project):
+    def run(name, *arguments, code=0, **ending):
+        project.script(name, {"type": "llm_call"}, call(name, {"order": 7}, **ending), output("Done."))
+        return project.trodden(*arguments, "--case", name, "--json", code=code).case(name)
+
+    project.configure(cases=[{"id": name, "input": ""} for name in ("issue_refund", "get_order")])
+    run("issue_refund", "record", result="ok")
+    assert [change["kind"] for change in run("issue_refund", "run", code=1)["changes"]] == ["write_dropped"]
+    run("get_order", "record", result="ok")
+    assert run("get_order", "run")["verdict"] == "PASS"

@@ -1,5 +1,7 @@
 """init, validate, list, tools, baseline list and baseline prune."""
 
+import json
+
 import pytest
 from harness import call, output
 
@@ -85,7 +87,7 @@ def test_prune_removes_only_baselines_with_no_case(project):
     recorded(project, "kept", "gone")
     project.configure(cases=[{"id": "kept", "input": "hi"}])
     listed = project.trodden("baseline", "list", "--json").json["baselines"]
-    assert {row["id"]: row["case"] for row in listed} == {"gone": "missing", "kept": "declared"}
+    assert {row["id"]: row["status"] for row in listed} == {"gone": "missing", "kept": "declared"}
     before = project.files()
     assert "would remove default/gone" in project.trodden("baseline", "prune", "--dry-run").out
     assert project.files() == before
@@ -148,3 +150,78 @@ def test_prune_follows_the_recording_of_a_renamed_case(project):
     project.trodden("run", *script_of(project, "a", "new"), code=1)
     project.trodden("record", *script_of(project, "a", "new"))
     assert project.trodden("baseline", "prune").out == "removed default/old\n"
+
+
+def test_a_file_that_is_no_baseline_is_neither_missing_nor_pruned(project):
+    recorded(project, "gone", "kept")
+    project.configure(cases=[{"id": "kept", "input": "go"}])
+    project.write("baselines/model/config.json", {"rate": 0.001})
+    before = project.files()
+    result = project.trodden("run", "--json", code=2)
+    assert result.verdicts["gone"] == "MISSING"
+    assert "not a trodden baseline" in result.case("config")["error"]
+    assert "baselines/model/config.json" in project.trodden("baseline", "prune", code=2).err
+    assert project.files() == before
+
+
+@pytest.mark.parametrize("naming", ["--config other.yaml", "other.yaml"])
+def test_the_suggested_prune_is_of_the_project_that_ran(project, naming):
+    recorded(project, "gone", "kept")
+    (project.root / "trodden.yaml").rename(project.root / "other.yaml")
+    project.write(
+        "other.yaml", json.loads(project.read("other.yaml")) | {"cases": [{"id": "kept", "input": "go"}]}
+    )
+    suggested = project.trodden("run", *naming.split(), code=1).out.split("prune:")[1].splitlines()[0]
+    assert project.command("sh", "-c", suggested).out == "removed default/gone\n"
+
+
+@pytest.mark.parametrize("command", ["list", "tools", "baseline list"])
+def test_a_listing_names_its_format(project, command):
+    recorded(project, "a")
+    assert project.trodden(*command.split(), "--json").json["format"] == 1
+
+
+def test_list_gives_the_place_of_a_case_as_a_report_does(project):
+    recorded(project, "a")
+    (listed,) = project.trodden("list", "--json").json["cases"]
+    reported = project.trodden("run", "--json").case("a")
+    assert (listed["file"], listed["line"]) == (reported["file"], reported["line"])
+
+
+def test_record_reports_what_it_did_with_each_case(project):
+    recorded(project, "old")
+    project.script("new", output("Done."))
+    project.script("broken", {"type": "error", "message": "no"})
+    project.configure(cases=[{"id": name, "input": "go"} for name in ("old", "new", "broken")])
+
+    def dispositions(*flags):
+        return [
+            case["disposition"] for case in project.trodden("record", "--json", *flags, code=3).json["cases"]
+        ]
+
+    assert dispositions() == ["skipped", "written", "refused"]
+    assert dispositions("--update")[1] == "unchanged"
+
+
+@pytest.mark.parametrize("name", ["agent.py", "suite.yaml"])
+def test_output_does_not_overwrite_what_was_meant_as_the_target(project, name):
+    recorded(project, "a")
+    project.write(name, "# mine")
+    assert "would overwrite" in project.trodden("run", "-o", name, code=2).err
+    assert project.read(name) == "# mine"
+
+
+def test_a_mistyped_tag_is_not_lost_among_others(project):
+    project.configure(cases=[{"id": tag, "input": "", "tags": [tag]} for tag in ("smoke", "billing")])
+    refusal = project.trodden("run", "--tag", "smoke", "--tag", "biling", code=2)
+    assert "Did you mean 'billing'?" in refusal.err
+
+
+def test_a_mock_with_a_path_that_no_package_can_match_is_refused(project):
+    def validate(path, code):
+        mock = {"args_jsonpath": [{"path": path, "equals": 1}], "output": "mocked"}
+        project.configure(cases=[{"id": "a", "input": "", "mocks": {"refund": mock}}])
+        return project.trodden("validate", code=code)
+
+    assert "names and indices" in validate("$.items[*].id", 2).err
+    validate("$.items[0].id", 0)

@@ -524,3 +524,13 @@ def test_a_damaged_recording_is_refused_and_nothing_goes_live(captured, damage, 
     result = captured.trodden([chat()], "run", "--replay-or-live", code=None)
     assert result.code > 1 and message in result.out + result.err
     assert len(captured.provider.requests) == 1
+
+
+def test_forgetting_capture_is_named_and_costs_no_recording(captured):
+    captured.provider.model = lambda asked: Turn(calls=[OPEN_TICKET])
+    captured.record(chat())
+    recorded = captured.project.files()
+    captured.configure(capture=None, agent={"command": "echo Done."})
+    assert "recorded with capture" in captured.project.trodden("run", code=1).out
+    assert "--capture" in captured.project.trodden("record", "--update", code=3).out
+    assert captured.project.files() == recorded

@@ -5,7 +5,7 @@ import resource
 import signal
 
 import pytest
-from harness import BINARY, output, wait_until
+from harness import BINARY, call, output, wait_until
 from outcomes import answers, echo, error_of, is_running, run_cases, trajectory_of
 
 WORKER = """
@@ -172,6 +172,15 @@ def test_an_event_between_two_cases_is_not_lost(project):
     late = f"until [ -e go ]; do sleep 0.01; done; {echo(output('late'))}; touch sent"
     command = f"while read line; do {echo(output(1), {'type': 'end'})}; {late}; done"
     assert "after the `end`" in run_worker(project, [first, "b"], command, code=3).case("b")["error"]
+
+
+@pytest.mark.parametrize("late", [echo(call("send_email")), """echo '{"type":"tool_call",'"""])
+@pytest.mark.parametrize("settings", [{}, {"workspace": "folder"}])
+def test_an_event_after_a_workers_last_case_is_not_lost(project, late, settings):
+    project.write("folder/file", "")
+    command = f"while read line; do {echo(output(1), {'type': 'end'})}; done; {late}"
+    result = run_worker(project, [{"id": "a", "input": ""} | settings], command, code=3)
+    assert "after the `end` of this case" in result.case("a")["error"]
 
 
 def test_a_worker_must_say_end(project):

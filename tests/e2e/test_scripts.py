@@ -106,3 +106,41 @@ def test_check_names_the_line_of_a_bad_event_and_takes_times_from_the_events(pro
     result = project.trodden("check", "events.jsonl", "--json", code=3)
     assert result.case("a")["usage"]["latency_ms"] == 250
     assert "events.jsonl:5: damaged output event" in result.case("b")["error"]
+
+
+def two_suites(project, *suites):
+    events = [
+        event for suite in suites for event in (start("a", suite=suite, tags=[suite]), output("Done."), END)
+    ]
+    project.configure(agent={"command": echo(*events)})
+
+
+def test_a_suite_that_the_projects_script_no_longer_opens_is_named(project):
+    two_suites(project, "support", "billing")
+    project.trodden("record")
+    assert project.trodden("run", "--json").json["notes"] == []
+    two_suites(project, "support")
+    assert "'billing' has baselines" in project.trodden("run").out
+
+
+def test_a_tag_that_a_script_never_announces_is_an_error(project):
+    two_suites(project, "support", "billing")
+    project.trodden("record")
+    project.trodden("run", "--tag", "support", "--tag", "billing")
+    assert "no tag 'biling'" in project.trodden("run", "--tag", "support", "--tag", "biling", code=2).err
+
+
+def test_the_cases_of_a_script_are_judged_side_by_side_and_reported_in_order(project):
+    # Neither call of the judge returns before the other has begun.
+    judge = (
+        """touch began.$$; until [ $(ls began.* | wc -l) = 2 ]; do sleep 0.01; done; echo '{"same": true}'"""
+    )
+
+    def answering(word):
+        events = [event for name in "ba" for event in (start(name), output(f"{word} {name}"), END)]
+        project.configure(agent={"command": echo(*events)}, judge={"command": judge}, jobs=2)
+
+    answering("Hello")
+    project.trodden("record")
+    answering("Hi")
+    assert list(project.trodden("run", "--json").verdicts.items()) == [("b", "DRIFTED"), ("a", "DRIFTED")]

@@ -49,6 +49,7 @@ struct CaseResult {
   std::string model;  ///< As named by --model or --to.
 
   Verdict verdict = Verdict::pass;
+  std::string disposition;  ///< What `record` did with it.
   bool blocking = true;
   bool snapshot = true;
   bool within_noise = false;         ///< A gate let it through.

@@ -110,7 +110,6 @@ struct Checks {
 
   bool has_any() const;
   bool has_budget() const { return !budget.ceilings.empty() || !budget.increases.empty(); }
-  bool needs_baseline() const { return regression.compare_to_baseline || !budget.increases.empty(); }
 };
 
 /// US dollars for a million tokens.

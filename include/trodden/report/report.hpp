@@ -22,7 +22,8 @@ struct Style {
   Detail detail = Detail::brief;
   bool colour = false;
   int width = 100;
-  std::string agent_words;  ///< How the command line named the agent: " --capture openai -- python agent.py"
+  std::string project_words;  ///< How the command line named the project: " --config other.yaml"
+  std::string agent_words;    ///< And the agent: " --capture openai -- python agent.py"
 };
 
 std::string render(const check::RunResult& run, Format format, const Style& style = {});

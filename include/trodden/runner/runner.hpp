@@ -23,6 +23,7 @@ struct Outcome {
   std::optional<std::string> error;  ///< The cause, and the next step.
   bool damaged = false;              ///< The error is in the events themselves.
   std::string log;                   ///< The tail of its stderr and other logs.
+  size_t event_bytes = 0;
   capture::TrafficSummary traffic;
   std::vector<check::CommandOutcome> commands;
 };
@@ -42,6 +43,9 @@ struct Job {
   const project::Case* tested = nullptr;
   Request request;
 };
+
+/// `wanted`, or fewer under a low limit on open files, in place of some programs failing to start.
+size_t affordable_jobs(size_t wanted);
 
 /// Starts agents. A run that an interrupt or stop() cuts short has no outcome. An exception from a
 /// callback stops every child and is thrown on.

@@ -27,7 +27,7 @@ class BaselineStore {
   /// The model traffic kept beside the baseline, or null.
   Json load_recording(const CaseKey& key) const;
   /// Sorted. Cheap: where a file's name tells its case, it is not opened.
-  std::vector<CaseKey> keys() const;
+  std::vector<CaseKey> keys(const std::set<std::string>& except_suites = {}) const;
 
   /// After kill -9, the baseline and the files beside it are wholly old or wholly new. With no
   /// `recording` the old one stays; null removes it. A file whose bytes would not change is not touched.

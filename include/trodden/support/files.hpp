@@ -40,9 +40,15 @@ std::string read_text_file(const fs::path& path, size_t max_bytes = max_file_byt
 
 /// Readers see the old content or the new, even after kill -9. Creates missing folders.
 void write_file_atomically(const fs::path& path, std::string_view content);
+/// Whether it is the temporary file of such a write.
+bool is_unfinished_write(const fs::path& path);
 enum class ClosedPipe { fail, ignore };
 /// `name` is for the error message.
 void write_all(int fd, std::string_view content, std::string_view name, ClosedPipe closed = ClosedPipe::fail);
+
+/// Both go by the extension.
+bool is_yaml_file(const fs::path& path);
+bool is_script_file(const fs::path& path);
 
 /// The path as a user would type it from the current folder.
 std::string display_path(const fs::path& path);

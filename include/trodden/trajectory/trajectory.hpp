@@ -81,7 +81,7 @@ Json to_json(const Usage& usage);
 Json to_json(const Step& step);
 Json to_json(const Trajectory& trajectory);
 Usage usage_from_json(const Json& stored);
-Step step_from_json(const Json& stored);
-Trajectory trajectory_from_json(const Json& stored);
+Step step_from_json(Json stored);
+Trajectory trajectory_from_json(Json stored);
 
 }  // namespace trodden
