@@ -1,6 +1,7 @@
 #include "workflow/acceptance.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -50,6 +51,24 @@ Baseline baseline_of_runs(Baseline empty, const std::vector<Trajectory>& runs, c
              : compare::with_runs_like_first(std::move(empty), runs, standard);
 }
 
+/// The changes against the stored baseline that the result does not list: those of the case's other runs,
+/// and under `migrate` those that both models share.
+std::vector<compare::Change> unlisted_changes(Session& session, const check::CaseResult& shown,
+                                              bool migrated) {
+  auto runs = shown.other_runs;
+  if (migrated && shown.run) runs.push_back(shown.run);
+  if (runs.empty()) return {};
+  const std::optional<store::StoredBaseline> stored = session.baselines().load(shown.key);
+  if (!stored) return {};
+  const compare::Standard standard = session.standard_for(*session.project().case_for(shown.key).suite);
+  std::vector<compare::Change> changes;
+  for (const auto& run : runs) {
+    for (compare::Change& change : compare::compare(stored->baseline, *run, standard).changes)
+      changes.push_back(std::move(change));
+  }
+  return changes;
+}
+
 bool only_usage_drifted(check::CaseResult shown) {
   check::forgive_usage_drift(shown);
   return check::is_approvable(shown);
@@ -73,28 +92,28 @@ std::optional<std::string> obstacle_to(const check::CaseResult& shown) {
   }
 }
 
-bool is_covered_by(const check::CaseResult& shown, const std::set<std::string>& change_ids) {
-  const std::vector<compare::Change>& changes = shown.comparison.changes;
-  const auto is_named = [&](const compare::Change& change) { return change_ids.contains(change.id); };
-  return std::any_of(changes.begin(), changes.end(), is_named) &&
-         std::all_of(changes.begin(), changes.end(), [&](const compare::Change& change) {
-           return change.severity != compare::Severity::suspicious || is_named(change);
-         });
-}
+std::optional<std::string> reason_to_leave_out(Session& session, const check::CaseResult& shown,
+                                               const Sweep& sweep) {
+  if (shown.verdict == check::Verdict::flaky && !sweep.named.contains(shown.key))
+    return "it is FLAKY: name it to accept the run shown";
+  if (sweep.only_expected && shown.verdict != check::Verdict::drifted)
+    return fmt::format("it is {}", name_of(shown.verdict));
+  if (sweep.change_ids.empty() && !sweep.only_expected) return std::nullopt;
 
-std::vector<compare::Change> unlisted_changes(Session& session, const check::CaseResult& shown,
-                                              bool migrated) {
-  if (!shown.run || (!migrated && shown.other_runs.empty())) return {};
-  const std::optional<store::StoredBaseline> stored = session.baselines().load(shown.key);
-  if (!stored) return {};
-  const compare::Standard standard = session.standard_for(*session.project().case_for(shown.key).suite);
-  std::vector<compare::Change> changes;
-  for (const Trajectory& run : runs_of_case(session, shown, *shown.run)) {
-    for (compare::Change& change : compare::compare(stored->baseline, run, standard).changes) {
-      if (change.severity == compare::Severity::suspicious) changes.push_back(std::move(change));
+  const auto is_named = [&](const compare::Change& change) { return sweep.change_ids.contains(change.id); };
+  std::set<std::string> others;
+  const auto note_others = [&](const std::vector<compare::Change>& changes) {
+    for (const compare::Change& change : changes) {
+      if (change.severity == compare::Severity::suspicious && !is_named(change))
+        others.insert(fmt::format("{} ({})", change.id, change.summary));
     }
-  }
-  return changes;
+  };
+  const std::vector<compare::Change>& listed = shown.comparison.changes;
+  note_others(listed);
+  note_others(unlisted_changes(session, shown, sweep.migrated));
+  if (!others.empty()) return fmt::format("it has {}", fmt::join(others, ", "));
+  if (sweep.change_ids.empty() || std::any_of(listed.begin(), listed.end(), is_named)) return std::nullopt;
+  return "it has none of those changes";
 }
 
 bool is_already_accepted(Session& session, const check::CaseResult& shown) {

@@ -16,6 +16,14 @@ struct AcceptanceOptions {
   std::string command;      ///< That made the run.
 };
 
+/// Many cases accepted at once, by `approve` or as a group in `review`.
+struct Sweep {
+  std::set<CaseKey> named;
+  std::set<std::string> change_ids;  ///< If any: a case needs one, and no other suspicious change in any run.
+  bool only_expected = false;
+  bool migrated = false;  ///< The changes shown are against another model, and not the stored baseline.
+};
+
 struct Acceptance {
   enum class Kind { unchanged, written, recording_refreshed };
 
@@ -25,12 +33,9 @@ struct Acceptance {
 
 /// Why the run may never be accepted, if so.
 std::optional<std::string> obstacle_to(const check::CaseResult& shown);
-/// Whether all its suspicious changes, of which it has some, are among these.
-bool is_covered_by(const check::CaseResult& shown, const std::set<std::string>& change_ids);
-/// The suspicious changes against the stored baseline that the result does not list: those of the case's
-/// other runs, and under `migrate` those that both models share.
-std::vector<compare::Change> unlisted_changes(Session& session, const check::CaseResult& shown,
-                                              bool migrated);
+/// Why the sweep does not take this case, if so.
+std::optional<std::string> reason_to_leave_out(Session& session, const check::CaseResult& shown,
+                                               const Sweep& sweep);
 /// Whether the baseline, as it is now, passes the run.
 bool is_already_accepted(Session& session, const check::CaseResult& shown);
 /// Whether accepting the run shown would leave out others of the case, which did something else.

@@ -1,7 +1,6 @@
 #include "trodden/workflow/approve.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include "trodden/check/result_json.hpp"
 #include "trodden/check/verdict.hpp"
@@ -38,8 +37,10 @@ class Approval {
       : options_(options),
         shown_(std::move(shown)),
         console_(console),
-        named_(cases_named(options.selection.cases, shown_.result, SharedIds::refuse)),
-        change_ids_(known_change_ids(options.change_ids, shown_.result)) {}
+        sweep_{.named = cases_named(options.selection.cases, shown_.result, SharedIds::refuse),
+               .change_ids = known_change_ids(options.change_ids, shown_.result),
+               .only_expected = options.only_expected,
+               .migrated = !shown_.result.to_model.empty()} {}
 
   int run() {
     bool any_selected = false;
@@ -68,37 +69,19 @@ class Approval {
  private:
   /// A case that was asked for by name is not left for an obstacle, but refused.
   std::optional<std::string> reason_to_leave(const check::CaseResult& result) const {
-    const bool is_named = named_.contains(result.key);
+    const bool is_named = sweep_.named.contains(result.key);
     if (!check::is_approvable(result)) return is_named ? std::nullopt : obstacle_to(result);
     if (result.verdict == check::Verdict::pass) return std::nullopt;
-    if (result.verdict == check::Verdict::flaky && !is_named)
-      return "it is FLAKY: name it to accept the run shown";
-    if (options_.only_expected && result.verdict != check::Verdict::drifted) {
-      return fmt::format("it is {}", name_of(result.verdict));
-    }
-    if (change_ids_.empty() && !options_.only_expected) return std::nullopt;
-    std::vector<compare::Change> changes =
-        unlisted_changes(*shown_.session, result, !shown_.result.to_model.empty());
-    changes.insert(changes.end(), result.comparison.changes.begin(), result.comparison.changes.end());
-    std::set<std::string> others;
-    for (const compare::Change& change : changes) {
-      if (change.severity == compare::Severity::suspicious && !change_ids_.contains(change.id)) {
-        others.insert(fmt::format("{} ({})", change.id, change.summary));
-      }
-    }
-    if (!others.empty()) return fmt::format("it has {}", fmt::join(others, ", "));
-    if (change_ids_.empty() || is_covered_by(result, change_ids_)) return std::nullopt;
-    return "it has none of those changes";
+    return reason_to_leave_out(*shown_.session, result, sweep_);
   }
 
   bool has_something_to_accept(const check::CaseResult& result) const {
     if (result.verdict != check::Verdict::pass) return true;
     if (options_.from_report && !result.run) return options_.with_usage && !result.baseline_digest.empty();
     // Under `migrate`, a pass is against the other model and says nothing of the stored baseline.
-    const bool was_migrated =
-        !shown_.result.to_model.empty() && change_ids_.empty() && !options_.only_expected;
+    const bool was_migrated = sweep_.migrated && sweep_.change_ids.empty() && !sweep_.only_expected;
     const bool has_baseline = !result.baseline_digest.empty();
-    return was_migrated || named_.contains(result.key) ||
+    return was_migrated || sweep_.named.contains(result.key) ||
            (has_baseline && (options_.with_usage || !result.recording.is_null()));
   }
 
@@ -143,8 +126,7 @@ class Approval {
   const ApproveOptions& options_;
   ShownRun shown_;
   Console& console_;
-  std::set<CaseKey> named_;
-  std::set<std::string> change_ids_;
+  Sweep sweep_;
   std::string table_;
   Json outcomes_{{"format", check::report_format},
                  {"approved", Json::array()},

@@ -83,17 +83,21 @@ class Review {
       const Choice choice = ask(keyboard, cases, group.example->id);
       if (choice == Choice::quit) return false;
       if (choice == Choice::accept || choice == Choice::add_variant) {
-        accepted_changes_.insert(group.example->id);
-        const size_t waiting = std::erase_if(cases, [&](const check::CaseResult* result) {
-          return !is_covered_by(*result, accepted_changes_);
-        });
-        if (waiting > 0)
-          console_.say(
-              fmt::format("{} with other suspicious changes will follow.", count_of(waiting, "case")));
+        sweep_.change_ids.insert(group.example->id);
+        hold_back_uncovered(cases);
       }
       if (choice != Choice::skip) decide(cases, choice);
     }
     return true;
+  }
+
+  /// Those stay open, for a later group or their own turn.
+  void hold_back_uncovered(Cases& cases) {
+    std::erase_if(cases, [&](const check::CaseResult* result) {
+      const std::optional<std::string> reason = reason_to_leave_out(*shown_.session, *result, sweep_);
+      if (reason) console_.say(printable(fmt::format("waiting   {}: {}", result->key.text(), *reason)));
+      return reason.has_value();
+    });
   }
 
   bool review_cases(compare::Severity severity, const Keyboard& keyboard) {
@@ -153,7 +157,7 @@ class Review {
   Console& console_;
   Cases in_order_;
   std::set<const check::CaseResult*> open_;
-  std::set<std::string> accepted_changes_;
+  Sweep sweep_{.migrated = !shown_.result.to_model.empty()};
   size_t accepted_ = 0;
   size_t rejected_ = 0;
   bool refused_ = false;

@@ -1,7 +1,9 @@
 import json
+import re
 import signal
 
 import pytest
+from harness import call
 from support_desk import record, refund, with_extra_read
 from terminal import Terminal
 
@@ -31,7 +33,7 @@ def test_review_steps_through_groups_and_then_cases(changed):
     assert "get_order" in terminal.expect(PROMPT)
     for key, next_case in [("a", "desk/c"), ("r", "desk/d"), ("v", "desk/drift")]:
         terminal.press(key)
-        assert next_case in terminal.expect(PROMPT)
+        assert re.search(rf"(REGRESSED|DRIFTED) .*{next_case}", terminal.expect(PROMPT))
     terminal.press("s")
     terminal.expect("3 accepted · 1 rejected · 1 left")
     assert terminal.finish() == 0
@@ -58,3 +60,26 @@ def test_every_way_out_restores_the_terminal(changed, way_out, code):
 
 def test_review_needs_a_terminal(changed):
     assert "needs a terminal" in changed.trodden("review", code=2).err
+
+
+@pytest.mark.parametrize(
+    ("other_run", "reason"),
+    [([call("delete_account"), *refund(note="x")], "delete_account"), (refund(), "it is FLAKY")],
+)
+def test_a_group_does_not_cover_a_case_whose_other_runs_did_something_else(project, other_run, reason):
+    record(project, "a", "b")
+    before = project.read("baselines/desk/b.json")
+    project.script("a", *refund(note="x"))
+    project.script("b", *refund(note="x"))
+    project.script("b", *other_run, run=1)
+    project.trodden("run", "--runs", 2, code=1)
+
+    terminal = Terminal(project, "review")
+    assert "2 cases: issue_refund gained `note`" in terminal.expect(PROMPT)
+    terminal.press("a")
+    terminal.expect("accepted  desk/a")
+    terminal.press("q")
+    assert "1 accepted · 0 rejected · 1 left" in terminal.expect(" left")
+    assert terminal.finish() == 0
+    assert re.search(f"waiting   desk/b: .*{reason}", terminal.screen.decode())
+    assert project.read("baselines/desk/b.json") == before
