@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <limits>
 
 #include "trodden/check/assertions.hpp"
 #include "trodden/check/verdict.hpp"
@@ -30,12 +31,38 @@ Trajectory run_that_passed(const Baseline& baseline, const check::CaseResult& sh
   return run;
 }
 
-/// The run shown, and then those of the case's other runs that are still at hand.
+std::set<std::string> runs_annotated_fail(Session& session, const check::CaseResult& shown) {
+  if (shown.run_id.empty()) return {};  // It comes from a report, and not from this store.
+  const store::RunFilter filter{
+      .cases = {shown.key.text()}, .limit = std::numeric_limits<int64_t>::max(), .annotated = {"fail"}};
+  std::set<std::string> ids;
+  for (store::RunSummary& run : session.history().list(filter)) ids.insert(std::move(run.id));
+  return ids;
+}
+
+std::optional<std::string> obstacle_in_annotations(Session& session, const check::CaseResult& shown) {
+  if (!runs_annotated_fail(session, shown).contains(shown.run_id)) return std::nullopt;
+  const store::StoredRun run = session.history().find(shown.run_id);
+  const store::Annotation* failing = run.failing_annotation();
+  if (failing == nullptr) return std::nullopt;
+  return fmt::format(
+      "it is annotated fail{} (if it is right after all: trodden annotate {}{} --verdict pass)",
+      failing->note.empty() ? "" : ": " + failing->note, shown.run_id,
+      failing->step ? fmt::format(" --step {}", *failing->step) : "");
+}
+
+/// The run shown, and then those of the case's other runs that are still at hand and not annotated fail.
 std::vector<Trajectory> runs_of_case(Session& session, const check::CaseResult& shown, Trajectory run) {
   std::vector<Trajectory> runs{std::move(run)};
-  for (const auto& other : shown.other_runs) runs.push_back(*other);
-  if (!shown.other_runs.empty()) return runs;
-  for (const std::string& id : shown.other_run_ids) {
+  std::vector<std::string> ids = shown.other_run_ids;
+  const std::set<std::string> failing = runs_annotated_fail(session, shown);
+  const size_t left_out = std::erase_if(ids, [&](const std::string& id) { return failing.contains(id); });
+  // Only the history knows which run has which id.
+  if (left_out == 0 && !shown.other_runs.empty()) {
+    for (const auto& other : shown.other_runs) runs.push_back(*other);
+    return runs;
+  }
+  for (const std::string& id : ids) {
     if (std::optional<Trajectory> kept = session.history().trajectory_of(id))
       runs.push_back(std::move(*kept));
   }
@@ -76,8 +103,8 @@ bool only_usage_drifted(check::CaseResult shown) {
 
 }  // namespace
 
-std::optional<std::string> obstacle_to(const check::CaseResult& shown) {
-  if (check::is_approvable(shown)) return std::nullopt;
+std::optional<std::string> obstacle_to(Session& session, const check::CaseResult& shown) {
+  if (check::is_approvable(shown)) return obstacle_in_annotations(session, shown);
   if (shown.verdict <= check::Verdict::flaky && shown.run && check::refused_call(*shown.run)) {
     return "a tool was not run for want of a mock: run it again with --real-tools";
   }
@@ -134,7 +161,7 @@ bool runs_disagree(Session& session, const check::CaseResult& shown) {
 }
 
 Acceptance accept_run(Session& session, const check::CaseResult& shown, const AcceptanceOptions& options) {
-  if (const auto obstacle = obstacle_to(shown))
+  if (const auto obstacle = obstacle_to(session, shown))
     throw Error(fmt::format("{} cannot be approved, since {}", shown.key.text(), *obstacle));
   std::optional<store::StoredBaseline> stored = session.baselines().load(shown.key);
   if ((stored ? stored->digest : "") != shown.baseline_digest) {

@@ -31,8 +31,8 @@ struct Acceptance {
   std::vector<std::string> freed;  ///< A sentence for each argument that the runs showed to vary.
 };
 
-/// Why the run may never be accepted, if so.
-std::optional<std::string> obstacle_to(const check::CaseResult& shown);
+/// Why the run may not become a baseline, if so: its verdict, or the user's annotation.
+std::optional<std::string> obstacle_to(Session& session, const check::CaseResult& shown);
 /// Why the sweep does not take this case, if so.
 std::optional<std::string> reason_to_leave_out(Session& session, const check::CaseResult& shown,
                                                const Sweep& sweep);

@@ -48,9 +48,10 @@ class Approval {
       if (!options_.selection.includes(result.key, result.tags)) continue;
       any_selected = true;
       try {
+        if (check::is_approvable(result) && !has_something_to_accept(result)) continue;
         if (const std::optional<std::string> reason = reason_to_leave(result)) {
           note("left", result.key, {*reason}, ": " + *reason);
-        } else if (has_something_to_accept(result)) {
+        } else {
           accept(result);
         }
       } catch (const Error& error) {
@@ -69,8 +70,8 @@ class Approval {
  private:
   /// A case that was asked for by name is not left for an obstacle, but refused.
   std::optional<std::string> reason_to_leave(const check::CaseResult& result) const {
-    const bool is_named = sweep_.named.contains(result.key);
-    if (!check::is_approvable(result)) return is_named ? std::nullopt : obstacle_to(result);
+    if (std::optional<std::string> obstacle = obstacle_to(*shown_.session, result))
+      return sweep_.named.contains(result.key) ? std::nullopt : obstacle;
     if (result.verdict == check::Verdict::pass) return std::nullopt;
     return reason_to_leave_out(*shown_.session, result, sweep_);
   }

@@ -10,19 +10,6 @@
 namespace trodden::workflow {
 namespace {
 
-void refuse_unfit_run(const store::StoredRun& run) {
-  const std::string& id = run.summary.id;
-  if (const store::Annotation* failing = run.failing_annotation()) {
-    throw Error(
-        fmt::format("run {} is annotated fail{}", id, failing->note.empty() ? "" : ": " + failing->note),
-        fmt::format("If it is right after all: trodden annotate {}{} --verdict pass", id,
-                    failing->step ? fmt::format(" --step {}", *failing->step) : ""));
-  }
-  if (const std::optional<std::string> obstacle = obstacle_to(run.result)) {
-    throw Error(fmt::format("run {} cannot be promoted, since {}", id, *obstacle));
-  }
-}
-
 /// The agent that was named on the command line for this run, as it is called from the project's root.
 /// Empty where there was none, or where it would mean something else there.
 std::vector<std::string> typed_agent(const project::Project& project, const store::StoredRun& run) {
@@ -60,7 +47,8 @@ int promote(const ProjectOptions& project, const std::string& id, const PromoteO
             Console& console) {
   auto opened = std::make_unique<Session>(project);
   const store::StoredRun run = opened->history().find(id);
-  refuse_unfit_run(run);
+  if (const std::optional<std::string> obstacle = obstacle_to(*opened, run.result))
+    throw Error(fmt::format("run {} cannot be promoted, since {}", run.summary.id, *obstacle));
   if (!project.source.config) return_to_named_files(opened, run.origin);
   Session& session = *opened;
 

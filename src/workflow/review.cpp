@@ -51,8 +51,8 @@ class Review {
  public:
   Review(ShownRun shown, Console& console) : shown_(std::move(shown)), console_(console) {
     for (const check::CaseResult* result : check::worst_first(shown_.result)) {
-      const bool differs = check::is_approvable(*result) && result->verdict != check::Verdict::pass;
-      if (differs && !is_already_accepted(*shown_.session, *result)) in_order_.push_back(result);
+      if (result->verdict == check::Verdict::pass || obstacle_to(*shown_.session, *result)) continue;
+      if (!is_already_accepted(*shown_.session, *result)) in_order_.push_back(result);
     }
     open_ = {in_order_.begin(), in_order_.end()};
   }

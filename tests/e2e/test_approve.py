@@ -253,3 +253,42 @@ def test_a_change_does_not_cover_what_the_other_runs_did(project):
     (change,) = case["changes"]
     (left,) = project.trodden("approve", "--change", change["id"], "--json").json["left"]
     assert "delete_account" in left["notes"][0]
+
+
+def test_a_run_that_is_annotated_fail_is_not_approved_until_that_is_taken_back(project):
+    record(project, "a", "b")
+    before = project.read("baselines/desk/a.json")
+    project.script("a", *refund(490))
+    project.script("b", *refund(50))
+    run_id = project.trodden("run", "--json", code=1).case("a")["run_id"]
+    project.trodden("annotate", run_id, "--step", 2, "--note", "too much", "--verdict", "fail")
+
+    outcome = project.trodden("approve", "--json").json
+    assert [[case["id"] for case in outcome[kind]] for kind in ("approved", "left")] == [["b"], ["a"]]
+    take_back = ["annotate", run_id, "--step", "2", "--verdict", "pass"]
+    for command in (["approve", "a"], ["approve", "a", "--add"], ["promote", run_id, "--update"]):
+        refusal = project.trodden(*command, code=2).err
+        assert "annotated fail: too much" in refusal and " ".join(take_back) in refusal
+    assert project.read("baselines/desk/a.json") == before
+
+    project.trodden(*take_back)
+    project.trodden("approve", "a")
+    assert verdicts(project) == {"a": "PASS", "b": "PASS"}
+
+
+def test_the_usage_of_a_passing_run_that_is_annotated_fail_is_left(project):
+    record(project, "a")
+    run_id = project.trodden("run", "--json").case("a")["run_id"]
+    project.trodden("annotate", run_id, "--verdict", "fail")
+    assert "Nothing to approve" in project.trodden("approve").out
+    assert "left      desk/a: it is annotated fail" in project.trodden("approve", "--usage").out
+
+
+def test_another_run_that_is_annotated_fail_is_not_counted_in_the_baseline(project):
+    declare(project, "a")
+    project.script("a", *with_extra_read(refund()), run=1)
+    project.trodden("run", "--runs", 3, code=1)
+    (odd,) = [run for run in project.trodden("log", "--json").json["runs"] if run["step_count"] == 4]
+    project.trodden("annotate", odd["id"], "--verdict", "fail")
+    project.trodden("approve")
+    assert counts(project, "a") == [2]

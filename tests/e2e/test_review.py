@@ -83,3 +83,11 @@ def test_a_group_does_not_cover_a_case_whose_other_runs_did_something_else(proje
     assert terminal.finish() == 0
     assert re.search(f"waiting   desk/b: .*{reason}", terminal.screen.decode())
     assert project.read("baselines/desk/b.json") == before
+
+
+def test_review_does_not_offer_a_run_that_is_annotated_fail(project):
+    record(project, "a")
+    project.script("a", *refund(490))
+    run_id = project.trodden("run", "--json", code=1).case("a")["run_id"]
+    project.trodden("annotate", run_id, "--verdict", "fail")
+    assert "Nothing to review" in project.trodden("review").out
