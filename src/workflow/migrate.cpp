@@ -150,6 +150,7 @@ int migrate(const RunOptions& options, const std::string& from, const std::strin
   result.from_model = from;
   result.to_model = to;
   old_runs.complete(result, result.interrupted_by == 0 && !result.stopped && !options.fail_fast);
+  note_unjudged_cases(session.project(), result);
   keep_as_last_run(session, result);
   return publish(session, result, options.output, console);
 }

@@ -45,6 +45,7 @@ void store_passing_runs(Session& session, check::RunResult& result) {
 
 check::RunResult finish_run(Session& session, const RunOptions& options, check::RunResult result) {
   if (options.update_baseline) store_passing_runs(session, result);
+  note_unjudged_cases(session.project(), result);
   keep_as_last_run(session, result);
   return result;
 }
@@ -80,6 +81,20 @@ void check_flags_apply(const Session& session, const RunOptions& options, const 
         fmt::format("the prompt bundle '{}' cannot be replayed, and would call its model", tested->key.suite),
         "Leave it out with --suite, or run it with --provider mock.");
   }
+}
+
+void note_unjudged_cases(const project::Project& project, check::RunResult& result) {
+  std::vector<std::string> names;
+  for (const check::CaseResult& tested : result.cases) {
+    if (!tested.snapshot && !project.case_for(tested.key).is_judged()) names.push_back(tested.key.text());
+  }
+  if (names.empty()) return;
+  const bool is_one = names.size() == 1;
+  result.notes.push_back(
+      fmt::format("{} `snapshot: false` and no assertion, so only a crash can fail {}.",
+                  is_one ? names.front() + " has"
+                         : fmt::format("{} cases, such as {}, have", names.size(), names.front()),
+                  is_one ? "it" : "them"));
 }
 
 check::RunResult test_agent(Session& session, const RunOptions& options, const std::string& command,

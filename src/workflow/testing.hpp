@@ -16,6 +16,9 @@ check::RunResult test_agent(Session& session, const RunOptions& options, const s
 /// Throws Error on a flag that could have no effect on these cases.
 void check_flags_apply(const Session& session, const RunOptions& options, const Scope& scope);
 
+/// Says which cases pass whatever the agent does, short of a crash.
+void note_unjudged_cases(const project::Project& project, check::RunResult& result);
+
 /// The last run, with the project as that run saw it. Throws Error where there is none.
 struct ShownRun {
   std::unique_ptr<Session> session;

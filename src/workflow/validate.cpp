@@ -15,12 +15,12 @@ void warn_of_doubtful_cases(const project::Project& project, Console& console) {
     if (tested.input.is_null() && tested.turns.is_null()) {
       console.warn(fmt::format("{}: {} has no input", tested.location.text(), tested.key.text()));
     }
-    const bool judged = tested.snapshot || tested.suite->bundle || tested.checks->has_any() ||
-                        tested.mock_mode == project::MockMode::required;
-    if (judged) continue;
+    if (tested.is_judged()) continue;
     console.warn(fmt::format("{}: {} has `snapshot: false` and no assertion, so only a crash can fail it",
                              tested.location.text(), tested.key.text()));
   }
+  if (project.cases.empty() && !project.defaults.is_judged())
+    console.warn("the script's cases have `snapshot: false` and no assertion, so only a crash can fail them");
 }
 
 }  // namespace

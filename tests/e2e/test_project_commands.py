@@ -62,6 +62,32 @@ def test_validate_warns_of_a_case_that_nothing_judges(project):
     assert "default/b" not in warnings
 
 
+def test_validate_warns_of_a_script_that_nothing_judges(project):
+    project.configure(snapshot=False)
+    assert "only a crash" in project.trodden("validate").err
+    project.configure(snapshot=False, budget={"max_tool_calls": 3})
+    assert project.trodden("validate").err == ""
+
+
+@pytest.mark.parametrize("command", [["run"], ["ci"], ["migrate", "--from", "old", "--to", "new"]])
+def test_a_run_notes_the_cases_that_nothing_judges_and_passes_them(project, command):
+    cases = [
+        {"id": "asserted", "assert": {"output": {"equals": "ok"}}},
+        {"id": "budgeted", "assert": {"budgets": {"max_tool_calls": 3}}},
+        {"id": "smoke"},
+        {"id": "fumes"},
+    ]
+    project.configure(snapshot=False, cases=cases)
+    for case in cases:
+        project.script(case["id"], output("ok"))
+    report = project.trodden(*command, "--json")
+    assert set(report.verdicts.values()) == {"PASS"}
+    (note,) = report.json["notes"]
+    assert note.startswith("2 cases, such as default/smoke, have `snapshot: false` and no assertion")
+    assert "default/smoke has `snapshot: false`" in project.trodden(*command, "--case", "smoke").out
+    assert project.trodden(*command, "--case", "asserted", "--json").json["notes"] == []
+
+
 def test_list_keeps_secrets_and_escapes_out(project):
     recorded(project, "a")
     project.configure(cases=[{"id": "a", "input": "\x1b[31m 123-45"}, {"id": "b"}], redact=[r"\d{3}-\d\d"])

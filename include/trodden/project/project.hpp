@@ -67,6 +67,11 @@ struct Case {
   std::shared_ptr<const Checks> checks;
   bool snapshot = true;
   bool blocking = true;
+
+  /// Whether anything but a crash can fail it.
+  bool is_judged() const {
+    return snapshot || suite->bundle || checks->has_any() || mock_mode != MockMode::optional;
+  }
 };
 
 enum class Gate { plain, statistical };
