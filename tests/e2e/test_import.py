@@ -333,3 +333,40 @@ def test_different_inputs_are_one_case_only_by_a_chosen_id(project):
 def test_a_function_call_with_no_name_is_refused(project):
     project.write("log", {"input": "Refund", "output": [RESPONSES[0] | {"name": None}]})
     assert "has no name" in project.trodden("import", "log", code=2).err
+
+
+def start(case, **fields):
+    return {"type": "start", "case": case} | fields
+
+
+END = {"type": "end"}
+
+
+@pytest.mark.parametrize(
+    ("events", "warning"),
+    [
+        ([start("a"), output("x"), END, start("b"), call("pay")], "trace:4: the case that starts here has"),
+        ([start("a"), call("pay"), start("b"), output("end"), END], "trace:1: the case that starts here has"),
+        (
+            [start("a", scope=1), output("x"), start("b", scope=2), start("c", scope=3), END | {"scope": 1}],
+            "trace:3: the case that starts here and 1 more have",
+        ),
+        ([start("a"), output("x"), start("b"), output("x")], None),
+        ([start("a", scope="1"), output("start"), END], None),
+        (
+            [start("a", scope=1), output("x"), start("b", scope=2), END | {"scope": 1}, END | {"scope": 2}],
+            None,
+        ),
+    ],
+)
+@pytest.mark.parametrize("flags", [[], ["--baseline"]])
+def test_a_case_that_lacks_the_end_that_others_have_is_warned_of(project, flags, events, warning):
+    said = project.trodden("import", project.write("trace", event_lines(events).encode()).name, *flags).err
+    assert f"{warning} no `end`" in said if warning else "`end`" not in said
+
+
+def test_an_events_file_whose_last_line_is_torn_is_refused(project):
+    whole = event_lines([start("a"), output("x"), END, start("b"), call("pay")])
+    project.write("trace", whole[:-10].encode())
+    assert "trace:5: damaged event" in project.trodden("import", "trace", code=2).err
+    assert stored(project) == []
