@@ -163,31 +163,11 @@ bool FreshIds::holds_reused_id(const Json& args) const {
   });
 }
 
-bool FreshIds::has_member_to_rename(const Json& value) const {
-  if (!value.is_structured()) return false;
-  for (auto child = value.begin(); child != value.end(); ++child) {
-    if ((value.is_object() && recorded_.contains(child.key())) || has_member_to_rename(*child)) return true;
-  }
-  return false;
-}
-
-Json FreshIds::with_renamed_members(const Json& value) const {
-  if (!value.is_structured()) return value;
-  Json renamed(value.type());
-  for (auto child = value.begin(); child != value.end(); ++child) {
-    if (value.is_array()) {
-      renamed.push_back(with_renamed_members(*child));
-      continue;
-    }
-    const auto found = recorded_.find(child.key());
-    renamed[found != recorded_.end() ? found->second : child.key()] = with_renamed_members(*child);
-  }
-  // Two members that would come to share a name stay two.
-  return renamed.size() == value.size() ? renamed : value;
-}
-
 void FreshIds::rename_members(LazyCopy& value) const {
-  if (has_member_to_rename(*value)) value.assign(with_renamed_members(*value));
+  value.rename_members([&](const std::string& key) {
+    const auto found = recorded_.find(key);
+    return found == recorded_.end() ? std::nullopt : std::optional(found->second);
+  });
 }
 
 std::optional<std::pair<std::string_view, size_t>> FreshIds::id_at(std::string_view text, size_t at) const {

@@ -30,8 +30,6 @@ class FreshIds {
 
  private:
   void add(std::string now, std::string before);
-  bool has_member_to_rename(const Json& value) const;
-  Json with_renamed_members(const Json& value) const;
   bool may_hold_id(std::string_view key, const Json& number) const;
   /// The recorded id, and the length of the fresh one at `at`.
   std::optional<std::pair<std::string_view, size_t>> id_at(std::string_view text, size_t at) const;

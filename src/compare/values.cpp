@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <bit>
+#include <set>
 #include <utility>
+#include <vector>
 
 #include "compare/characters.hpp"
 #include "trodden/support/unicode.hpp"
@@ -10,28 +12,36 @@
 namespace trodden::compare {
 namespace {
 
-bool has_wide_text(const Json& value) {
-  if (value.is_string()) return has_any(value.get_ref<const std::string&>(), is_wide);
+bool has_key_to_rewrite(const Json& value, const KeyRewrite& rewrite) {
   if (!value.is_structured()) return false;
   for (auto child = value.begin(); child != value.end(); ++child) {
-    if ((value.is_object() && has_any(child.key(), is_wide)) || has_wide_text(*child)) return true;
+    if ((value.is_object() && rewrite(child.key())) || has_key_to_rewrite(*child, rewrite)) return true;
   }
   return false;
 }
 
-Json in_normal_form(const Json& value) {
-  if (value.is_string()) return normalized(value.get_ref<const std::string&>());
-  if (!value.is_structured()) return value;
-  Json normal(value.type());
-  for (auto child = value.begin(); child != value.end(); ++child) {
-    if (value.is_array()) {
-      normal.push_back(in_normal_form(*child));
-      continue;
-    }
-    // Two keys that differ only in their form stay two.
-    const std::string key = normalized(child.key());
-    normal[value.contains(key) ? child.key() : key] = in_normal_form(*child);
+void rewrite_keys(Json& value, const KeyRewrite& rewrite) {
+  if (!value.is_structured()) return;
+  for (Json& child : value) rewrite_keys(child, rewrite);
+  if (!value.is_object()) return;
+  std::vector<std::string> names;
+  for (auto child = value.begin(); child != value.end(); ++child)
+    names.push_back(rewrite(child.key()).value_or(child.key()));
+  const bool names_clash = std::set<std::string_view>(names.begin(), names.end()).size() < names.size();
+  Json renamed = Json::object();
+  auto name = names.begin();
+  for (auto child = value.begin(); child != value.end(); ++child, ++name) {
+    const bool is_taken = names_clash && (value.contains(*name) || renamed.contains(*name));
+    renamed[is_taken ? child.key() : *name] = std::move(*child);
   }
+  value = std::move(renamed);
+}
+
+/// Nothing where the text is in normal form already.
+std::optional<std::string> in_normal_form(const std::string& text) {
+  if (!has_any(text, is_wide)) return std::nullopt;
+  std::string normal = normalized(text);
+  if (normal == text) return std::nullopt;
   return normal;
 }
 
@@ -133,8 +143,18 @@ void LazyCopy::rewrite(const LeafRewrite& rewrite) {
   if (copy_ || any_leaf(*value_, changes)) rewrite_leaves(edit(), rewrite);
 }
 
+void LazyCopy::rename_members(const KeyRewrite& rewrite) {
+  if (has_key_to_rewrite(*value_, rewrite)) rewrite_keys(edit(), rewrite);
+}
+
 void LazyCopy::normalize_unicode() {
-  if (has_wide_text(*value_)) assign(in_normal_form(*value_));
+  rename_members(in_normal_form);
+  rewrite([](std::string_view /*key*/, const Json& leaf) -> std::optional<Json> {
+    if (!leaf.is_string()) return std::nullopt;
+    std::optional<std::string> normal = in_normal_form(leaf.get_ref<const std::string&>());
+    if (!normal) return std::nullopt;
+    return Json(std::move(*normal));
+  });
 }
 
 std::string_view Difference::key() const {

@@ -43,6 +43,8 @@ void for_each_leaf(const Json& value, const Visit& visit) {
 /// A leaf's replacement, or nothing where it stays.
 using LeafRewrite = std::function<std::optional<Json>(std::string_view key, const Json& leaf)>;
 void rewrite_leaves(Json& value, const LeafRewrite& rewrite, std::string_view key = "");
+/// A member's new name, or nothing where it stays.
+using KeyRewrite = std::function<std::optional<std::string>(const std::string& key)>;
 
 /// Refers to a value, and copies it only when it is first edited. Most never are.
 class LazyCopy {
@@ -54,6 +56,8 @@ class LazyCopy {
   Json& edit();
   void assign(Json value);
   void rewrite(const LeafRewrite& rewrite);
+  /// Two members that would come to share a name stay two.
+  void rename_members(const KeyRewrite& rewrite);
   void normalize_unicode();
 
  private:

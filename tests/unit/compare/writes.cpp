@@ -42,6 +42,8 @@ TEST_CASE("only values that are really equal are the same argument") {
   };
   CHECK(!differ(R"({"a": 1, "b": 2})", R"({"b": 2.0, "a": 1})"));
   CHECK(!differ(R"({"caf\u00e9": "Jos\u00e9"})", R"({"cafe\u0301": "Jose\u0301"})"));
+  CHECK(differ(R"({"\u00e9": 1, "e\u0301": 2})", R"({"\u00e9": 1, "e\u0301": 3})"));
+  CHECK(differ(R"({"\u212b": 1, "A\u030a": 2})", R"({"\u212b": 1, "A\u030a": 3})"));
   CHECK(differ(R"({"a": 1})", R"({"a": "1"})"));
   CHECK(differ(R"({"a": null})", "{}"));
   CHECK(differ(R"({"a": [1, 2]})", R"({"a": [2, 1]})"));
