@@ -163,11 +163,14 @@ bool FreshIds::holds_reused_id(const Json& args) const {
   });
 }
 
-void FreshIds::rename_members(LazyCopy& value) const {
+LazyCopy FreshIds::with_recorded_ids(LazyCopy value) const {
+  if (empty()) return value;
   value.rename_members([&](const std::string& key) {
     const auto found = recorded_.find(key);
     return found == recorded_.end() ? std::nullopt : std::optional(found->second);
   });
+  value.rewrite([&](std::string_view key, const Json& leaf) { return as_recorded(key, leaf); });
+  return value;
 }
 
 std::optional<std::pair<std::string_view, size_t>> FreshIds::id_at(std::string_view text, size_t at) const {
@@ -194,7 +197,6 @@ bool FreshIds::may_hold_id(std::string_view key, const Json& number) const {
 }
 
 std::optional<Json> FreshIds::as_recorded(std::string_view key, const Json& leaf) const {
-  if (empty()) return std::nullopt;
   if (as_number(leaf)) {
     const auto found = recorded_.find(to_text(leaf));
     if (found == recorded_.end() || !may_hold_id(key, leaf)) return std::nullopt;

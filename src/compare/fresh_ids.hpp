@@ -21,15 +21,15 @@ class FreshIds {
   void learn_made_up(const Json& before, const Json& after);
 
   bool empty() const { return recorded_.empty(); }
-  /// The leaf with the baseline's ids in place of the run's, or nothing where it holds none.
-  std::optional<Json> as_recorded(std::string_view key, const Json& leaf) const;
-  /// Gives the baseline's ids to the members that are named by the run's.
-  void rename_members(LazyCopy& value) const;
+  /// With the baseline's ids in place of the run's, in its leaves and in the names of its members.
+  LazyCopy with_recorded_ids(LazyCopy value) const;
   /// Whether the arguments name something that the run made by the id of another that the baseline made.
   bool holds_reused_id(const Json& args) const;
 
  private:
   void add(std::string now, std::string before);
+  /// Nothing where the leaf holds none of the run's ids.
+  std::optional<Json> as_recorded(std::string_view key, const Json& leaf) const;
   bool may_hold_id(std::string_view key, const Json& number) const;
   /// The recorded id, and the length of the fresh one at `at`.
   std::optional<std::pair<std::string_view, size_t>> id_at(std::string_view text, size_t at) const;

@@ -46,18 +46,15 @@ void keep_wording(Variant& variant, const Trajectory& run, const Setting& settin
     digests.push_back(std::move(digest));
   }
   const Sides sides(variant.trajectory, run, setting.standard.rules, setting.baseline.freed);
-  Json answer = run.answer;
-  rewrite_leaves(answer, [&](std::string_view key, const Json& leaf) {
-    return sides.fresh_ids().as_recorded(key, leaf);
-  });
-  const LazyCopy compared = sides.recorded_value(LazyCopy(answer));
+  const LazyCopy answer = sides.fresh_ids().with_recorded_ids(LazyCopy(run.answer));
+  const LazyCopy compared = sides.recorded_value(LazyCopy(*answer));
   const auto is_same = [&](const Json& known) {
     return same_json(*sides.recorded_value(LazyCopy(known)), *compared);
   };
   std::vector<Json>& others = variant.other_answers;
   if (others.size() < most_other_answers && !is_same(variant.trajectory.answer) &&
       std::none_of(others.begin(), others.end(), is_same)) {
-    others.push_back(answer);
+    others.push_back(*answer);
   }
 }
 

@@ -175,11 +175,7 @@ LazyCopy Sides::recorded_value(LazyCopy value) const {
 }
 
 LazyCopy Sides::run_value(LazyCopy value) const {
-  if (!fresh_ids_.empty()) {
-    fresh_ids_.rename_members(value);
-    value.rewrite([&](std::string_view key, const Json& leaf) { return fresh_ids_.as_recorded(key, leaf); });
-  }
-  return recorded_value(std::move(value));
+  return recorded_value(fresh_ids_.with_recorded_ids(std::move(value)));
 }
 
 }  // namespace trodden::compare

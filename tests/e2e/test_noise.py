@@ -2,6 +2,7 @@ import json
 import uuid
 
 import pytest
+from harness import call, output
 from support_desk import declare, record, refund
 
 
@@ -111,3 +112,24 @@ def test_the_gate_runs_a_script_again(project):
     project.trodden("record", "agent.sh", "--runs", "3")
     cases = project.trodden("run", "--gate", "agent.sh", "--json", env={"SLIP": "b0"}).json["cases"]
     assert [(case["verdict"], case["runs"]) for case in cases] == [("PASS", 1), ("FLAKY", 3)]
+
+
+def test_another_wording_is_kept_under_the_ids_of_its_variant(project):
+    def opening(ticket, told):
+        return [
+            call("create_ticket", {"about": "lamp"}, result={"id": ticket}),
+            output({ticket: {"note": told}}),
+        ]
+
+    first, second = "We have opened a ticket about your lamp.", "A ticket about your lamp is now open."
+    declare(project, "a")
+    for run, told in enumerate([first, second, second]):
+        project.script("a", *opening(f"TKT-10{run}", told), run=run)
+    project.trodden("record", "--runs", 3)
+
+    project.script("a", call("get_user"), *opening("TKT-207", second), run=0)
+    assert [change["kind"] for change in project.trodden("run", "--json").case("a")["changes"]] == [
+        "read_added"
+    ]
+    (variant,) = json.loads(project.read("baselines/desk/a.json"))["variants"]
+    assert variant["other_answers"] == [{"TKT-100": {"note": second}}]
