@@ -55,7 +55,7 @@ struct Observed {
 
   VaryingParts parts() const {
     const std::string& sample = texts.begin()->second.front();
-    if (is_time(sample) || sample.find_first_of("/?&=.") == sample.npos) return {};
+    if (is_time(sample) || pieces_of(sample).size() < 2) return {};
     std::vector<std::vector<std::string>> values;
     for (const auto& entry : texts) values.push_back(entry.second);
     return varying_parts(values);

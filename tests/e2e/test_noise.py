@@ -133,3 +133,14 @@ def test_another_wording_is_kept_under_the_ids_of_its_variant(project):
     ]
     (variant,) = json.loads(project.read("baselines/desk/a.json"))["variants"]
     assert variant["other_answers"] == [{"TKT-100": {"note": second}}]
+
+
+def test_only_the_part_after_a_hash_is_freed(project):
+    declare(project, "a")
+    for run, nonce in enumerate(["a1f3", "bb72", "9c0d"]):
+        project.script("a", *refund(ref=f"sandbox#{nonce}"), run=run)
+    project.trodden("record", "--runs", 3)
+    project.script("a", *refund(ref="sandbox#77ee"), run=0)
+    assert project.trodden("run", "--json").verdicts == {"a": "PASS"}
+    project.script("a", *refund(ref="live#77ee"), run=0)
+    assert project.trodden("run", "--json", code=1).verdicts == {"a": "REGRESSED"}
