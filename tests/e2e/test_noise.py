@@ -144,3 +144,11 @@ def test_only_the_part_after_a_hash_is_freed(project):
     assert project.trodden("run", "--json").verdicts == {"a": "PASS"}
     project.script("a", *refund(ref="live#77ee"), run=0)
     assert project.trodden("run", "--json", code=1).verdicts == {"a": "REGRESSED"}
+
+
+def test_two_keys_with_one_normal_form_stay_two(project):
+    declare(project, "a")
+    project.script("a", call("save", {"\u212b": 1, "A\u030a": 2}))
+    project.trodden("record")
+    project.script("a", call("save", {"\u212b": 1, "A\u030a": 3}))
+    assert project.trodden("run", "--json", code=1).verdicts == {"a": "REGRESSED"}

@@ -91,3 +91,19 @@ def test_review_does_not_offer_a_run_that_is_annotated_fail(project):
     run_id = project.trodden("run", "--json", code=1).case("a")["run_id"]
     project.trodden("annotate", run_id, "--verdict", "fail")
     assert "Nothing to review" in project.trodden("review").out
+
+
+def test_a_group_does_not_cover_what_both_models_changed(project):
+    record(project, "a", "b", agent={"command": 'cat "events/$TRODDEN_CASE$TRODDEN_MODEL"'})
+    before = project.read("baselines/desk/b.json")
+    for case, amount in [("a", 49), ("b", 490)]:
+        project.script(f"{case}old", *refund(amount))
+        project.script(f"{case}new", *refund(amount, note="x"))
+    project.trodden("migrate", "--from", "old", "--to", "new", code=1)
+
+    terminal = Terminal(project, "review")
+    terminal.expect(PROMPT)
+    terminal.press("aq")
+    assert re.search("waiting   desk/b: .*has another `amount`", terminal.expect(" left"))
+    assert terminal.finish() == 0
+    assert project.read("baselines/desk/b.json") == before
