@@ -163,31 +163,14 @@ bool FreshIds::holds_reused_id(const Json& args) const {
   });
 }
 
-bool FreshIds::has_member_to_rename(const Json& value) const {
-  if (!value.is_structured()) return false;
-  for (auto child = value.begin(); child != value.end(); ++child) {
-    if ((value.is_object() && recorded_.contains(child.key())) || has_member_to_rename(*child)) return true;
-  }
-  return false;
-}
-
-Json FreshIds::with_renamed_members(const Json& value) const {
-  if (!value.is_structured()) return value;
-  Json renamed(value.type());
-  for (auto child = value.begin(); child != value.end(); ++child) {
-    if (value.is_array()) {
-      renamed.push_back(with_renamed_members(*child));
-      continue;
-    }
-    const auto found = recorded_.find(child.key());
-    renamed[found != recorded_.end() ? found->second : child.key()] = with_renamed_members(*child);
-  }
-  // Two members that would come to share a name stay two.
-  return renamed.size() == value.size() ? renamed : value;
-}
-
-void FreshIds::rename_members(LazyCopy& value) const {
-  if (has_member_to_rename(*value)) value.assign(with_renamed_members(*value));
+LazyCopy FreshIds::with_recorded_ids(LazyCopy value) const {
+  if (empty()) return value;
+  value.rename_members([&](const std::string& key) {
+    const auto found = recorded_.find(key);
+    return found == recorded_.end() ? std::nullopt : std::optional(found->second);
+  });
+  value.rewrite([&](std::string_view key, const Json& leaf) { return as_recorded(key, leaf); });
+  return value;
 }
 
 std::optional<std::pair<std::string_view, size_t>> FreshIds::id_at(std::string_view text, size_t at) const {
@@ -214,7 +197,6 @@ bool FreshIds::may_hold_id(std::string_view key, const Json& number) const {
 }
 
 std::optional<Json> FreshIds::as_recorded(std::string_view key, const Json& leaf) const {
-  if (empty()) return std::nullopt;
   if (as_number(leaf)) {
     const auto found = recorded_.find(to_text(leaf));
     if (found == recorded_.end() || !may_hold_id(key, leaf)) return std::nullopt;

@@ -1,8 +1,10 @@
 #include "workflow/acceptance.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
+#include <limits>
 
 #include "trodden/check/assertions.hpp"
 #include "trodden/check/verdict.hpp"
@@ -29,12 +31,38 @@ Trajectory run_that_passed(const Baseline& baseline, const check::CaseResult& sh
   return run;
 }
 
-/// The run shown, and then those of the case's other runs that are still at hand.
+std::set<std::string> runs_annotated_fail(Session& session, const check::CaseResult& shown) {
+  if (shown.run_id.empty()) return {};  // It comes from a report, and not from this store.
+  const store::RunFilter filter{
+      .cases = {shown.key.text()}, .limit = std::numeric_limits<int64_t>::max(), .annotated = {"fail"}};
+  std::set<std::string> ids;
+  for (store::RunSummary& run : session.history().list(filter)) ids.insert(std::move(run.id));
+  return ids;
+}
+
+std::optional<std::string> obstacle_in_annotations(Session& session, const check::CaseResult& shown) {
+  if (!runs_annotated_fail(session, shown).contains(shown.run_id)) return std::nullopt;
+  const store::StoredRun run = session.history().find(shown.run_id);
+  const store::Annotation* failing = run.failing_annotation();
+  if (failing == nullptr) return std::nullopt;
+  return fmt::format(
+      "it is annotated fail{} (if it is right after all: trodden annotate {}{} --verdict pass)",
+      failing->note.empty() ? "" : ": " + failing->note, shown.run_id,
+      failing->step ? fmt::format(" --step {}", *failing->step) : "");
+}
+
+/// The run shown, and then those of the case's other runs that are still at hand and not annotated fail.
 std::vector<Trajectory> runs_of_case(Session& session, const check::CaseResult& shown, Trajectory run) {
   std::vector<Trajectory> runs{std::move(run)};
-  for (const auto& other : shown.other_runs) runs.push_back(*other);
-  if (!shown.other_runs.empty()) return runs;
-  for (const std::string& id : shown.other_run_ids) {
+  std::vector<std::string> ids = shown.other_run_ids;
+  const std::set<std::string> failing = runs_annotated_fail(session, shown);
+  const size_t left_out = std::erase_if(ids, [&](const std::string& id) { return failing.contains(id); });
+  // Only the history knows which run has which id.
+  if (left_out == 0 && !shown.other_runs.empty()) {
+    for (const auto& other : shown.other_runs) runs.push_back(*other);
+    return runs;
+  }
+  for (const std::string& id : ids) {
     if (std::optional<Trajectory> kept = session.history().trajectory_of(id))
       runs.push_back(std::move(*kept));
   }
@@ -50,6 +78,24 @@ Baseline baseline_of_runs(Baseline empty, const std::vector<Trajectory>& runs, c
              : compare::with_runs_like_first(std::move(empty), runs, standard);
 }
 
+/// The changes against the stored baseline that the result does not list: those of the case's other runs,
+/// and under `migrate` those that both models share.
+std::vector<compare::Change> unlisted_changes(Session& session, const check::CaseResult& shown,
+                                              bool migrated) {
+  auto runs = shown.other_runs;
+  if (migrated && shown.run) runs.push_back(shown.run);
+  if (runs.empty()) return {};
+  const std::optional<store::StoredBaseline> stored = session.baselines().load(shown.key);
+  if (!stored) return {};
+  const compare::Standard standard = session.standard_for(*session.project().case_for(shown.key).suite);
+  std::vector<compare::Change> changes;
+  for (const auto& run : runs) {
+    for (compare::Change& change : compare::compare(stored->baseline, *run, standard).changes)
+      changes.push_back(std::move(change));
+  }
+  return changes;
+}
+
 bool only_usage_drifted(check::CaseResult shown) {
   check::forgive_usage_drift(shown);
   return check::is_approvable(shown);
@@ -57,8 +103,8 @@ bool only_usage_drifted(check::CaseResult shown) {
 
 }  // namespace
 
-std::optional<std::string> obstacle_to(const check::CaseResult& shown) {
-  if (check::is_approvable(shown)) return std::nullopt;
+std::optional<std::string> obstacle_to(Session& session, const check::CaseResult& shown) {
+  if (check::is_approvable(shown)) return obstacle_in_annotations(session, shown);
   if (shown.verdict <= check::Verdict::flaky && shown.run && check::refused_call(*shown.run)) {
     return "a tool was not run for want of a mock: run it again with --real-tools";
   }
@@ -73,28 +119,28 @@ std::optional<std::string> obstacle_to(const check::CaseResult& shown) {
   }
 }
 
-bool is_covered_by(const check::CaseResult& shown, const std::set<std::string>& change_ids) {
-  const std::vector<compare::Change>& changes = shown.comparison.changes;
-  const auto is_named = [&](const compare::Change& change) { return change_ids.contains(change.id); };
-  return std::any_of(changes.begin(), changes.end(), is_named) &&
-         std::all_of(changes.begin(), changes.end(), [&](const compare::Change& change) {
-           return change.severity != compare::Severity::suspicious || is_named(change);
-         });
-}
+std::optional<std::string> reason_to_leave_out(Session& session, const check::CaseResult& shown,
+                                               const Sweep& sweep) {
+  if (shown.verdict == check::Verdict::flaky && !sweep.named.contains(shown.key))
+    return "it is FLAKY: name it to accept the run shown";
+  if (sweep.only_expected && shown.verdict != check::Verdict::drifted)
+    return fmt::format("it is {}", name_of(shown.verdict));
+  if (sweep.change_ids.empty() && !sweep.only_expected) return std::nullopt;
 
-std::vector<compare::Change> unlisted_changes(Session& session, const check::CaseResult& shown,
-                                              bool migrated) {
-  if (!shown.run || (!migrated && shown.other_runs.empty())) return {};
-  const std::optional<store::StoredBaseline> stored = session.baselines().load(shown.key);
-  if (!stored) return {};
-  const compare::Standard standard = session.standard_for(*session.project().case_for(shown.key).suite);
-  std::vector<compare::Change> changes;
-  for (const Trajectory& run : runs_of_case(session, shown, *shown.run)) {
-    for (compare::Change& change : compare::compare(stored->baseline, run, standard).changes) {
-      if (change.severity == compare::Severity::suspicious) changes.push_back(std::move(change));
+  const auto is_named = [&](const compare::Change& change) { return sweep.change_ids.contains(change.id); };
+  std::set<std::string> others;
+  const auto note_others = [&](const std::vector<compare::Change>& changes) {
+    for (const compare::Change& change : changes) {
+      if (change.severity == compare::Severity::suspicious && !is_named(change))
+        others.insert(fmt::format("{} ({})", change.id, change.summary));
     }
-  }
-  return changes;
+  };
+  const std::vector<compare::Change>& listed = shown.comparison.changes;
+  note_others(listed);
+  note_others(unlisted_changes(session, shown, sweep.migrated));
+  if (!others.empty()) return fmt::format("it has {}", fmt::join(others, ", "));
+  if (sweep.change_ids.empty() || std::any_of(listed.begin(), listed.end(), is_named)) return std::nullopt;
+  return "it has none of those changes";
 }
 
 bool is_already_accepted(Session& session, const check::CaseResult& shown) {
@@ -115,7 +161,7 @@ bool runs_disagree(Session& session, const check::CaseResult& shown) {
 }
 
 Acceptance accept_run(Session& session, const check::CaseResult& shown, const AcceptanceOptions& options) {
-  if (const auto obstacle = obstacle_to(shown))
+  if (const auto obstacle = obstacle_to(session, shown))
     throw Error(fmt::format("{} cannot be approved, since {}", shown.key.text(), *obstacle));
   std::optional<store::StoredBaseline> stored = session.baselines().load(shown.key);
   if ((stored ? stored->digest : "") != shown.baseline_digest) {
