@@ -4,8 +4,6 @@
 
 #include <algorithm>
 #include <fstream>
-#include <map>
-#include <set>
 
 #include "integrations/importers.hpp"
 #include "trodden/capture/otlp.hpp"
@@ -76,43 +74,15 @@ std::vector<ImportedRun> announced_runs(const fs::path& path, ImportFormat forma
   return runs;
 }
 
-/// The line of each `start` that has no `end`. None where no case has one, since `end` is optional.
-std::set<int> starts_without_end(const fs::path& path, const Redactor& redactor) {
-  std::set<int> unended;
-  std::map<std::string, int> open;  // By scope.
-  bool any_ended = false;
-  int number = 0;
-  const auto pair_up = [&](const Json& event, size_t /*bytes*/) {
-    const std::string scope = as_text(member(event, "scope"));
-    if (event_type_of(event) == EventType::start) unended.insert(open[scope] = number);
-    if (event_type_of(event) != EventType::end) return;
-    const auto found = scope.empty() && open.size() == 1 ? open.begin() : open.find(scope);
-    if (found == open.end()) return;
-    any_ended = true;
-    unended.erase(found->second);
-    open.erase(found);
-  };
-  EventReader reader(EventReader::Source::events_file, redactor,
-                     {.event = pair_up, .log = [](std::string_view) {}, .damage = [](const Error&) {}});
-  std::ifstream file(path, std::ios::binary);
-  for (std::string line; std::getline(file, line);) {
-    ++number;
-    // Most lines need not be parsed again.
-    if (contains(line, "\"start\"") || contains(line, "\"end\"")) reader.feed(line + "\n");
-  }
-  return any_ended ? unended : std::set<int>();
-}
-
-std::vector<std::string> warnings_on_events(const fs::path& path, const Redactor& redactor) {
-  if (!fs::is_regular_file(path)) return {};
-  const std::set<int> lines = starts_without_end(path, redactor);
-  if (lines.empty()) return {};
-  return {
-      fmt::format("{}: the case that starts here {} no `end`, unlike the others. A run that was cut off is "
-                  "imported as far "
-                  "as it got.",
-                  Location{display_path(path), *lines.begin()}.text(),
-                  lines.size() == 1 ? "has" : fmt::format("and {} more have", lines.size() - 1))};
+/// None where no case has an `end`, since it is optional.
+std::vector<std::string> warnings_of_cut_runs(const fs::path& path, const std::vector<ImportedRun>& runs) {
+  const auto lacks_end = [](const ImportedRun& run) { return !run.outcome.has_end; };
+  const auto count = std::count_if(runs.begin(), runs.end(), lacks_end);
+  if (count == 0 || count == std::ssize(runs)) return {};
+  return {fmt::format(
+      "{}: the case {} {} no `end`, unlike the others. A run that was cut off is imported as far as it got.",
+      display_path(path), std::find_if(runs.begin(), runs.end(), lacks_end)->outcome.key.text(),
+      count == 1 ? "has" : fmt::format("and {} more have", count - 1))};
 }
 
 ForeignProject foreign_project_in(const fs::path& folder, std::optional<ImportFormat> format) {
@@ -145,7 +115,7 @@ ImportedRuns read_runs(const ImportSource& source, const project::Project& proje
   ImportedRuns imported{.announced = format == ImportFormat::events || format == ImportFormat::otlp};
   if (imported.announced) {
     imported.runs = announced_runs(source.path, format, project, redactor);
-    if (format == ImportFormat::events) imported.warnings = warnings_on_events(source.path, redactor);
+    imported.warnings = warnings_of_cut_runs(source.path, imported.runs);
   } else if (format == ImportFormat::agent_replay) {
     imported.runs = read_agent_replay(source.path, suite, redactor);
   } else {

@@ -38,6 +38,7 @@ class CaseRun {
   /// Since 1970. Without these, its times are those of construction and stop_clock().
   void started_at(int64_t time_ms) { started_ms_ = time_ms; }
   void stop_clock(std::optional<int64_t> time_ms = {}, std::optional<int64_t> latency_ms = {});
+  void note_end() { outcome_.has_end = true; }
   void forget_latency() { latency_ms_.reset(); }
   int64_t started_ms() const { return started_ms_; }
   int64_t ended_ms() const { return ended_ms_; }

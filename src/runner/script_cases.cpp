@@ -101,6 +101,7 @@ void ScriptCases::close(OpenCases::iterator found, const Json& end) {
   if (written_ms_ && latency_ms && !closing.started_ms) {
     closing.run->started_at(ended_ms.value_or(*written_ms_) - *latency_ms);
   }
+  if (!end.is_null()) closing.run->note_end();
   closed_.push_back(std::move(closing.run));
   open_.erase(found);
   idle_deadline_ = next_deadline();

@@ -345,11 +345,11 @@ END = {"type": "end"}
 @pytest.mark.parametrize(
     ("events", "warning"),
     [
-        ([start("a"), output("x"), END, start("b"), call("pay")], "trace:4: the case that starts here has"),
-        ([start("a"), call("pay"), start("b"), output("end"), END], "trace:1: the case that starts here has"),
+        ([start("a"), output("x"), END, start("b"), call("pay")], "trace: the case default/b has"),
+        ([start("a"), call("pay"), start("b"), output("end"), END], "trace: the case default/a has"),
         (
             [start("a", scope=1), output("x"), start("b", scope=2), start("c", scope=3), END | {"scope": 1}],
-            "trace:3: the case that starts here and 1 more have",
+            "trace: the case default/b and 1 more have",
         ),
         ([start("a"), output("x"), start("b"), output("x")], None),
         ([start("a", scope="1"), output("start"), END], None),

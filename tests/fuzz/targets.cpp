@@ -4,9 +4,12 @@
 #include <stdexcept>
 #include <utility>
 
+#include "capture/agent_call.hpp"
+#include "net/url.hpp"
 #include "store/baseline_format.hpp"
 #include "trodden/capture/otlp.hpp"
 #include "trodden/check/result_json.hpp"
+#include "trodden/compare/learn.hpp"
 #include "trodden/integrations/imports.hpp"
 #include "trodden/project/project.hpp"
 #include "trodden/project/yaml.hpp"
@@ -138,17 +141,51 @@ void imports(std::string_view input) {
   }
 }
 
-/// A baseline or a JSON report.
+/// A baseline that holds its own results file, or a JSON report.
 void stored(std::string_view input) {
   const Json document = parse_json(input);
   if (document.contains("variants")) {
     Json parts = Json::object();
-    store::baseline_to_json(store::baseline_from_json(document, parts), parts);
+    store::baseline_to_json(store::baseline_from_json(document, member(document, "parts")), parts);
   } else {
     const check::RunResult run = check::run_from_json(document);
     check::header_json(run);
     for (const check::CaseResult& result : run.cases) check::to_json(result);
   }
+}
+
+/// Two recordings, one a line.
+void recordings(std::string_view input) {
+  const project::Rules& rules = plain_project().defaults.suite->rules;
+  const Json recorded = parse_json(cut(input).first);
+  const Json live = parse_json(cut(input).second);
+  capture::check_recording(recorded);
+  capture::check_recording(live);
+  if (!capture::same_requests(recorded, live, rules)) capture::first_difference(recorded, live, rules);
+}
+
+/// A URL, then the body of a request to it.
+void requests(std::string_view input) {
+  net::Request request{.method = "POST", .url = net::parse_url(cut(input).first).target};
+  request.body = cut(input).second;
+  const capture::AgentCall call =
+      capture::understand_call("openai", request, capture::ModelRewrite{"", "other"});
+  std::optional<Json> expected = try_parse_json(request.body);
+  if (call.request.body == request.body || !expected) return;
+  (*expected)["model"] = "other";
+  const std::optional<Json> forwarded = try_parse_json(call.request.body);
+  require(forwarded && same_json(*forwarded, *expected), "a rewrite changes the model alone");
+}
+
+/// Two stored trajectories, one a line.
+void comparisons(std::string_view input) {
+  const compare::Standard standard{plain_project().defaults.suite->rules};
+  const Trajectory recorded = trajectory_from_json(parse_json(cut(input).first));
+  const Trajectory run = trajectory_from_json(parse_json(cut(input).second));
+  const Baseline baseline = compare::with_runs({}, {recorded}, standard);
+  require(compare::compare(baseline, recorded, standard).severity() != compare::Severity::suspicious,
+          "a recorded run does not regress");
+  compare::compare(baseline, run, standard);
 }
 
 }  // namespace
@@ -159,7 +196,8 @@ const std::map<std::string, Target>& targets() {
       {"jsonpath", jsonpath},   {"json_schema", json_schema},
       {"templates", templates}, {"streams", streams},
       {"otlp", otlp},           {"imports", imports},
-      {"stored", stored}};
+      {"stored", stored},       {"recordings", recordings},
+      {"requests", requests},   {"comparisons", comparisons}};
   return all;
 }
 

@@ -23,6 +23,7 @@ struct Outcome {
   std::optional<std::string> error;  ///< The cause, and the next step.
   bool damaged = false;              ///< The error is in the events themselves.
   std::string log;                   ///< The tail of its stderr and other logs.
+  bool has_end = false;              ///< A script's `end` event closed it.
   size_t event_bytes = 0;
   capture::TrafficSummary traffic;
   std::vector<check::CommandOutcome> commands;
