@@ -298,6 +298,18 @@ def test_a_tool_reports_its_arguments_as_they_were_passed_and_how_it_ended(proje
     assert refusal["error"].startswith("TypeError")
 
 
+def test_a_tool_takes_its_name_first(project):
+    program = """
+        import os, trodden
+        @trodden.tool("issue_refund", effect="write", omit=["note"])
+        def get_money(amount, note): pass
+        get_money(int(os.environ.get("AMOUNT", 49)), os.getpid())
+    """
+    project.write("agent.py", program)
+    project.trodden("record", "agent.py")
+    assert changes_of(project, "agent.py", AMOUNT="490") == [[("argument_changed", "issue_refund")]]
+
+
 def test_values_are_stable_and_hold_no_address(project):
     program = """
         import dataclasses, datetime, decimal, enum, pathlib, trodden

@@ -41,10 +41,14 @@ def tool_call(
 def tool(function: Function, /) -> Function: ...
 @overload
 def tool(
+    name: str, /, *, effect: Effect | None = None, omit: Collection[str] = ()
+) -> Callable[[Function], Function]: ...
+@overload
+def tool(
     *, name: str | None = None, effect: Effect | None = None, omit: Collection[str] = ()
 ) -> Callable[[Function], Function]: ...
 def tool(
-    function: Callable[..., Any] | None = None,
+    function: Callable[..., Any] | str | None = None,
     /,
     *,
     name: str | None = None,
@@ -53,12 +57,13 @@ def tool(
 ) -> Any:
     """Report each call of a sync or async function, and return a matching mock in place of running it.
 
+    The name comes first, or as ``name``, and is otherwise the function's.
     ``omit`` names parameters that are not arguments of the tool, such as a connection.
     """
     if effect is not None and effect not in typing.get_args(Effect):
         raise ValueError(f"effect must be read, write, check or ignore, not {effect!r}")
-    if function is None:
-        return functools.partial(tool, name=name, effect=effect, omit=omit)
+    if function is None or isinstance(function, str):
+        return functools.partial(tool, name=function or name, effect=effect, omit=omit)
     tool_name = name or function.__name__
     decorated_tools.add(tool_name)
     signature = signature_of(function)
