@@ -176,3 +176,20 @@ def test_the_types_follow_the_wrapped_functions(project):
     project.write("agent.cts", program)
     tsc = node_env(ROOT / "src" / "sdk" / "node") / ".bin" / "tsc"
     project.command(tsc, "--noEmit", "--strict", "--module", "node16", "agent.mts", "agent.cts")
+
+
+def test_the_request_type_has_every_field_that_the_binary_sends(project):
+    case = {name: {"a": 1} for name in ("context", "metadata", "variables")}
+    case |= {"id": "a", "turns": ["hi"], "mock_mode": "required", "mocks": {"save": {"output": 1}}}
+    project.configure(agent={"command": "cat > sent.json"}, tools={"save": {"effect": "write"}}, cases=[case])
+    project.trodden("run", code=None)
+    sent = json.loads(project.read("sent.json"))
+    assert {"context", "metadata", "variables", "effects", "mock_mode"} <= sent.keys()
+    program = f"""
+        import type {{ AgentRequest }} from "trodden";
+        export const sent: AgentRequest = {json.dumps(sent | {"history": []})};
+        export const members = [sent.variables?.a, sent.context?.a, sent.metadata?.a];
+    """
+    project.write("agent.mts", program)
+    tsc = node_env(ROOT / "src" / "sdk" / "node") / ".bin" / "tsc"
+    project.command(tsc, "--noEmit", "--strict", "--module", "node16", "agent.mts")

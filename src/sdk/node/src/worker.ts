@@ -7,6 +7,7 @@ import { describe, toText } from "./values.js";
 
 /** One case, or one turn of it. */
 export interface AgentRequest<Input = unknown> extends MockSettings {
+  protocol: number;
   suite: string;
   case: string;
   input: Input;
@@ -15,7 +16,8 @@ export interface AgentRequest<Input = unknown> extends MockSettings {
   turns: Input[] | null;
   /** The earlier turns of the conversation. */
   history: { role: "user" | "assistant"; content: unknown }[];
-  context?: unknown;
+  context?: Record<string, unknown>;
+  variables?: Record<string, unknown>;
   metadata?: Record<string, unknown>;
 }
 
