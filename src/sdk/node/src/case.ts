@@ -3,7 +3,7 @@ import { AsyncLocalStorage } from "node:async_hooks";
 import { randomBytes } from "node:crypto";
 import { appendFileSync, existsSync, readFileSync } from "node:fs";
 import { Mocks } from "./mocks.js";
-import { describe, type Fields, toJson } from "./values.js";
+import { argumentsToJson, describe, type Fields, toJson } from "./values.js";
 
 export class Case {
   closed = false;
@@ -16,7 +16,10 @@ export class Case {
 
   /** Report one event. Never throws. */
   emit(type: string, fields: Fields = {}): void {
-    this.guard(() => this.write({ type, ...fields }));
+    this.guard(() => {
+      const args = type === "tool_call" ? argumentsToJson(fields.args) : fields.args;
+      this.write({ type, ...fields, args });
+    });
   }
 
   fail(message: string): void {

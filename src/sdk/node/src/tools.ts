@@ -25,7 +25,7 @@ export function toolCall(name: string, args: object | string = {}, outcome: Tool
     if (handedOut >= 0) found.mocks.handedOut.splice(handedOut, 1);
     const error = outcome.error == null ? undefined : describe(outcome.error);
     const mocked = handedOut >= 0 || undefined;
-    found.emit("tool_call", { name, args: argumentsToJson(args), ...outcome, error, mocked });
+    found.emit("tool_call", { name, args, ...outcome, error, mocked });
   });
 }
 
@@ -39,11 +39,12 @@ export function tool<Args extends unknown[], Result>(
   return function (this: unknown, ...passed: Args): Result {
     const found = current();
     if (!found) return implementation.apply(this, passed);
-    const args = found.guard(() =>
-      options.args
-        ? argumentsToJson(options.args(...passed))
-        : named(passed, (takes ??= parameterCount(implementation))),
+    const given = found.guard(() =>
+      options.args ? [options.args(...passed)] : own(passed, (takes ??= parameterCount(implementation))),
     );
+    // A call that is refused must still find its mock, or the real tool would run.
+    const args =
+      given && (found.guard(() => named(given, argumentsToJson)) ?? found.guard(() => named(given, toJson)));
     const mock = found.mocks.take(name, args);
     const refusal = mock ? undefined : found.mocks.refusal(name, options.effect);
     const id = newId();
@@ -83,12 +84,17 @@ export function getMock(name: string, args: object = {}): unknown {
   throw error;
 }
 
-/** One object is the arguments by name. Anything else is listed. */
-function named(passed: unknown[], takes: number): unknown {
+function own(passed: unknown[], takes: number): unknown[] {
   const given = withoutCallContext(passed);
-  const own = isRecord(given[0]) ? ownArguments(takes, given) : given.slice();
-  while (own.length > 0 && own.at(-1) === undefined) own.pop();
-  if (own.length === 0) return {};
-  const args = argumentsToJson(own) as unknown[];
-  return args.length === 1 && isRecord(args[0]) ? args[0] : { args };
+  const taken = isRecord(given[0]) ? ownArguments(takes, given) : given.slice();
+  while (taken.length > 0 && taken.at(-1) === undefined) taken.pop();
+  return taken;
+}
+
+/** One object is the arguments by name. Anything else is listed. */
+function named(given: unknown[], convert: (value: unknown) => unknown): unknown {
+  if (given.length === 0) return {};
+  if (given.length > 1) return convert({ args: given });
+  const only = convert(given[0]);
+  return isRecord(only) ? only : { args: [only] };
 }

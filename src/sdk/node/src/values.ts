@@ -1,5 +1,6 @@
 /** JavaScript values as JSON that is the same on every run. */
 import { types } from "node:util";
+import { fileContent, handleName, isHandle, isStream, prototypesOf, tagOf } from "./streams.js";
 
 export type Fields = Record<string, unknown>;
 
@@ -18,18 +19,18 @@ export function toText(value: unknown): string {
 
 interface Walk {
   ancestors: Set<object>;
-  /** Whether an object that hides all that it holds is an error. */
-  strict: boolean;
+  /** Where this is in a tool's arguments, in which what cannot be read is an error. Not set elsewhere. */
+  path?: string;
 }
 
 /** A copy of the value made of JSON's types alone. */
 export function toJson(value: unknown): unknown {
-  return convertValue(value, { ancestors: new Set(), strict: false });
+  return convertValue(value, { ancestors: new Set() });
 }
 
 /** As `toJson`, for a tool's arguments, of which a part that cannot be read could change unseen. */
 export function argumentsToJson(value: unknown): unknown {
-  return convertValue(value, { ancestors: new Set(), strict: true });
+  return convertValue(value, { ancestors: new Set(), path: "$" });
 }
 
 function convertValue(value: unknown, walk: Walk): unknown {
@@ -53,7 +54,7 @@ function convertValue(value: unknown, walk: Walk): unknown {
   if (value === null) return null;
   if (walk.ancestors.has(value)) return "<cycle>";
   walk.ancestors.add(value);
-  const converted = convertObject(value, walk);
+  const converted = convertObject(value, walk.path && isHandle(value) ? { ancestors: walk.ancestors } : walk);
   walk.ancestors.delete(value);
   return converted;
 }
@@ -68,21 +69,31 @@ function convertObject(value: object, walk: Walk): unknown {
   if (value instanceof Error) return convert(describe(value));
   if (value instanceof RegExp) return String(value);
   if ("toJSON" in value && typeof value.toJSON === "function") return convert(value.toJSON());
-  if (Array.isArray(value)) return value.map((item) => convert(item) ?? null);
+  if (Array.isArray(value)) return value.map((item, index) => convertValue(item, into(walk, `[${index}]`)) ?? null);
   if (value instanceof Set) return [...value].map(convert).sort((a, b) => (toText(a) < toText(b) ? -1 : 1));
+  if (isStream(value) && !isHandle(value)) return convert(fileContent(value) ?? unread(value, walk));
   const entries = entriesOf(value, walk);
-  if (entries.length === 0 && hidesFields(value)) return convert(textOf(value, walk));
-  return Object.fromEntries(
-    entries.filter(([, item]) => item !== undefined).map(([key, item]) => [toText(convert(key)), convert(item)]),
-  );
+  if (!entries) return convert(textOf(value, walk));
+  const converted: [string, unknown][] = [];
+  for (const [key, item] of entries) {
+    if (item === undefined) continue;
+    const name = toText(convert(key));
+    const namesHandle = walk.path && handleName.test(name) && !isStream(item);
+    converted.push([name, convertValue(item, namesHandle ? { ancestors: walk.ancestors } : into(walk, `.${name}`))]);
+  }
+  return Object.fromEntries(converted);
 }
 
-function entriesOf(value: object, walk: Walk): [unknown, unknown][] {
+function into(walk: Walk, step: string): Walk {
+  return walk.path ? { ...walk, path: walk.path + step } : walk;
+}
+
+/** What an object holds, unless it hides all of it. */
+function entriesOf(value: object, walk: Walk): [unknown, unknown][] | undefined {
   const prototype = Object.getPrototypeOf(value);
-  if (prototype === null || prototype === Object.prototype) return Object.entries(value);
+  if (prototype === null || prototype === Object.prototype) return [...Object.entries(value), ...symbolsOf(value)];
   if (value instanceof Map) return [...value];
-  // By tag, since naming the last two classes loads all of fetch.
-  if (/^\[object (URLSearchParams|Headers|FormData)\]$/.test(Object.prototype.toString.call(value))) {
+  if (/^(URLSearchParams|Headers|FormData)$/.test(tagOf(value))) {
     const byName = new Map<string, unknown[]>();
     for (const [name, item] of value as Iterable<[string, unknown]>) {
       byName.set(name, [...(byName.get(name) ?? []), item]);
@@ -90,12 +101,17 @@ function entriesOf(value: object, walk: Walk): [unknown, unknown][] {
     return [...byName].map(([name, items]) => [name, items.length === 1 ? items[0] : items]);
   }
   const own = Object.entries(value);
-  return own.length === 0 || hidesFields(value) ? [...own, ...gettersOf(value, walk)] : own;
+  const hides = hidesFields(value);
+  const shown = own.length === 0 || hides ? [...own, ...gettersOf(value, walk)] : own;
+  if (shown.length > 0) return shown;
+  // Beside other fields, a class keeps its internals under symbols.
+  return hides ? undefined : symbolsOf(value);
 }
 
-function prototypesOf(value: object): object[] {
-  const prototype = Object.getPrototypeOf(value);
-  return prototype === null || prototype === Object.prototype ? [] : [prototype, ...prototypesOf(prototype)];
+function symbolsOf(value: object): [symbol, unknown][] {
+  return Object.getOwnPropertySymbols(value)
+    .filter((key) => Object.prototype.propertyIsEnumerable.call(value, key))
+    .map((key) => [key, Reflect.get(value, key)]);
 }
 
 /** Whether its class has #private fields, as written or as a compiler lowers them. */
@@ -121,9 +137,17 @@ function gettersOf(value: object, walk: Walk): [string, unknown][] {
 function textOf(value: object, walk: Walk): unknown {
   if (value.valueOf !== Object.prototype.valueOf) return value.valueOf();
   if (value.toString !== Object.prototype.toString) return value.toString();
-  const name = value.constructor.name;
-  if (!walk.strict) return `<${name}>`;
-  throw new Error(`a tool's argument is a ${name} with only private fields: give it toJSON(), or use the args option`);
+  return unread(value, walk, " with only private fields");
+}
+
+function unread(value: object, walk: Walk, why = ""): string {
+  const tag = tagOf(value);
+  const name = tag === "Object" ? (value.constructor?.name ?? tag) : tag;
+  if (!walk.path) return `<${name}>`;
+  throw new Error(
+    `the tool argument ${walk.path} (${name}${why}) cannot be read, so a change to it would go unseen: ` +
+      "pass its content, give it toJSON(), or leave it out with the args option",
+  );
 }
 
 /** Call a sync or async function, see how it ends, and give the caller the same outcome. */

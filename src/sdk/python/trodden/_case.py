@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from ._mocks import Mocks
 from ._outages import Outages
+from ._unread import refuse_unread
 from ._values import describe, to_json
 
 if TYPE_CHECKING:
@@ -77,6 +78,8 @@ class Case:
                 if value is not None or name == "result":
                     event[name] = to_json(value)
             self.write(_encode(event).encode(errors="replace") + b"\n")
+            if kind == "tool_call":
+                refuse_unread(event.get("args"))
 
     def fail(self, message: str) -> None:
         line = json.dumps(

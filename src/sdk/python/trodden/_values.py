@@ -16,11 +16,12 @@ from types import SimpleNamespace
 from typing import Any
 
 from ._fields import shown_fields, stored_fields
+from ._readers import NOT_KNOWN, reader_of
+from ._unread import Unread, UnreadStream, is_handle, is_stream
 
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 # Most values are of these very types, and need no closer look.
 _PLAIN = frozenset({str, int, bool, type(None)})
-_NOT_KNOWN = object()
 # An object with text of its own that leads to more than this, as a session does, is reported as that text.
 _MOST_PARTS = 2000
 _MOST_DEPTH = 40
@@ -37,7 +38,7 @@ class _TooLarge(Exception):
 
 
 def to_json(value: object) -> Any:
-    """A copy of the value made of JSON's types alone. Iterators are named, never consumed."""
+    """A copy of the value made of JSON's types alone. What cannot be read is named, as ``Unread``."""
     return value if type(value) in _PLAIN else _convert(value, _Walk())
 
 
@@ -133,7 +134,13 @@ def _convert_compound(value: object, walk: _Walk) -> Any:
     if isinstance(value, Sequence | ValuesView):
         return [_convert(item, walk) for item in value]
     contents = _contents(value)
-    return _convert_object(value, walk) if contents is _NOT_KNOWN else _convert(contents, walk)
+    if is_handle(value):
+        converted = _convert_object(value, walk) if contents is NOT_KNOWN else _convert(contents, walk)
+        # The round trip makes plain text of all that is Unread in it.
+        return json.loads(json.dumps(converted))
+    if contents is not NOT_KNOWN:
+        return _convert(contents, walk)
+    return UnreadStream(_text(value)) if is_stream(value) else _convert_object(value, walk)
 
 
 def _contents(value: Any) -> object:
@@ -142,24 +149,27 @@ def _contents(value: Any) -> object:
         return value.isoformat()
     if isinstance(value, BaseException):
         return describe(value)
+    if reader := reader_of(kind):
+        return reader(value)
     if hasattr(kind, "model_dump"):
         return value.model_dump()
     if hasattr(kind, "tolist"):
         return value.tolist()
     if dataclasses.is_dataclass(kind):
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-    return vars(value) if isinstance(value, SimpleNamespace) else _NOT_KNOWN
+    return vars(value) if isinstance(value, SimpleNamespace) else NOT_KNOWN
 
 
 def _convert_object(value: object, walk: _Walk) -> Any:
     kind: Any = type(value)
     has_text = kind.__repr__ is not object.__repr__ or kind.__str__ is not object.__str__
+    is_standard = kind.__module__.partition(".")[0] in sys.stdlib_module_names
     # The standard library's text, as of a path or a UUID, is the whole value.
-    if isinstance(value, type) or (has_text and kind.__module__.partition(".")[0] in sys.stdlib_module_names):
+    if isinstance(value, type) or (has_text and is_standard):
         return _text(value)
     stored = stored_fields(value)
     if not (shown := shown_fields(value, stored)):
-        return _text(value)
+        return Unread(_text(value)) if stored and not has_text and not is_standard else _text(value)
     if not has_text:
         return _convert(shown, walk)
     # An object's own text often leaves fields out, and its fields may leave out what is private.
