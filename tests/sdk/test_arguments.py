@@ -23,6 +23,7 @@ def filled(file):
     return file
 def mail():
     message = EmailMessage()
+    message["Subject"] = f"Refund of {N}"
     message.add_attachment(N)
     return message
 def pipe():
@@ -37,6 +38,10 @@ class Upload:
 class ShopClient(Sealed): pass
 class Mailer(Sealed):
     def send(self): pass
+class Pools(dict):
+    def items(self): raise NotImplementedError("not thread-safe")
+class PooledSession:
+    def __init__(self): self.pools = Pools()
 @dataclasses.dataclass
 class RunContext: ids: object
 """
@@ -129,6 +134,7 @@ HANDLES = {
         "open('log', 'w')",
         "ShopClient()",
         "Mailer()",
+        "PooledSession()",
         "RunContext(itertools.count())",
         "{'db': Sealed(), 'ctx': {'ids': itertools.count()}}",
     ],
@@ -199,6 +205,14 @@ def test_tables_images_and_lxml_are_compared(project):
         "__import__('lxml.etree').etree.Element('refund', amount=N)",
     ]
     assert_compared(Agent(project, "python"), values)
+
+
+def test_a_header_of_an_email_has_a_path_of_its_own(project):
+    agent = Agent(project, "python")
+    agent.saves(["mail()"])
+    project.trodden("record", agent.file)
+    (case,) = project.trodden("run", agent.file, "--json", code=1, env={"AMOUNT": "94"}).json["cases"]
+    assert {c["path"] for c in case["changes"]} == {"$.value.headers.Subject", "$.value.body[0].body"}
 
 
 def test_content_that_cannot_be_read_fails_the_case(agent):

@@ -38,6 +38,12 @@ def _image(image: Any) -> object:
     return {"mode": image.mode, "size": image.size, "sha256": pixels.hexdigest()}
 
 
+def _mail(message: Any) -> object:
+    """Not its text, which would give a multipart message a random boundary."""
+    headers = {name: ", ".join(map(str, message.get_all(name))) for name in message}
+    return {"headers": headers, "body": message.get_payload()}
+
+
 def _xml(module: str) -> Callable[[Any], object]:
     return lambda element: sys.modules[module].tostring(element, encoding="unicode")
 
@@ -52,11 +58,7 @@ _READERS: dict[str, Callable[[Any], object]] = {
     "xml.ElementTree": lambda tree: tree.getroot(),
     "lxml._Element": _xml("lxml.etree"),
     "lxml._ElementTree": _xml("lxml.etree"),
-    # Its text would give a multipart message a random boundary.
-    "email.Message": lambda message: {
-        "headers": [(name, str(value)) for name, value in message.items()],
-        "body": message.get_payload(),
-    },
+    "email.Message": _mail,
     "pandas.DataFrame": lambda table: table.to_dict("split"),
     "PIL.Image": _image,
 }

@@ -135,12 +135,20 @@ def _convert_compound(value: object, walk: _Walk) -> Any:
         return [_convert(item, walk) for item in value]
     contents = _contents(value)
     if is_handle(value):
-        converted = _convert_object(value, walk) if contents is NOT_KNOWN else _convert(contents, walk)
-        # The round trip makes plain text of all that is Unread in it.
-        return json.loads(json.dumps(converted))
+        return _convert_handle(value, contents, walk)
     if contents is not NOT_KNOWN:
         return _convert(contents, walk)
     return UnreadStream(_text(value)) if is_stream(value) else _convert_object(value, walk)
+
+
+def _convert_handle(value: object, contents: object, walk: _Walk) -> Any:
+    try:
+        converted = _convert_object(value, walk) if contents is NOT_KNOWN else _convert(contents, walk)
+    except NotImplementedError:
+        # The connection pools of a `requests` session refuse to be listed.
+        return _text(value)
+    # The round trip makes plain text of all that is Unread in it.
+    return json.loads(json.dumps(converted))
 
 
 def _contents(value: Any) -> object:
