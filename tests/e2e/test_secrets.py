@@ -1,10 +1,14 @@
 """Secrets are planted everywhere that an agent can put text, and must turn up nowhere."""
 
 import json
+import re
 import shutil
+from contextlib import closing
 
+from ci.conftest import GitHub
 from harness import call, event_lines, output
 from mock_provider import KEY, MockProvider, Turn
+from terminal import Terminal
 
 BY_VARIABLE = "correct-horse-battery-staple"
 BY_SHAPE = "sk-ant-api03-" + "Zq7" * 14
@@ -41,28 +45,33 @@ def test_no_command_shows_or_stores_a_secret(project, tmp_path):
     (outside / "events.jsonl").write_text(
         event_lines(
             [
-                {"type": "start", "suite": "logged", "input": PLANTED},
+                {"type": "start", "suite": "logged", "input": PLANTED, "tags": [PLANTED]},
                 call("send_email", {"body": PLANTED}),
                 output(PLANTED),
             ]
         )
     )
+    said = [{"role": role, "content": PLANTED} for role in ("user", "assistant")]
+    (outside / "chats.json").write_text(json.dumps([{"id": "chat", "messages": said}]))
+    (outside / "event.json").write_text(json.dumps({"pull_request": {"number": 7}}))
     project.write("agent.py", AGENT)
-    project.write(
+    configuration = project.write(
         "trodden.yaml",
         {
             "agent": {"command": ["python3", "agent.py"]},
             "capture": ["openai"],
             "redact": [r"\b\d{3}-\d{2}-\d{4}\b"],
-            "cases": [{"id": "mail", "input": "Hi"}, {"id": "crash", "input": "Hi"}],
+            "cases": [{"id": "mail", "input": "Hi", "tags": [PLANTED]}, {"id": "crash", "input": "Hi"}],
         },
-    )
+    ).read_bytes()
     project.env |= {"SHOP_PASSWORD": BY_VARIABLE, "PLANTED_FILE": str(outside / "planted")}
-    shown = []
+    shown, stored = [], set()
 
     def trodden(*arguments, code=0, env=None):
         result = project.trodden(*arguments, code=code, env=env)
-        shown.append(result.out + result.err)
+        shown.append((" ".join(map(str, arguments)), result.out + result.err))
+        # A later command may replace or remove what this one wrote.
+        stored.update(project.files(".").items())
         return result
 
     changed = {
@@ -70,21 +79,46 @@ def test_no_command_shows_or_stores_a_secret(project, tmp_path):
         "GITHUB_ACTIONS": "true",
         "GITHUB_STEP_SUMMARY": str(project.root / "summary.md"),
     }
-    with MockProvider(lambda asked: Turn(PLANTED, [("log_note", {"text": PLANTED})])) as provider:
+    with (
+        MockProvider(lambda asked: Turn(PLANTED, [("log_note", {"text": PLANTED})])) as provider,
+        closing(GitHub()) as github,
+    ):
+        changed |= {
+            "GITHUB_API_URL": github.url,
+            "GITHUB_GRAPHQL_URL": github.url + "/graphql",
+            "GITHUB_TOKEN": github.token,
+            "GITHUB_REPOSITORY": "acme/shop",
+            "GITHUB_EVENT_PATH": str(outside / "event.json"),
+        }
         project.env |= provider.environment("openai")
         trodden("record", "--runs", "2")
         trodden("run", "--replay", "--verbose")
         trodden("run", "--replay", code=1, env=changed)
         trodden("migrate", "--from", "gpt-4o", "--to", "gpt-5", "--verbose")
-        trodden("trace", "--input", PLANTED, "--", "python3", "agent.py", PLANTED)
-        trodden("ci", "--report", "junit", "--report", "html", code=3, env=changed)
+        trodden("trace", "--input", PLANTED, "--tag", PLANTED, "--", "python3", "agent.py", PLANTED)
+        trodden("ci", "--comment", "--report", "junit", "--report", "html", code=3, env=changed)
+        (comment,) = github.comments
+        shown.append(("the comment", comment["body"]))
+        terminal = Terminal(project, "review")
+        screens = [terminal.expect("[q]uit")]
+        for key in "mf":
+            terminal.press(key)
+            screens.append(terminal.expect("[q]uit"))
+        terminal.press("q")
+        assert terminal.finish() == 0
+        shown.append(("review", "".join(screens)))
+        assert "[REDACTED]" in comment["body"] and "[REDACTED]" in "".join(screens)
         for output_format in ("table", "json", "markdown", "junit", "html"):
             trodden("diff", "--verbose", "--format", output_format, code=3)
         shutil.copy(project.root / ".trodden" / "reports" / "report.json", project.root / "kept.json")
         trodden("merge", "kept.json", code=3)
+        trodden("approve", "mail", "--from", "kept.json")
+        trodden("run", "--case", "mail", code=1)
         trodden("approve", "mail")
+        trodden("baseline", "update", "--case", "mail", "--verbose", env=changed)
         trodden("check", outside / "events.jsonl", "--update")
-        trodden("import", outside / "events.jsonl")
+        trodden("import", outside / "events.jsonl", "--tag", PLANTED)
+        trodden("import", outside / "chats.json", "--baseline", "--tag", PLANTED)
         runs = json.loads(trodden("log", "--json").out)["runs"]
         for run in runs:
             trodden("show", run["id"], "--steps")
@@ -94,13 +128,33 @@ def test_no_command_shows_or_stores_a_secret(project, tmp_path):
         trodden("annotate", mail[0], "--note", PLANTED)
         trodden("diff", "--between", mail[-1], mail[0], code=1)
         trodden("rerun", mail[-1])
-        trodden("promote", next(run["id"] for run in runs if run["command"] == "trace"))
-        for command in ("stats", "list", "tools", "validate", "baseline list"):
+        (traced,) = [run["id"] for run in runs if run["command"] == "trace"]
+        trodden("rerun", mail[-1], "--dry-run")
+        assert "held a secret" in trodden("rerun", traced, "--dry-run", code=2).err
+        trodden("promote", traced, "--tag", PLANTED)
+        project.git("init", "-q")
+        project.git("add", "agent.py")
+        trodden("hook", "install")
+        assert "STALE" in trodden("hook", "run", "--verbose", code=1).out
+        for command in ("log", "stats", "list", "tools", "baseline list"):
             trodden(*command.split())
+            trodden(*command.split(), "--json")
+        for command in ("validate", "init starter", "schema", "completions bash", "man"):
+            trodden(*command.split())
+        (project.root / "baselines/cases.jsonl").unlink()
+        assert "removed" in trodden("baseline", "prune").out
 
-    stored = project.files(".")
-    assert {"baselines/default/mail.json", ".trodden/runs.db", "summary.md"} <= stored.keys()
+    commands = re.findall(r"^  ([a-z]+(?: [a-z]+)?)  +[A-Z]", project.trodden("--help").out, re.MULTILINE)
+    assert {"record", "hook run"} <= set(commands)
+    assert [
+        name for name in commands if not any(f"{line} ".startswith(f"{name} ") for line, _ in shown)
+    ] == []
+
+    assert {"baselines/default/mail.json", ".trodden/runs.db", "summary.md"} <= {name for name, _ in stored}
+    stored.remove(("trodden.yaml", configuration))
     assert "[REDACTED]" in project.read("baselines/default/mail.json")
-    for secret in (BY_VARIABLE, BY_SHAPE, BY_PATTERN, KEY):
-        assert [name for name, content in stored.items() if secret.encode() in content] == []
-        assert [text for text in shown if secret in text] == []
+    secrets = (BY_VARIABLE, BY_SHAPE, BY_PATTERN, KEY)
+    assert {
+        name for name, content in stored if any(secret.encode() in content for secret in secrets)
+    } == set()
+    assert [line for line, text in shown if any(secret in text for secret in secrets)] == []
