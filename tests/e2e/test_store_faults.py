@@ -15,7 +15,7 @@ from pathlib import Path
 
 import pytest
 from chat_server import ChatServer
-from harness import BINARY, Project
+from harness import BINARY, Project, Result
 
 CASES = [f"c{number}" for number in range(6)]
 NOBODY = 65534
@@ -230,3 +230,94 @@ def test_a_read_only_run_store_is_named(unprivileged, provider):
     done = run_with_read_only(".trodden", "run")
     assert done.returncode == 2 and "runs.db" in done.stderr and "writable" in done.stderr
     assert run_with_read_only(".trodden", "run", "--db", "other.db").returncode == 0
+
+
+def without_stdout(project, how, *arguments):
+    reader, writer = os.pipe()
+    os.close(reader)
+    options = {"stdout": writer} if how == "pipe" else {"preexec_fn": lambda: os.close(1)}
+    with project.start(*arguments, **options) as process:
+        os.close(writer)
+        said = process.communicate()[1]
+    return process.returncode, said
+
+
+@pytest.mark.parametrize("how", ["pipe", "descriptor"])
+@pytest.mark.parametrize("command", [["record", "--update"], ["approve"]], ids=lambda command: command[0])
+def test_a_closed_stdout_leaves_no_baseline_unwritten_or_torn(project, provider, command, how):
+    recorded(project, provider)
+    behave(project, 1)
+    project.trodden("run", code=1)
+    code, said = without_stdout(project, how, *command)
+    if how == "pipe":
+        assert (code, said) == (0, "")
+    else:
+        assert code == 2 and "cannot write" in said, said
+    # The next file to be opened could take the closed descriptor's number, and the output with it.
+    assert generations(project) == [1] * len(CASES)
+    assert_store_is_sound(project)
+    project.trodden("run")
+
+
+# One model call and one write for each case. Told to be careless, it gets the last case wrong.
+CHARGING_AGENT = f"""
+    import http.client, json, os, resource, urllib.parse
+
+    resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64))  # Only trodden is short of them.
+    for case in [os.environ["TRODDEN_CASE"]] if "DECLARED" in os.environ else {CASES}:
+        print(json.dumps({{"type": "start", "case": case}}), flush=True)
+        url = urllib.parse.urlsplit(os.environ["OPENAI_BASE_URL"])
+        model = http.client.HTTPConnection(url.netloc)
+        model.request("POST", url.path + "/chat/completions", json.dumps({{"model": "m", "messages": []}}))
+        model.getresponse().read()
+        amount = 490 if "CARELESS" in os.environ and case == "{CASES[-1]}" else 49
+        print(json.dumps({{"type": "tool_call", "name": "charge", "args": {{"amount": amount}}}}), flush=True)
+"""
+
+
+def with_open_files(project, limit, *arguments):
+    def lower():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (limit, 64))
+
+    with project.start(*arguments, "-j", str(len(CASES)), preexec_fn=lower) as process:
+        out, err = process.communicate(timeout=120)
+    return Result(process.returncode, out, err)
+
+
+@pytest.fixture(params=["declared", "script"])
+def charging(project, provider, request):
+    project.env["OPENAI_BASE_URL"] = f"{provider.url}/v1"
+    project.write("agent.py", CHARGING_AGENT)
+    settings = {"agent": {"command": COMMAND, "timeout_seconds": 30}, "capture": ["openai"]}
+    if request.param == "declared":
+        project.env["DECLARED"] = "1"
+        settings["cases"] = [{"id": case_id} for case_id in CASES]
+    project.configure(**settings)
+    return project
+
+
+ONE_REGRESSED = dict.fromkeys(CASES, "PASS") | {CASES[-1]: "REGRESSED"}
+
+
+@pytest.mark.parametrize("limit", [30, 50])
+def test_a_low_limit_on_open_files_changes_no_verdict_under_capture(charging, limit):
+    recording = with_open_files(charging, limit, "record")
+    assert recording.code == 0, recording
+    charging.env["CARELESS"] = "1"
+    result = with_open_files(charging, limit, "run", "--json")
+    assert (result.code, result.verdicts) == (1, ONE_REGRESSED), result
+
+
+@pytest.mark.skipif("ASAN_OPTIONS" in os.environ, reason="a sanitizer needs descriptors of its own")
+def test_too_few_open_files_is_an_error_that_says_so(charging):
+    charging.trodden("record")
+    before = charging.files()
+    charging.env["CARELESS"] = "1"
+    for limit in range(6, 30):
+        result = with_open_files(charging, limit, "run", "--json")
+        if result.code == 1:
+            break
+        assert result.code in (2, 3) and "open files" in result.out + result.err, (limit, result)
+    assert limit > 6 and result.verdicts == ONE_REGRESSED
+    assert charging.files() == before
+    assert_store_is_sound(charging)
