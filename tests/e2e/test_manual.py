@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from harness import ROOT
+from harness import ROOT, event_lines
 from mock_provider import MockProvider, Turn
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -17,6 +17,18 @@ body = json.dumps({"model": "gpt-4o", "messages": messages}).encode()
 headers = {"authorization": "Bearer " + os.environ["OPENAI_API_KEY"], "content-type": "application/json"}
 with urllib.request.urlopen(urllib.request.Request(os.environ["OPENAI_BASE_URL"] + "/chat/completions", body, headers)) as reply:
     print(json.load(reply)["choices"][0]["message"]["content"])
+"""
+
+
+TRACED_AGENT = """
+import json, os, urllib.request
+
+attributes = {"openinference.span.kind": "AGENT", "input.value": "Refund order 12345", "output.value": os.environ.get("ANSWER", "Refunded $49.")}
+pairs = [{"key": key, "value": {"stringValue": value}} for key, value in attributes.items()]
+span = {"traceId": "ab" * 16, "spanId": "cd" * 8, "name": "agent", "attributes": pairs}
+body = json.dumps({"resourceSpans": [{"scopeSpans": [{"spans": [span]}]}]}).encode()
+url = os.environ["OTEL_EXPORTER_OTLP_ENDPOINT"] + "/v1/traces"
+urllib.request.urlopen(urllib.request.Request(url, body, {"content-type": "application/json"})).read()
 """
 
 
@@ -83,6 +95,33 @@ def test_the_bundles_page(user):
     follow(user, scaffold)
     # The mock's one reply need not meet the sample's contract.
     assert "pass_rate" in user.command("sh", "-c", run, code=None).out
+
+
+def test_the_import_page(project):
+    into_history, as_baselines, foreign = commands_of(ROOT / "docs" / "import.md")
+    messages = [
+        {"role": "user", "content": "Refund order 12345"},
+        {"role": "assistant", "content": "Refunded."},
+    ]
+    project.write("chats.jsonl", event_lines([{"ticket": "t-1", "messages": messages}]))
+    project.configure(agent={"command": "echo Refunded."})
+    follow(project, [into_history])
+    (run,) = project.trodden("log", "--json").json["runs"]
+    assert project.trodden("show", run["id"], "--json").json["answer"] == "Refunded."
+    follow(project, [as_baselines])
+    assert list(project.trodden("run", "--json").verdicts) == ["t-1"]
+
+    (project.root / "trodden.yaml").unlink()
+    project.write("brooder.yaml", "normalize: {ignore: [request_id]}\n")
+    follow(project, [foreign])
+    assert "request_id" in project.read("trodden.yaml")
+
+
+def test_the_opentelemetry_page(project):
+    project.write("agent.py", TRACED_AGENT)
+    record, run = commands_of(ROOT / "docs" / "opentelemetry.md")
+    assert "1 passed" in follow(project, [record, run])[1]
+    assert "REGRESSED" in project.command("sh", "-c", run, code=1, env={"ANSWER": "Refunded $490."}).out
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
