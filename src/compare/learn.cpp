@@ -134,10 +134,11 @@ Baseline approved(Baseline baseline, const Trajectory& run, const Standard& stan
     return baseline;
   }
   Variant& nearest = baseline.variants[comparison->variant];
+  const Setting setting{baseline, standard};
+  accepted.occasional = occasional_reads(accepted, nearest, setting);
   if (nearest.count > 1) {
     // The earlier answers stay, since they say which facts every recording gave.
     accepted.count = nearest.count;
-    const Setting setting{baseline, standard};
     Trajectory earlier = nearest.trajectory;
     keep_wording(accepted, earlier, setting);
     for (Json& answer : nearest.other_answers) {
@@ -148,7 +149,6 @@ Baseline approved(Baseline baseline, const Trajectory& run, const Standard& stan
     accepted.other_runs.insert(accepted.other_runs.end(), nearest.other_runs.begin(),
                                nearest.other_runs.end());
     if (!is_only_wording(*comparison)) accepted.other_runs.clear();
-    accepted.occasional = occasional_reads(accepted, nearest, setting);
   }
   nearest = std::move(accepted);
   return baseline;

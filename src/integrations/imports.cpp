@@ -110,6 +110,7 @@ std::optional<ImportFormat> import_format_named(std::string_view name) {
 
 ImportedRuns read_runs(const ImportSource& source, const project::Project& project,
                        const Redactor& redactor) {
+  if (fs::is_regular_file(source.path)) check_file_size(source.path, fs::file_size(source.path));
   const ImportFormat format = source.format ? *source.format : format_of_content(source);
   const std::string& suite = project.defaults.suite->name;
   ImportedRuns imported{.announced = format == ImportFormat::events || format == ImportFormat::otlp};

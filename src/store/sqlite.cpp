@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <sqlite3.h>
 
+#include <cerrno>
 #include <map>
 
 namespace trodden::store::sqlite {
@@ -120,7 +121,7 @@ sqlite3_stmt* Database::prepared(std::string_view sql) {
 
 void Database::check(int status) const {
   if (status == SQLITE_OK) return;
-  const std::string cause = sqlite3_errmsg(state_->connection.get());
+  std::string cause = sqlite3_errmsg(state_->connection.get());
   const auto failure = [&](const char* hint) {
     return Error(fmt::format("cannot use {}: {}", display_path(state_->path), cause), hint);
   };
@@ -133,6 +134,11 @@ void Database::check(int status) const {
     case SQLITE_FULL:
     case SQLITE_IOERR: throw failure("Check that the disk has free space.");
     case SQLITE_CANTOPEN:
+      if (sqlite3_system_errno(state_->connection.get()) == EMFILE) {
+        cause = "too many open files";
+        throw failure("Raise the limit with `ulimit -n`.");
+      }
+      [[fallthrough]];
     case SQLITE_READONLY: throw failure("Check that it is a file, and that it and its folder are writable.");
     default: throw failure("");
   }

@@ -23,18 +23,19 @@ void Descriptor::close() {
   if (fd_ >= 0) ::close(std::exchange(fd_, -1));
 }
 
+void check_file_size(const fs::path& path, size_t size, size_t max_bytes) {
+  if (size <= max_bytes) return;
+  throw Error(Location{display_path(path)}, fmt::format("larger than the limit of {} MiB", max_bytes >> 20),
+              "Split it into smaller files.");
+}
+
 std::optional<std::string> read_file_if_present(const fs::path& path, size_t max_bytes) {
   const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file && errno == ENOENT) return std::nullopt;
   struct stat status {};
   if (!file || ::fstat(file.get(), &status) != 0) throw errno_error("read " + display_path(path));
 
-  const auto check_size = [&](size_t size) {
-    if (size <= max_bytes) return;
-    throw Error(Location{display_path(path)}, fmt::format("larger than the limit of {} MiB", max_bytes >> 20),
-                "Split it into smaller files.");
-  };
-  check_size(static_cast<size_t>(status.st_size));
+  check_file_size(path, static_cast<size_t>(status.st_size), max_bytes);
   std::string content;
   content.reserve(static_cast<size_t>(status.st_size));
   std::array<char, 65536> buffer;
@@ -42,7 +43,7 @@ std::optional<std::string> read_file_if_present(const fs::path& path, size_t max
     if (size < 0 && errno == EINTR) continue;
     if (size < 0) throw errno_error("read " + display_path(path));
     content.append(buffer.data(), static_cast<size_t>(size));
-    check_size(content.size());
+    check_file_size(path, content.size(), max_bytes);
   }
   return content;
 }

@@ -58,11 +58,14 @@ class Bench:
     def project(self):
         return Project(Path(tempfile.mkdtemp(dir=self.folder)) / "project")
 
-    def measure(self, project, *commands, code=0, repeats=None):
+    def measure(self, project, *commands, **options):
+        return self.in_turn([(project, command) for command in commands], **options)
+
+    def in_turn(self, runs, code=0, repeats=None):
         """The median seconds and peak megabytes of each. They take turns, so that drift hits all alike."""
-        samples = [[] for _ in commands]
+        samples = [[] for _ in runs]
         for _ in range(repeats or self.options.repeats):
-            for command, taken in zip(commands, samples, strict=True):
+            for (project, command), taken in zip(runs, samples, strict=True):
                 taken.append(self.once(project, command, code))
         return [(statistics.median(s for s, _ in taken), max(m for _, m in taken)) for taken in samples]
 
@@ -160,8 +163,8 @@ def recorded(bench, events):
     return project
 
 
-def time_beyond_script(bench, tool, package, cases, env):
-    """What a tool adds to a Python script that uses its package, which does nothing when run alone."""
+def python_script(bench, tool, package, cases, env):
+    """A script that uses the tool's package: under the tool, and alone, where the package does nothing."""
     project = bench.project()
     project.env |= env | {
         "PYTHONPYCACHEPREFIX": str(bench.folder / "bytecode"),
@@ -169,28 +172,30 @@ def time_beyond_script(bench, tool, package, cases, env):
     }
     project.write("script.py", PYTHON_SCRIPT.format(package=package, cases=cases))
     project.command(tool, "record", "script.py", timeout=None)
-    (whole, megabytes), (own, _) = bench.measure(
-        project, [tool, "run", "script.py"], ["python3", "script.py"], repeats=min(3, bench.options.repeats)
-    )
-    return whole - own, megabytes
+    return [(project, [tool, "run", "script.py"]), (project, ["python3", "script.py"])]
 
 
 def script(bench):
     count = bench.size(10_000)
     work = f"A script of {count:,} cases of 10 calls"
     project = recorded(bench, script_events(count))
-    (whole, megabytes), (own, _) = bench.measure(project, [BINARY, "run"], ["cat", "events"])
-    ours = whole - own
+    runs = [(project, [BINARY, "run"]), (project, ["cat", "events"])]
+    if not bench.options.no_peers:
+        path = {"PATH": f"{brooder().parent}{os.pathsep}{project.env['PATH']}"}
+        package = path | {"PYTHONPATH": str(ROOT / "src" / "sdk" / "python")}
+        runs += python_script(bench, brooder(), "brooder", count, path)
+        runs += python_script(bench, BINARY, "trodden", count, package)
+    figures = bench.in_turn(runs)
+    (ours, megabytes), *others = [
+        (whole - own, peak) for (whole, peak), (own, _) in zip(figures[::2], figures[1::2], strict=True)
+    ]
     bench.row(work, f"{ours:.2f} s; peak memory", megabytes, "MB", at_most=100)
-    if bench.options.no_peers:
+    if not others:
         return
-    path = {"PATH": f"{brooder().parent}{os.pathsep}{project.env['PATH']}"}
-    theirs, their_megabytes = time_beyond_script(bench, brooder(), "brooder", count, path)
+    (theirs, their_megabytes), (with_package, _) = others
     bench.row(
         work, f"brooder {theirs:.1f} s, {their_megabytes:.0f} MB", theirs / ours, "times faster", at_least=10
     )
-    package = path | {"PYTHONPATH": str(ROOT / "src" / "sdk" / "python")}
-    with_package, _ = time_beyond_script(bench, BINARY, "trodden", count, package)
     bench.row(
         work,
         f"{with_package:.2f} s with the Python package's time counted",

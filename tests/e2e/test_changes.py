@@ -136,3 +136,15 @@ def test_a_write_that_the_model_asks_for_and_nothing_answers_is_dropped(project)
     assert [change["kind"] for change in run("issue_refund", "run", code=1)["changes"]] == ["write_dropped"]
     run("get_order", "record", result="ok")
     assert run("get_order", "run")["verdict"] == "PASS"
+
+
+def test_a_read_that_was_approved_onto_one_recording_may_vanish_again(project):
+    refund = [call("issue_refund", {"order": 7}), output("Done.")]
+    project.configure(cases=CASES)
+    project.script("a", *refund)
+    project.trodden("record")
+    project.script("a", call("get_weather", result="sunny"), *refund)
+    project.trodden("run")
+    project.trodden("approve", "--only", "expected")
+    project.script("a", *refund)
+    assert project.trodden("run", "--json").verdicts == {"a": "DRIFTED"}

@@ -5,9 +5,9 @@ import re
 import shutil
 from contextlib import closing
 
-from ci.conftest import GitHub
 from harness import call, event_lines, output
 from mock_provider import KEY, MockProvider, Turn
+from mock_services import GitHub
 from terminal import Terminal
 
 BY_VARIABLE = "correct-horse-battery-staple"

@@ -33,6 +33,7 @@ class Descriptor {
 
 constexpr size_t max_file_bytes = size_t{1} << 30;
 
+void check_file_size(const fs::path& path, size_t size, size_t max_bytes = max_file_bytes);
 std::string read_file(const fs::path& path, size_t max_bytes = max_file_bytes);
 std::optional<std::string> read_file_if_present(const fs::path& path, size_t max_bytes = max_file_bytes);
 /// A file that a person saved, without its BOM. Throws Error, with the line, unless it is UTF-8.

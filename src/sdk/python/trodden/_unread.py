@@ -58,5 +58,7 @@ def refuse_unread(args: object, path: str = "$") -> None:
             refuse_unread(item, f"{path}[{index}]")
     elif isinstance(args, dict):
         for name, item in args.items():
+            if not isinstance(item, (Unread, list, dict)):
+                continue
             if isinstance(item, UnreadStream) or not _HANDLE_NAME.search(name):
                 refuse_unread(item, f"{path}.{name}")
