@@ -124,7 +124,7 @@ Json read_mock(const Setting& entry) {
   }
   if (entry["args_equals"]) mock["args_equals"] = entry["args_equals"].json();
   for (const ValueTest& test : read_value_tests(entry["args_jsonpath"])) {
-    static const Regex plain_path(R"(^\$(\.[\w-]+|\[\d+\])*$)");
+    static const Regex plain_path(R"(^\$(\.[\p{L}\p{N}_-]+|\[\d+\])*$)");
     if (!plain_path.found_in(test.path.text())) {
       throw entry["args_jsonpath"].error(
           fmt::format("a mock cannot be matched by the path {}", test.path.text()),

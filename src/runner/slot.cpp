@@ -65,7 +65,8 @@ void Slot::on_spans(std::vector<capture::Span> spans, size_t bytes) {
 
 std::shared_ptr<capture::Traffic> Slot::traffic_for(std::string_view /*scope*/) {
   if (current_ != nullptr && !has_ended_) return current_->traffic_for_request();
-  came_late_ = true;
+  // At its exit a worker may tidy up what its cases shared, such as uploaded files.
+  came_late_ = came_late_ || !is_retiring_;
   throw Error("the worker called a model after the `end` of its case");
 }
 
@@ -87,7 +88,7 @@ void Slot::start_agent(const Job& job, Program program, const Workspace* workspa
         request_file_.emplace(context_.scratch_path("request.json")).path();
   }
   is_worker_ = agent.worker;
-  came_late_ = false;
+  came_late_ = is_retiring_ = false;
   worker_suite_ = tested.suite.get();
   worker_model_ = job.request.model;
   Recipient& recipient = *this;
@@ -215,6 +216,7 @@ void Slot::prepare_for(const Job* next, Outcome& last) {
 
 void Slot::retire_worker() {
   if (!agent_) return;
+  agent_->exclusively([this] { is_retiring_ = true; });
   agent_->process().end_input();
   const Clock::time_point deadline = deadline_after(seconds_to_retire);
   while (!context_.stopped() && Clock::now() < deadline && agent_->advance()) {

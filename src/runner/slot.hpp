@@ -46,6 +46,7 @@ class Slot : private Recipient {
   CaseRun* current_ = nullptr;
   bool is_worker_ = false;
   bool has_ended_ = false;
+  bool is_retiring_ = false;
   bool came_late_ = false;  ///< Something came between two cases.
   const project::Suite* worker_suite_ = nullptr;
   std::optional<std::string> worker_model_;

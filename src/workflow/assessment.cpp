@@ -184,6 +184,15 @@ check::CaseResult missing_case(const CaseKey& key) {
       .key = key, .verdict = check::Verdict::missing, .comparison = {.stability = 0}, .runs = 0, .passes = 0};
 }
 
+check::CaseResult baseline_without_case(const Session& session, const CaseKey& key) {
+  try {
+    session.baselines().load(key);
+  } catch (const Error& error) {
+    return unreadable_baseline(missing_case(key), error);
+  }
+  return missing_case(key);
+}
+
 bool lacks_capture(const Session& session, const CaseKey& key, const project::Suite& suite) {
   return suite.agent.capture.empty() && !session.baselines().load_recording(key).is_null();
 }

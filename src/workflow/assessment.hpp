@@ -27,9 +27,11 @@ check::CaseResult assess(Session& session, CaseRun run, const Yardstick& yardsti
 /// The result of a case whose baseline cannot be read.
 check::CaseResult unreadable_baseline(check::CaseResult result, const Error& error);
 
-/// The result of a baseline with no case.
 check::CaseResult without_judgement(check::CaseResult result, check::Verdict verdict, std::string cause);
+
 check::CaseResult missing_case(const CaseKey& key);
+/// MISSING, unless the file only has the name of a baseline.
+check::CaseResult baseline_without_case(const Session& session, const CaseKey& key);
 
 /// Whether the stored model traffic no longer stands for that of the run.
 bool recording_is_outdated(const Json& stored, const Json& live, const project::Rules& rules);

@@ -64,6 +64,12 @@ void Execution::read(const fs::path& events, const OnRun& on_run) {
   judging.finish();
 }
 
+void Execution::check_selection() const {
+  if (!is_complete() || announced_.empty()) return;
+  scope_.check_names({announced_.begin(), announced_.end()});
+  scope_.check_tags(announced_tags_);
+}
+
 bool Execution::was_cut_short() const { return stopped_ || interrupt::signal_number() != 0; }
 
 std::optional<std::string> Execution::overspent() const {

@@ -45,7 +45,8 @@ class Execution {
 
   /// Every case that a script opened, in scope or not.
   const std::set<CaseKey>& announced() const { return announced_; }
-  const std::set<std::string>& announced_tags() const { return announced_tags_; }
+  /// Throws Error on a --case, --suite or --tag that a whole run of the script never announced.
+  void check_selection() const;
   /// Whether the selection flags match one of those.
   bool met_selected_case() const { return met_selected_case_; }
   /// The STALE case that a script did not get past.

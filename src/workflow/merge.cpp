@@ -79,7 +79,7 @@ void require_every_shard(const MergeParts& parts) {
 }
 
 /// Takes the cases that ran, and adds each baseline that no part ran as MISSING.
-std::vector<check::CaseResult> joined_cases(MergeParts& parts, bool ran_to_the_end) {
+std::vector<check::CaseResult> joined_cases(const Session& session, MergeParts& parts, bool ran_to_the_end) {
   std::vector<check::CaseResult> cases;
   std::map<CaseKey, const MergePart*> ran_in;
   std::map<CaseKey, check::CaseResult> unclaimed;
@@ -103,7 +103,7 @@ std::vector<check::CaseResult> joined_cases(MergeParts& parts, bool ran_to_the_e
     }
     if (!part.run.shard || !ran_to_the_end) continue;
     for (const CaseKey& key : part.run.shard->unclaimed) {
-      unclaimed.emplace(key, missing_case(key));
+      if (!unclaimed.contains(key)) unclaimed.emplace(key, baseline_without_case(session, key));
     }
   }
   for (auto& [key, result] : unclaimed) {
@@ -125,7 +125,7 @@ void sort_as_declared(std::vector<check::CaseResult>& cases, const project::Proj
   std::sort(cases.begin(), cases.end(), [&](const auto& a, const auto& b) { return rank(a) < rank(b); });
 }
 
-check::RunResult joined_run(MergeParts parts) {
+check::RunResult joined_run(const Session& session, MergeParts parts) {
   check::RunResult whole{.command = "merge"};
   std::set<std::string> notes;
   std::set<std::string> thresholds;
@@ -145,7 +145,7 @@ check::RunResult joined_run(MergeParts parts) {
       if (thresholds.insert(name).second) whole.thresholds.push_back(bound);
     }
   }
-  whole.cases = joined_cases(parts, !whole.stopped);
+  whole.cases = joined_cases(session, parts, !whole.stopped);
   if (statistical) check::apply_statistical_gate(whole);
   check::judge_thresholds(whole);
   return whole;
@@ -159,7 +159,7 @@ int merge(const std::vector<fs::path>& reports, const ProjectOptions& project, c
   const auto session = open_with_no_old_reports(project, with_json_report(output), files);
   MergeParts parts = read_parts(files);
   require_every_shard(parts);
-  check::RunResult whole = joined_run(std::move(parts));
+  check::RunResult whole = joined_run(*session, std::move(parts));
   sort_as_declared(whole.cases, session->project());
   keep_as_last_run(*session, whole);
   return publish_in_ci(*session, whole, output, comment, console);

@@ -61,6 +61,7 @@ class Recorder {
         conclude(position, std::exchange(runs, {}));
     }
     session_.history().note_announced(execution_.announced());
+    execution_.check_selection();
     if (concluded_.empty() && !execution_.was_cut_short())
       throw scope_.nothing_selected(execution_.announced());
 

@@ -230,19 +230,10 @@ void Trial::explain_traffic() {
   }
 }
 
-check::CaseResult Trial::without_case(const CaseKey& key) const {
-  try {
-    session_.baselines().load(key);
-  } catch (const Error& error) {
-    return unreadable_baseline(missing_case(key), error);
-  }
-  return missing_case(key);
-}
-
 void Trial::find_unclaimed() {
   std::vector<CaseKey> unclaimed = scope_.unclaimed(execution_.announced());
   if (result_.shard) result_.shard->unclaimed = std::exchange(unclaimed, {});
-  for (const CaseKey& key : unclaimed) result_.cases.push_back(without_case(key));
+  for (const CaseKey& key : unclaimed) result_.cases.push_back(baseline_without_case(session_, key));
   for (const std::string& suite : scope_.unopened_suites(execution_.announced())) {
     result_.notes.push_back(
         fmt::format("The suite '{}' has baselines, but the script opened no case of it.", suite));
@@ -264,11 +255,7 @@ check::RunResult Trial::conclude() {
     result_.notes.emplace_back(scope_.shard() ? empty_shard_note : "The changed files affect no case.");
   }
 
-  if (!scope_.is_declared() && execution_.is_complete() && !execution_.announced().empty() &&
-      result_.command != "check") {
-    scope_.check_names({execution_.announced().begin(), execution_.announced().end()});
-    scope_.check_tags(execution_.announced_tags());
-  }
+  if (result_.command != "check") execution_.check_selection();
 
   result_.shard = scope_.shard();
   if (execution_.is_complete() && result_.command != "check") find_unclaimed();

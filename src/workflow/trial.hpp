@@ -40,7 +40,6 @@ class Trial {
   void explain_flakiness();
   void attach_other_runs();
   void explain_traffic();
-  check::CaseResult without_case(const CaseKey& key) const;
   void find_unclaimed();
   check::RunResult conclude();
 

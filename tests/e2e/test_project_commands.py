@@ -186,6 +186,8 @@ def test_a_file_that_is_no_baseline_is_neither_missing_nor_pruned(project):
     result = project.trodden("run", "--json", code=2)
     assert result.verdicts["gone"] == "MISSING"
     assert "not a trodden baseline" in result.case("config")["error"]
+    project.trodden("run", "--shard", "1/1", "-o", "shard.json", code=None)
+    assert project.trodden("merge", "shard.json", "--json", code=2).verdicts["config"] == "ERROR"
     assert "baselines/model/config.json" in project.trodden("baseline", "prune", code=2).err
     assert project.files() == before
 
@@ -250,4 +252,4 @@ def test_a_mock_with_a_path_that_no_package_can_match_is_refused(project):
         return project.trodden("validate", code=code)
 
     assert "names and indices" in validate("$.items[*].id", 2).err
-    validate("$.items[0].id", 0)
+    validate("$.items[0].größe", 0)

@@ -6,6 +6,7 @@ import signal
 
 import pytest
 from harness import BINARY, call, output, wait_until
+from mock_provider import MockProvider
 from outcomes import answers, echo, error_of, is_running, run_cases, trajectory_of
 
 WORKER = """
@@ -181,6 +182,21 @@ def test_an_event_after_a_workers_last_case_is_not_lost(project, late, settings)
     command = f"while read line; do {echo(output(1), {'type': 'end'})}; done; {late}"
     result = run_worker(project, [{"id": "a", "input": ""} | settings], command, code=3)
     assert "after the `end` of this case" in result.case("a")["error"]
+
+
+def test_a_worker_may_try_to_tidy_up_at_its_provider_as_it_exits(project):
+    project.write(
+        "tidy.py",
+        """
+        import os, urllib.request as web
+        web.urlopen(web.Request(os.environ["OPENAI_BASE_URL"] + "/files/1", method="DELETE"))
+        """,
+    )
+    command = f"while read line; do {echo(call('look'), {'type': 'end'})}; done; python3 tidy.py 2>said"
+    with MockProvider() as provider:
+        result = run_worker(project, "a", command, capture=["openai"], env=provider.environment("openai"))
+    assert result.verdicts == {"a": "NEW"}
+    assert "HTTP Error 400" in project.read("said")
 
 
 def test_a_worker_must_say_end(project):

@@ -125,6 +125,7 @@ def test_a_suite_that_the_projects_script_no_longer_opens_is_named(project):
 
 def test_a_tag_that_a_script_never_announces_is_an_error(project):
     two_suites(project, "support", "billing")
+    assert "no tag 'biling'" in project.trodden("record", "--tag", "support", "--tag", "biling", code=2).err
     project.trodden("record")
     project.trodden("run", "--tag", "support", "--tag", "billing")
     assert "no tag 'biling'" in project.trodden("run", "--tag", "support", "--tag", "biling", code=2).err

@@ -21,6 +21,13 @@ def case(name, code):
 def filled(file):
     file.write(N.encode())
     return file
+def advanced(file):
+    next(file)
+    return file
+def closed_image():
+    from PIL import Image
+    Image.new("L", (int(N), 2)).save("image.png")
+    with Image.open("image.png") as image: return image
 def mail():
     message = EmailMessage()
     message["Subject"] = f"Refund of {N}"
@@ -75,6 +82,7 @@ READ = {
         "io.BytesIO(N.encode())",
         "io.StringIO(N)",
         "open('amount')",
+        "advanced(open('amount'))",
         "io.BufferedReader(io.BytesIO(N.encode()))",
         "open('amount', 'rb')",
         "filled(tempfile.NamedTemporaryFile())",
@@ -201,6 +209,8 @@ def test_tables_images_and_lxml_are_compared(project):
     del project.env["PYTHONDONTWRITEBYTECODE"]
     values = [
         "__import__('pandas').DataFrame({'amount': [0] * 99 + [int(N)] + [0] * 99})",
+        "__import__('pandas').DataFrame({'note': ['x' * 200] * 90_000 + [N] + ['x'] * 99})",
+        "closed_image()",
         "__import__('PIL.Image').Image.new('L', (2, 2), int(N))",
         "__import__('lxml.etree').etree.Element('refund', amount=N)",
     ]

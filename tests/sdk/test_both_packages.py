@@ -129,7 +129,7 @@ def test_matching_mocks_answer_in_order_and_other_calls_run(play):
 
 
 def test_agentguard_conditions_choose_a_mock(play):
-    large = [{"path": "$.items[0].price", "greater_than": 10}, {"path": "$.gift", "exists": False}]
+    large = [{"path": "$.items[0].price", "greater_than": 10}, {"path": "$.größe", "exists": False}]
     mocks = {
         "refund": [
             {"args_jsonpath": large, "output": "large"},
@@ -138,7 +138,7 @@ def test_agentguard_conditions_choose_a_mock(play):
     }
     dear, cheap = {"items": [{"price": 11}]}, {"items": [{"price": 10}]}
     calls = [
-        ["refund", args] for args in (dear, cheap, dear | {"gift": None}, {"order": 1}, {"order": 1, "b": 2})
+        ["refund", args] for args in (dear, cheap, dear | {"größe": None}, {"order": 1}, {"order": 1, "b": 2})
     ]
     assert play(calls, mocks=mocks)[1] == ["large", "real", "real", "one", "real"]
 

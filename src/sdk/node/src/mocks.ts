@@ -97,11 +97,10 @@ function matches(mock: Mock, args: unknown): boolean {
   return Object.entries(wanted).every(([name, value]) => isRecord(args) && isDeepStrictEqual(value, args[name]));
 }
 
-/** One of AgentGuard's conditions on a plain path such as `$.items[0].id`. No other path matches. */
+/** One of AgentGuard's conditions on a plain path such as `$.items[0].id`. The binary sends no other. */
 function holds(condition: Condition, args: unknown): boolean {
-  if (!/^\$(\.[\w-]+|\[\d+\])*$/.test(condition.path)) return false;
   let value = args;
-  for (const key of condition.path.match(/[\w-]+/g) ?? []) value = new Map(Object.entries(value ?? {})).get(key);
+  for (const key of condition.path.match(/[^$.[\]]+/g) ?? []) value = new Map(Object.entries(value ?? {})).get(key);
   if (value === undefined) return condition.exists === false;
   const number = typeof value === "number" ? value : NaN;
   const hasLength = typeof value === "string" || (typeof value === "object" && value !== null);

@@ -93,9 +93,7 @@ def _matches(mock: Mock, args: object) -> bool:
 
 
 def _holds(condition: Mapping[str, Any], value: Any) -> bool:
-    """One of AgentGuard's conditions on a plain path such as ``$.items[0].id``. No other path matches."""
-    if not re.fullmatch(r"\$(\.[\w-]+|\[\d+\])*", condition["path"]):
-        return False
+    """One of AgentGuard's conditions on a plain path such as ``$.items[0].id``. The binary sends no other."""
     for name, index in re.findall(r"\.([\w-]+)|\[(\d+)\]", condition["path"]):
         if isinstance(value, dict) and name in value:
             value = value[name]

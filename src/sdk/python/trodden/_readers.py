@@ -10,6 +10,7 @@ from typing import Any
 NOT_KNOWN = object()
 # As base64, a longer file would soon pass the limit on an event.
 _LONGEST_FILE = 8 * 2**20
+_LARGEST_TABLE = 2**20
 
 
 def _file(file: Any) -> object:
@@ -19,6 +20,12 @@ def _file(file: Any) -> object:
         # Any other source may say that it can seek, and then consume a pipe or go to the network.
         if type(getattr(buffer, "raw", buffer)) not in (io.FileIO, io.BytesIO) or not file.readable():
             return NOT_KNOWN
+        if isinstance(file, io.TextIOWrapper):
+            # Once iterated, it no longer tells its position. Its buffer does.
+            data = _file(buffer)
+            if not isinstance(data, bytes):
+                return NOT_KNOWN
+            return io.TextIOWrapper(io.BytesIO(data), file.encoding, file.errors).read()
         position = file.tell()
         file.seek(0)
         try:
@@ -30,12 +37,25 @@ def _file(file: Any) -> object:
     return NOT_KNOWN
 
 
-def _image(image: Any) -> object:
+def _digest(content: bytes) -> str:
     # Slow to import, and seldom needed.
     import hashlib
 
-    pixels = hashlib.sha256(image.tobytes() + bytes(image.getpalette() or ()))
-    return {"mode": image.mode, "size": image.size, "sha256": pixels.hexdigest()}
+    return hashlib.sha256(content).hexdigest()
+
+
+def _image(image: Any) -> object:
+    shape = {"mode": image.mode, "size": image.size}
+    # These are raised where its file was closed before its pixels were loaded.
+    with suppress(AssertionError, AttributeError, OSError, ValueError):
+        return shape | {"sha256": _digest(image.tobytes() + bytes(image.getpalette() or ()))}
+    return shape
+
+
+def _table(table: Any) -> object:
+    if table.memory_usage(deep=True).sum() <= _LARGEST_TABLE:
+        return table.to_dict("split")
+    return {"columns": list(table.columns), "rows": len(table), "sha256": _digest(table.to_csv().encode())}
 
 
 def _mail(message: Any) -> object:
@@ -59,7 +79,7 @@ _READERS: dict[str, Callable[[Any], object]] = {
     "lxml._Element": _xml("lxml.etree"),
     "lxml._ElementTree": _xml("lxml.etree"),
     "email.Message": _mail,
-    "pandas.DataFrame": lambda table: table.to_dict("split"),
+    "pandas.DataFrame": _table,
     "PIL.Image": _image,
 }
 
