@@ -199,7 +199,6 @@ void Execution::take_announced(runner::Outcome outcome, WorkQueue& judging, cons
   const size_t weight = std::max(outcome.event_bytes, waiting_event_bytes / most_waiting_cases);
   auto judge = [this, &on_run, position, run, tested = std::move(tested),
                 outcome = std::move(outcome)]() mutable {
-    if (interrupt::signal_number() != 0) return;
     try {
       deliver({tested, position, run, std::move(outcome), tested.mocks}, on_run);
     } catch (...) {

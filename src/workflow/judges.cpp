@@ -9,6 +9,7 @@
 #include "trodden/providers/chat.hpp"
 #include "trodden/runner/command.hpp"
 #include "trodden/support/digest.hpp"
+#include "trodden/support/interrupt.hpp"
 #include "trodden/support/text.hpp"
 #include "trodden/support/unicode.hpp"
 #include "workflow/judgement_cache.hpp"
@@ -100,6 +101,7 @@ Json identity_of(const runner::Command& command) {
 Judge program_judge(const project::Suite& suite) {
   const runner::Command command{suite.rules.judge.command, suite.agent.folder};
   return {identity_of(command), [command](const Task& /*task*/, const std::string& data) {
+            if (interrupt::signal_number() != 0) throw Error("interrupted");
             runner::Command call = command;
             call.input = data + "\n";
             runner::CommandResult result = runner::run_command(call);

@@ -113,6 +113,27 @@ def test_a_signal_stops_every_child_and_keeps_what_finished(project, tmp_path, n
     assert not list(scratch.iterdir())
 
 
+def test_a_signal_keeps_the_cases_that_wait_for_a_judge_and_starts_no_more_of_them(project):
+    def answering(word):
+        events = [
+            e
+            for name in "abc"
+            for e in ({"type": "start", "case": name}, output(word + name), {"type": "end"})
+        ]
+        judge = {"command": "echo $$ >> pids; exec sleep 600"}
+        project.configure(agent={"command": echo(*events)}, judge=judge, jobs=1)
+
+    answering("Hello ")
+    project.trodden("record")
+    answering("Hi ")
+    process = project.start("run", "--json")
+    wait_until(lambda: pids_in(project))
+    process.send_signal(signal.SIGINT)
+    report = json.loads(process.communicate(timeout=60)[0])
+    assert (process.returncode, [case["id"] for case in report["cases"]]) == (130, ["a", "b", "c"])
+    assert len(pids_in(project)) == 1
+
+
 def test_a_low_limit_on_open_files_only_slows_the_run(project):
     project.configure(
         agent={"command": "sleep 0.02; echo x"}, cases=[{"id": n, "input": n} for n in range(24)]
