@@ -25,7 +25,7 @@ target_precompile_headers(trodden_precompiled PRIVATE
 # Adds to `target` one file that includes each source under `root`/`folder`, but for those named.
 # The includes are relative, unlike those of UNITY_BUILD, so that ccache serves every checkout.
 function(trodden_unit target root folder)
-  file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${root} ${root}/${folder}/*.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${root} ${root}/${folder}/*.cpp)
   foreach(left_out ${ARGN})
     list(REMOVE_ITEM sources ${folder}/${left_out})
   endforeach()

@@ -17,7 +17,7 @@ import time
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-sys.path.insert(0, str(HERE.parent / "e2e"))
+sys.path.insert(0, str(HERE.parent / "e2e" / "support"))
 
 from harness import BINARY, ROOT, Project, call, event_lines, node_env, output, python_env  # noqa: E402
 

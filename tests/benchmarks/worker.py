@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 TESTS = Path(__file__).resolve().parents[1]
-sys.path[:0] = [str(TESTS / "e2e"), str(TESTS / "sdk")]
+sys.path[:0] = [str(TESTS / "e2e" / "support"), str(TESTS / "sdk")]
 
 from harness import ROOT, Project, python_env  # noqa: E402
 from refund_model import RefundModel  # noqa: E402

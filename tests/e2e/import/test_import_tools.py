@@ -12,7 +12,7 @@ pytestmark = pytest.mark.slow
 
 @pytest.fixture
 def tools(project):
-    folder = python_env(Path(__file__).with_name("importers") / "requirements.txt")
+    folder = python_env(Path(__file__).with_name("requirements.txt"))
     project.env["PATH"] = f"{folder}{os.pathsep}{project.env['PATH']}"
     project.env["PYTHONPATH"] = str(ROOT / "src/sdk/python")
     return project
