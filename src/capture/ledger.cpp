@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "capture/continuation.hpp"
 #include "capture/credentials.hpp"
+#include "capture/replay/continuation.hpp"
 #include "capture/reported_exchange.hpp"
 #include "trodden/support/digest.hpp"
 #include "trodden/support/unicode.hpp"

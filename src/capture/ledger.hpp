@@ -10,7 +10,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "capture/replayer.hpp"
+#include "capture/replay/replayer.hpp"
 #include "trodden/capture/traffic.hpp"
 #include "trodden/providers/transcript.hpp"
 

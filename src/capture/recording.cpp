@@ -5,7 +5,7 @@
 #include <unordered_map>
 
 #include "capture/credentials.hpp"
-#include "capture/text_pieces.hpp"
+#include "capture/replay/text_pieces.hpp"
 
 namespace trodden::capture {
 namespace {

@@ -4,7 +4,7 @@
 #include <stdexcept>
 #include <utility>
 
-#include "capture/agent_call.hpp"
+#include "capture/gateway/agent_call.hpp"
 #include "net/url.hpp"
 #include "store/baseline_format.hpp"
 #include "trodden/capture/otlp.hpp"

@@ -1,4 +1,4 @@
-#include "capture/identifiers.hpp"
+#include "capture/replay/identifiers.hpp"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "capture/otlp_conventions.hpp"
+#include "capture/otlp/conventions.hpp"
 
 #include <fmt/format.h>
 

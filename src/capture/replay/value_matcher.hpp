@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "capture/volatility.hpp"
+#include "capture/replay/volatility.hpp"
 #include "trodden/query/jsonpath.hpp"
 
 namespace trodden::capture {

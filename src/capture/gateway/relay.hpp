@@ -2,9 +2,9 @@
 
 #include <atomic>
 
-#include "capture/agent_call.hpp"
+#include "capture/gateway/agent_call.hpp"
+#include "capture/gateway/routes.hpp"
 #include "capture/ledger.hpp"
-#include "capture/routes.hpp"
 #include "trodden/net/client.hpp"
 #include "trodden/net/server.hpp"
 

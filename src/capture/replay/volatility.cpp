@@ -1,8 +1,8 @@
-#include "capture/volatility.hpp"
+#include "capture/replay/volatility.hpp"
 
 #include <algorithm>
 
-#include "capture/identifiers.hpp"
+#include "capture/replay/identifiers.hpp"
 #include "trodden/support/text.hpp"
 #include "trodden/trajectory/redactor.hpp"
 

@@ -9,8 +9,8 @@
 #include <utility>
 
 #include "capture/exchange.hpp"
-#include "capture/text_pieces.hpp"
-#include "capture/vocabulary.hpp"
+#include "capture/replay/text_pieces.hpp"
+#include "capture/replay/vocabulary.hpp"
 
 namespace trodden::capture {
 

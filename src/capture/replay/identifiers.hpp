@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "capture/text_pieces.hpp"
+#include "capture/replay/text_pieces.hpp"
 
 // What tells an id from a status, a code or a quantity. `key` is the one that a piece's text is under.
 namespace trodden::capture {

@@ -1,4 +1,4 @@
-#include "capture/replayer.hpp"
+#include "capture/replay/replayer.hpp"
 
 #include <fmt/format.h>
 

@@ -1,11 +1,11 @@
-#include "capture/other_path.hpp"
+#include "capture/replay/other_path.hpp"
 
 #include <algorithm>
 #include <list>
 
-#include "capture/request_matcher.hpp"
-#include "capture/rewording.hpp"
-#include "capture/value_matcher.hpp"
+#include "capture/replay/request_matcher.hpp"
+#include "capture/replay/rewording.hpp"
+#include "capture/replay/value_matcher.hpp"
 #include "trodden/providers/transcript.hpp"
 #include "trodden/support/text.hpp"
 

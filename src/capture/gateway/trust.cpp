@@ -1,8 +1,8 @@
-#include "capture/trust.hpp"
+#include "capture/gateway/trust.hpp"
 
 #include <fmt/format.h>
 
-#include "capture/routes.hpp"
+#include "capture/gateway/routes.hpp"
 #include "trodden/net/client.hpp"
 
 namespace trodden::capture {

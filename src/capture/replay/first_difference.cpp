@@ -1,7 +1,7 @@
 // Compares two live runs, by replaying the requests of one against the recording of the other.
 #include <fmt/format.h>
 
-#include "capture/replayer.hpp"
+#include "capture/replay/replayer.hpp"
 #include "trodden/capture/traffic.hpp"
 #include "trodden/providers/transcript.hpp"
 

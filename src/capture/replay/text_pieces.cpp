@@ -1,4 +1,4 @@
-#include "capture/text_pieces.hpp"
+#include "capture/replay/text_pieces.hpp"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "capture/value_matcher.hpp"
+#include "capture/replay/value_matcher.hpp"
 
 #include <algorithm>
 #include <initializer_list>

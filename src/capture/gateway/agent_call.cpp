@@ -1,4 +1,4 @@
-#include "capture/agent_call.hpp"
+#include "capture/gateway/agent_call.hpp"
 
 #include <fmt/format.h>
 

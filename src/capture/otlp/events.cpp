@@ -3,7 +3,7 @@
 #include <map>
 #include <set>
 
-#include "capture/otlp_conventions.hpp"
+#include "capture/otlp/conventions.hpp"
 #include "trodden/capture/otlp.hpp"
 
 namespace trodden::capture {

@@ -1,4 +1,4 @@
-#include "capture/relay.hpp"
+#include "capture/gateway/relay.hpp"
 
 #include <fmt/format.h>
 #include <poll.h>

@@ -1,4 +1,4 @@
-#include "capture/routes.hpp"
+#include "capture/gateway/routes.hpp"
 
 #include <fmt/format.h>
 

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "capture/recording.hpp"
-#include "capture/request_matcher.hpp"
+#include "capture/replay/request_matcher.hpp"
 
 namespace trodden::capture {
 

@@ -1,4 +1,4 @@
-#include "capture/rewording.hpp"
+#include "capture/replay/rewording.hpp"
 
 #include <algorithm>
 

@@ -1,9 +1,9 @@
 // Whether a recording still stands for a live run, in which the model may have worded things otherwise.
 #include <algorithm>
 
-#include "capture/other_path.hpp"
-#include "capture/replayer.hpp"
-#include "capture/rewording.hpp"
+#include "capture/replay/other_path.hpp"
+#include "capture/replay/replayer.hpp"
+#include "capture/replay/rewording.hpp"
 #include "trodden/capture/traffic.hpp"
 #include "trodden/providers/transcript.hpp"
 #include "trodden/support/text.hpp"

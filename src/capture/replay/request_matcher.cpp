@@ -1,11 +1,11 @@
-#include "capture/request_matcher.hpp"
+#include "capture/replay/request_matcher.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <set>
 
-#include "capture/value_matcher.hpp"
+#include "capture/replay/value_matcher.hpp"
 
 namespace trodden::capture {
 namespace {

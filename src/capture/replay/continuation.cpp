@@ -1,4 +1,4 @@
-#include "capture/continuation.hpp"
+#include "capture/replay/continuation.hpp"
 
 #include <map>
 

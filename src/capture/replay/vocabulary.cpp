@@ -1,9 +1,9 @@
-#include "capture/vocabulary.hpp"
+#include "capture/replay/vocabulary.hpp"
 
 #include <algorithm>
 #include <utility>
 
-#include "capture/identifiers.hpp"
+#include "capture/replay/identifiers.hpp"
 
 namespace trodden::capture {
 

@@ -8,8 +8,8 @@
 #include <mutex>
 #include <shared_mutex>
 
-#include "capture/relay.hpp"
-#include "capture/trust.hpp"
+#include "capture/gateway/relay.hpp"
+#include "capture/gateway/trust.hpp"
 #include "trodden/support/digest.hpp"
 #include "trodden/support/text.hpp"
 
