@@ -77,6 +77,7 @@ void EventFields::take_ending(Step& step) {
   if (std::optional<std::string> error = take_error()) step.error = std::move(error);
   if (const std::optional<int64_t> latency = count("latency_ms")) step.usage.latency_ms = latency;
   step.mocked = step.mocked || flag("mocked");
+  step.refused = step.refused || flag("refused");
 }
 
 std::optional<Effect> EventFields::effect() const {

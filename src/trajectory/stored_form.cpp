@@ -63,6 +63,7 @@ Json to_json(const Step& step) {
   if (step.effect) stored["effect"] = name_of(*step.effect);
   if (step.batch != 0) stored["batch"] = step.batch;
   if (step.mocked) stored["mocked"] = true;
+  if (step.refused) stored["refused"] = true;
   if (step.is_prompt) stored["prompt"] = true;
   if (!step.agent.empty()) stored["agent"] = step.agent;
   if (Json usage = to_json(step.usage); !usage.empty()) stored["usage"] = std::move(usage);
@@ -108,6 +109,7 @@ Step step_from_json(Json stored) {
   }
   step.batch = member_or<int>(stored, "batch");
   step.mocked = member_or<bool>(stored, "mocked");
+  step.refused = member_or<bool>(stored, "refused");
   step.is_prompt = member_or<bool>(stored, "prompt");
   step.agent = member_or<std::string>(stored, "agent");
   step.usage = usage_from_json(member(stored, "usage"));

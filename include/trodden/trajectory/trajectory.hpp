@@ -61,6 +61,8 @@ struct Step {
   std::optional<Effect> effect;  ///< As the event declared it.
   int batch = 0;                 ///< Numbered from 1 within the trajectory; 0 is none.
   bool mocked = false;
+  bool refused =
+      false;  ///< The tool was kept from running because no mock matched, so the error is not its own.
   bool is_prompt = false;  ///< A user message that the agent wrote, such as the start of a chain's next step.
   std::string agent;
   Usage usage;
