@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(trodden VERSION 0.1.0 DESCRIPTION "Snapshot tests for AI agents" LANGUAGES CXX)
+project(trodden VERSION 0.2.0 DESCRIPTION "Snapshot tests for AI agents" LANGUAGES CXX)
 
 option(TRODDEN_TESTS "Build the unit tests" OFF)
 option(TRODDEN_STATIC "Link every library but libc and libm from its static archive" ${UNIX})

@@ -32,7 +32,7 @@ def node_modules(tmp_path_factory):
     offline = {"npm_config_offline": "true", "npm_config_update_notifier": "false"}
     user.command("npm", "pack", cwd=source, env=offline)
     user.write("package.json", {})
-    user.command("npm", "install", "--no-audit", source / "trodden-0.1.0.tgz", env=offline)
+    user.command("npm", "install", "--no-audit", source / "trodden-0.2.0.tgz", env=offline)
     return user.root / "node_modules"
 
 

@@ -2,7 +2,14 @@ import fcntl
 import os
 import pty
 import select
+import signal
 import termios
+
+
+def take_terminal():
+    fcntl.ioctl(0, termios.TIOCSCTTY, 0)
+    # Under nohup the tests inherit an ignored SIGHUP, and trodden would go on ignoring it.
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 class Terminal:
@@ -20,7 +27,7 @@ class Terminal:
             stdout=self.device,
             stderr=self.device,
             start_new_session=True,
-            preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
+            preexec_fn=take_terminal,
         )
 
     def expect(self, text):

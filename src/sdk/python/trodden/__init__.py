@@ -11,7 +11,7 @@ from ._recording import Recorder, Step, emit, record, record_if
 from ._tools import get_mock, tool, tool_call
 from .integrations.claude_agent import claude_agent_hooks
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "AgentRequest",
