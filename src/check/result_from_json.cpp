@@ -151,7 +151,7 @@ CaseResult case_from_json(const Json& stored) {
   result.accepted = read_trajectory(member(stored, "accepted"));
   result.comparison = read_comparison(stored, result.accepted.get(), result.run.get());
   result.baseline_digest = read_text(stored, "baseline_digest");
-  result.recording = member(stored, "recording");
+  result.recording = recording_from_json(member(stored, "recording"));
   result.run_id = read_text(stored, "run_id");
   result.other_run_ids = member_or<std::vector<std::string>>(stored, "other_run_ids");
   return result;

@@ -74,7 +74,7 @@ void add_particulars(Json& stored, const CaseResult& result) {
 void add_trajectories(Json& stored, const CaseResult& result) {
   if (result.run) stored["trajectory"] = to_json(*result.run);
   for (const auto& run : result.other_runs) stored["other_trajectories"].push_back(to_json(*run));
-  if (!result.recording.is_null()) stored["recording"] = result.recording;
+  if (result.recording) stored["recording"] = trodden::to_json(*result.recording);
   if (!result.run || !result.accepted) return;
   stored["accepted"] = to_json(*result.accepted);
   stored["alignment"] = array_of(result.comparison.alignment, [](const compare::AlignedStep& row) {
@@ -161,7 +161,7 @@ Json to_json(const CaseResult& result, WithTrajectories with) {
   stored["baseline_digest"] = null_if_empty(result.baseline_digest);
   add_particulars(stored, result);
 
-  const bool needed = result.verdict != Verdict::pass || !result.recording.is_null();
+  const bool needed = result.verdict != Verdict::pass || result.recording;
   if (with == WithTrajectories::always || (with == WithTrajectories::where_needed && needed)) {
     add_trajectories(stored, result);
   }

@@ -6,7 +6,7 @@
 #include <fstream>
 
 #include "integrations/importers.hpp"
-#include "trodden/capture/otlp.hpp"
+#include "trodden/capture/traces.hpp"
 #include "trodden/support/names.hpp"
 #include "trodden/support/text.hpp"
 #include "trodden/trajectory/events.hpp"

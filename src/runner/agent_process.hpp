@@ -10,7 +10,7 @@
 #include "runner/process.hpp"
 #include "runner/run_context.hpp"
 #include "runner/scratch_file.hpp"
-#include "trodden/capture/otlp.hpp"
+#include "trodden/capture/spans.hpp"
 #include "trodden/trajectory/events.hpp"
 
 namespace trodden::runner {

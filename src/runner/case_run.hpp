@@ -10,7 +10,7 @@
 #include "runner/process.hpp"
 #include "runner/run_context.hpp"
 #include "runner/workspace.hpp"
-#include "trodden/capture/otlp.hpp"
+#include "trodden/capture/traces.hpp"
 #include "trodden/runner/runner.hpp"
 #include "trodden/trajectory/builder.hpp"
 #include "trodden/trajectory/events.hpp"

@@ -16,7 +16,7 @@ namespace trodden::runner {
 /// What the agents of one Runner share. Safe to use from several threads.
 class RunContext {
  public:
-  RunContext(const project::Project& tested, const Redactor& secrets, const capture::Settings& settings)
+  RunContext(const project::Project& tested, const Redactor& secrets, const capture::Options& settings)
       : project(tested), redactor(secrets), capture(settings) {}
 
   /// Started on first use, so that a run without capture opens no port.
@@ -30,7 +30,7 @@ class RunContext {
 
   const project::Project& project;
   const Redactor& redactor;
-  const capture::Settings& capture;
+  const capture::Options& capture;
 
  private:
   std::mutex mutex_;

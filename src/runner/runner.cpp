@@ -37,7 +37,7 @@ struct Runner::State {
   }
 };
 
-Runner::Runner(const project::Project& project, const Redactor& redactor, const capture::Settings& capture)
+Runner::Runner(const project::Project& project, const Redactor& redactor, const capture::Options& capture)
     : state_(new State{{project, redactor, capture}}) {
   interrupt::watch();
 }

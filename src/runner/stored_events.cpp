@@ -35,7 +35,7 @@ void read_events_file(const fs::path& path, const project::Project& project, con
   // To the end of its second, since a run's last timestamp may lie within that.
   const int64_t written_ms = std::min(int64_t{status.st_mtime} * 1000 + 999, now_ms());
 
-  const capture::Settings live;
+  const capture::Options live;
   const RunContext context(project, redactor, live);
   ScriptCases cases(context);
   std::optional<EventReader> reader;
@@ -65,7 +65,7 @@ void read_events_file(const fs::path& path, const project::Project& project, con
 
 void read_events(std::vector<Json> events, const project::Project& project, const Redactor& redactor,
                  const std::function<void(Outcome)>& on_outcome) {
-  const capture::Settings live;
+  const capture::Options live;
   const RunContext context(project, redactor, live);
   ScriptCases cases(context);
   cases.read_from({}, now_ms());

@@ -138,14 +138,14 @@ std::optional<StoredBaseline> BaselineStore::load(const CaseKey& key) const {
   });
 }
 
-Json BaselineStore::load_recording(const CaseKey& key) const {
+SharedRecording BaselineStore::load_recording(const CaseKey& key) const {
   const fs::path path = path_of(key);
-  return read_consistently(path, [&] {
+  return recording_from_json(read_consistently(path, [&] {
     const std::optional<ReviewedFile> file = read_reviewed_file(path);
     if (!file) return Json();
     Json parts = read_parts(path, recording_extension, recording_part_names(file->content));
     return parts.empty() ? Json() : std::move(parts.front());
-  });
+  }));
 }
 
 std::vector<CaseKey> BaselineStore::keys(const std::set<std::string>& except_suites) const {
@@ -179,12 +179,12 @@ std::vector<CaseKey> BaselineStore::keys(const std::set<std::string>& except_sui
   return found;
 }
 
-void BaselineStore::save(const Baseline& baseline, const std::optional<Json>& recording) const {
+void BaselineStore::save(const Baseline& baseline, const std::optional<SharedRecording>& recording) const {
   const fs::path path = path_of(baseline.key);
   SideFile results{beside(path, results_extension)};
   SideFile traffic{beside(path, recording_extension)};
   Json stored = baseline_to_json(baseline, results.new_parts);
-  if (recording && !recording->is_null()) stored["recording"] = add_part(traffic.new_parts, *recording);
+  if (recording && *recording) stored["recording"] = add_part(traffic.new_parts, to_json(**recording));
 
   const FolderLock lock(path.parent_path(), FolderLock::Access::write);
   if (lock.held()) sweep_once(path.parent_path());

@@ -171,7 +171,7 @@ Acceptance accept_run(Session& session, const check::CaseResult& shown, const Ac
 
   const project::Case tested = session.project().case_for(shown.key);
   const compare::Standard standard = session.standard_for(*tested.suite);
-  capture::check_recording(shown.recording);  // It may come from a report.
+  if (shown.recording) capture::check_recording(*shown.recording);  // It may come from a report.
   const bool is_bare_pass = !shown.run && shown.run_id.empty() && shown.verdict == check::Verdict::pass;
   Trajectory run =
       stored && is_bare_pass ? run_that_passed(stored->baseline, shown) : trajectory_shown(session, shown);
@@ -204,14 +204,13 @@ Acceptance accept_run(Session& session, const check::CaseResult& shown, const Ac
     baseline.variants.at(compare::compare(baseline, run, standard).variant).trajectory.usage = run.usage;
 
   const bool rewrites = !passes || options.as_variant || options.with_usage;
-  const bool refreshes = !shown.recording.is_null() &&
-                         (rewrites || recording_is_outdated(session.baselines().load_recording(shown.key),
+  const bool refreshes =
+      shown.recording && (rewrites || recording_is_outdated(session.baselines().load_recording(shown.key),
                                                             shown.recording, tested.suite->rules));
   if (options.command == "check") session.baselines().leave_to_test_runner(shown.key.suite);
   if (!rewrites && !refreshes) return {};
   baseline.input = shown.input;
-  session.baselines().save(baseline,
-                           refreshes ? std::optional<Json>(std::in_place, shown.recording) : std::nullopt);
+  session.baselines().save(baseline, refreshes ? std::optional(shown.recording) : std::nullopt);
   return {rewrites ? Acceptance::Kind::written : Acceptance::Kind::recording_refreshed,
           describe_freed(baseline, &previous)};
 }

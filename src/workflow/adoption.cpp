@@ -17,7 +17,7 @@ struct BaselineChange {
   const CaseToAdopt* adopted = nullptr;
   Baseline fresh;
   std::optional<Baseline> old;
-  Json old_recording;
+  SharedRecording old_recording;
 };
 
 /// One declared case makes the agent no script, which would strand the baselines that it has as one.
@@ -94,7 +94,7 @@ void undo_changes(const store::BaselineStore& baselines, const std::vector<Basel
     const BaselineChange& change = changes[i];
     try {
       if (change.old) {
-        baselines.save(*change.old, std::optional<Json>(std::in_place, change.old_recording));
+        baselines.save(*change.old, change.old_recording);
       } else {
         baselines.remove(change.fresh.key);
       }
@@ -131,11 +131,9 @@ Adoption adopt_cases(Session& session, const std::vector<CaseToAdopt>& cases, bo
     for (const BaselineChange& change : changes) {
       ++begun;
       // Traffic of the old behaviour would replay it, so it stays only where that behaviour does.
-      const bool keeps_recording =
-          options.existing == AdoptionOptions::Existing::add && !change.old_recording.is_null();
-      session.baselines().save(
-          change.fresh,
-          keeps_recording ? std::nullopt : std::optional<Json>(std::in_place, change.adopted->recording));
+      const bool keeps_recording = options.existing == AdoptionOptions::Existing::add && change.old_recording;
+      session.baselines().save(change.fresh,
+                               keeps_recording ? std::nullopt : std::optional(change.adopted->recording));
     }
     if (!rows.empty()) adoption.declared = declare_cases(session.project(), rows);
   } catch (const Error&) {

@@ -15,7 +15,7 @@ struct CaseToAdopt {
   Json input;
   std::vector<std::string> tags;
   std::vector<Trajectory> runs;
-  Json recording;
+  SharedRecording recording;
 };
 
 struct Adoption {

@@ -83,7 +83,7 @@ class Approval {
     const bool was_migrated = sweep_.migrated && sweep_.change_ids.empty() && !sweep_.only_expected;
     const bool has_baseline = !result.baseline_digest.empty();
     return was_migrated || sweep_.named.contains(result.key) ||
-           (has_baseline && (options_.with_usage || !result.recording.is_null()));
+           (has_baseline && (options_.with_usage || result.recording));
   }
 
   void accept(const check::CaseResult& result) {

@@ -1,5 +1,7 @@
 #include "workflow/assessment.hpp"
 
+#include "trodden/capture/recording_diff.hpp"
+
 #include "trodden/check/bundle.hpp"
 #include "trodden/check/verdict.hpp"
 #include "trodden/compare/learn.hpp"
@@ -42,11 +44,11 @@ void count_sample(check::CaseResult& result, bool is_first, bool matched_minorit
 void relate_recordings(const Session& session, check::CaseResult& result, const project::Suite& suite) {
   if (is_suspicious(result.comparison) && lacks_capture(session, result.key, suite))
     result.notes.emplace_back(capture_reminder);
-  if (result.recording.is_null()) return;
+  if (!result.recording) return;
   const project::Rules& rules = suite.rules;
-  const Json stored = session.baselines().load_recording(result.key);
-  if (is_suspicious(result.comparison) && !stored.is_null()) {
-    result.notes.push_back(capture::first_difference(stored, result.recording, rules));
+  const SharedRecording stored = session.baselines().load_recording(result.key);
+  if (is_suspicious(result.comparison) && stored) {
+    result.notes.push_back(capture::first_difference(*stored, *result.recording, rules));
   }
   if (result.verdict == check::Verdict::pass && !recording_is_outdated(stored, result.recording, rules)) {
     result.recording = nullptr;
@@ -141,8 +143,9 @@ check::CaseResult assess(Session& session, CaseRun run, const Yardstick& yardsti
   std::optional<store::StoredBaseline> stored;
   try {
     stored = yardstick.baseline_of(result.key);
-    if (stored && (run.outcome.traffic.error || !result.recording.is_null()))
-      capture::check_recording(session.baselines().load_recording(result.key));
+    if (stored && (run.outcome.traffic.error || result.recording)) {
+      if (const auto kept = session.baselines().load_recording(result.key)) capture::check_recording(*kept);
+    }
   } catch (const Error& error) {
     return unreadable_baseline(std::move(result), error);
   }
@@ -194,11 +197,12 @@ check::CaseResult baseline_without_case(const Session& session, const CaseKey& k
 }
 
 bool lacks_capture(const Session& session, const CaseKey& key, const project::Suite& suite) {
-  return suite.agent.capture.empty() && !session.baselines().load_recording(key).is_null();
+  return suite.agent.capture.empty() && session.baselines().load_recording(key);
 }
 
-bool recording_is_outdated(const Json& stored, const Json& live, const project::Rules& rules) {
-  return !live.is_null() && !capture::same_requests(stored, live, rules);
+bool recording_is_outdated(const SharedRecording& stored, const SharedRecording& live,
+                           const project::Rules& rules) {
+  return live && !(stored && capture::same_requests(*stored, *live, rules));
 }
 
 }  // namespace trodden::workflow

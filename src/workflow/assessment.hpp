@@ -34,7 +34,8 @@ check::CaseResult missing_case(const CaseKey& key);
 check::CaseResult baseline_without_case(const Session& session, const CaseKey& key);
 
 /// Whether the stored model traffic no longer stands for that of the run.
-bool recording_is_outdated(const Json& stored, const Json& live, const project::Rules& rules);
+bool recording_is_outdated(const SharedRecording& stored, const SharedRecording& live,
+                           const project::Rules& rules);
 
 /// Whether the case was recorded through the gateway, and now runs without it.
 bool lacks_capture(const Session& session, const CaseKey& key, const project::Suite& suite);

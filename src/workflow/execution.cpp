@@ -41,7 +41,7 @@ Execution::Execution(Session& session, const RunOptions& options, const Scope& s
 
 void Execution::run(const Round& round, const OnRun& on_run) {
   if (was_cut_short() || (round.only && round.only->empty()) || scope_.is_rightly_empty(false)) return;
-  const capture::Settings settings = capture_settings(round);
+  const capture::Options settings = capture_settings(round);
   runner::Runner runner(session_.project(), session_.redactor(), settings);
   const auto set_runner = [this](runner::Runner* current) {
     const std::lock_guard lock(mutex_);
@@ -77,8 +77,8 @@ std::optional<std::string> Execution::overspent() const {
   return overspent_;
 }
 
-capture::Settings Execution::capture_settings(const Round& round) {
-  capture::Settings settings;
+capture::Options Execution::capture_settings(const Round& round) {
+  capture::Options settings;
   settings.mode = round.mode;
   if (round.model) settings.rewrite = {round.replaced_model, *round.model};
   // A script runs whole, so the cases that are not wanted again replay, and those that are have no recording.
@@ -86,7 +86,7 @@ capture::Settings Execution::capture_settings(const Round& round) {
       !scope_.is_declared() && round.only && options_.mode == capture::Mode::replay_or_live;
   if (spares_others) settings.mode = capture::Mode::replay_or_live;
   settings.recording_of = [this, &round, spares_others](const CaseKey& key) {
-    return spares_others && runs_in(round, key) > 0 ? Json() : session_.baselines().load_recording(key);
+    return spares_others && runs_in(round, key) > 0 ? nullptr : session_.baselines().load_recording(key);
   };
   settings.on_spend = [this](const std::string& model, const Usage& usage) { return spend(model, usage); };
   return settings;

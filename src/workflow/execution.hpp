@@ -59,7 +59,7 @@ class Execution {
   std::optional<std::string> overspent() const;
 
  private:
-  capture::Settings capture_settings(const Round& round);
+  capture::Options capture_settings(const Round& round);
   void run_declared(const Round& round, runner::Runner& runner, const OnRun& on_run);
   bool may_skip_model(const project::Case& tested, const Round& round) const;
   void run_script(const Round& round, runner::Runner& runner, const OnRun& on_run);

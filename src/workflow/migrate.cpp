@@ -41,8 +41,8 @@ class OldModelRuns {
     add_models_reported(result, reported_models_);
     // A reply may name a version of the model, or the one behind a deployment. Requests are what is
     // rewritten.
-    for (const Json& call : member(result.recording, "calls")) {
-      const Json& model = member(member(call, "request"), "model");
+    for (size_t i = 0; result.recording && i < result.recording->calls.size(); ++i) {
+      const Json& model = member(result.recording->calls[i].request, "model");
       if (model.is_string()) captured_models_.insert(as_text(model));
     }
     const CaseKey key = result.key;

@@ -31,10 +31,10 @@ bool confirms_baseline(const Baseline& old, const Baseline& fresh, const std::ve
 }
 
 /// Replay should show the usual behaviour, so its traffic comes from a run of the commonest variant.
-const Json& typical_recording(const Baseline& baseline, const std::map<int, check::CaseResult>& runs,
-                              const compare::Standard& standard) {
+SharedRecording typical_recording(const Baseline& baseline, const std::map<int, check::CaseResult>& runs,
+                                  const compare::Standard& standard) {
   for (const auto& [index, result] : runs) {
-    if (!result.recording.is_null() && compare::compare(baseline, *result.run, standard).variant == 0)
+    if (result.recording && compare::compare(baseline, *result.run, standard).variant == 0)
       return result.recording;
   }
   return runs.begin()->second.recording;
@@ -148,10 +148,10 @@ class Recorder {
     Baseline fresh{.key = result.key, .input = result.input};
     if (old != nullptr) fresh.freed = old->freed;
     fresh = compare::with_runs(std::move(fresh), trajectories, standard);
-    const std::optional<Json> recording(std::in_place, typical_recording(fresh, runs, standard));
+    const SharedRecording recording = typical_recording(fresh, runs, standard);
 
     if (old != nullptr && confirms_baseline(*old, fresh, trajectories, standard)) {
-      const bool refresh = recording_is_outdated(session_.baselines().load_recording(result.key), *recording,
+      const bool refresh = recording_is_outdated(session_.baselines().load_recording(result.key), recording,
                                                  tested.suite->rules);
       if (refresh) session_.baselines().save(*old, recording);
       result.notes = {refresh ? "recorded: its model traffic only" : "unchanged"};

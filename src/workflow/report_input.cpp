@@ -44,7 +44,11 @@ ShownRun open_report(const ProjectOptions& project, const fs::path& file) {
     result.run_id.clear();
     result.other_run_ids.clear();
     redactor.redact_within(result.input);
-    redactor.redact_within(result.recording);
+    if (result.recording) {
+      Json recording = to_json(*result.recording);
+      redactor.redact_within(recording);
+      result.recording = recording_from_json(std::move(recording));
+    }
     redact_run(redactor, result.run);
     for (auto& other : result.other_runs) redact_run(redactor, other);
   }

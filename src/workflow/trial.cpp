@@ -71,8 +71,8 @@ void Trial::take_samples(Round round) {
     RunsByCase recorded;
     RunsByCase others;
     for (const project::Case* tested : scope_.declared()) {
-      const bool can_replay = !tested->suite->agent.capture.empty() &&
-                              !session_.baselines().load_recording(tested->key).is_null();
+      const bool can_replay =
+          !tested->suite->agent.capture.empty() && session_.baselines().load_recording(tested->key);
       (can_replay ? recorded : others)[tested->key] = 1;
     }
     play({.only = recorded, .mode = capture::Mode::replay, .model = round.model});
@@ -81,7 +81,7 @@ void Trial::take_samples(Round round) {
   if (options_.replay_where_recorded) {
     const std::vector<CaseKey> keys = session_.baselines().keys();
     const auto has_recording = [&](const CaseKey& key) {
-      return !session_.baselines().load_recording(key).is_null();
+      return session_.baselines().load_recording(key) != nullptr;
     };
     if (std::any_of(keys.begin(), keys.end(), has_recording)) round.mode = capture::Mode::replay;
   }
@@ -140,7 +140,7 @@ bool Trial::take(CaseRun run) {
   result.model = model_;
   result.run_id = session_.history().add(result, result_.command);
   const bool may_vary = options_.runs > 1 || finished.run > 0;
-  if (result.verdict == check::Verdict::pass && result.recording.is_null() && !may_vary &&
+  if (result.verdict == check::Verdict::pass && !result.recording && !may_vary &&
       !needs_passing_runs(options_, result_.command)) {
     forget_trajectories(result);
   }
@@ -219,8 +219,7 @@ void Trial::explain_traffic() {
                                         traffic_.live_calls, where, traffic_.tokens_saved));
   }
   const auto outgrew_recording = [](const check::CaseResult& result) {
-    return result.verdict == check::Verdict::pass && !result.baseline_digest.empty() &&
-           !result.recording.is_null();
+    return result.verdict == check::Verdict::pass && !result.baseline_digest.empty() && result.recording;
   };
   if (result_.command != "migrate" && !options_.update_baseline &&
       std::any_of(result_.cases.begin(), result_.cases.end(), outgrew_recording)) {

@@ -7,7 +7,8 @@
 #include "capture/gateway/agent_call.hpp"
 #include "net/url.hpp"
 #include "store/baseline_format.hpp"
-#include "trodden/capture/otlp.hpp"
+#include "trodden/capture/recording_diff.hpp"
+#include "trodden/capture/traces.hpp"
 #include "trodden/check/result_json.hpp"
 #include "trodden/compare/learn.hpp"
 #include "trodden/integrations/imports.hpp"
@@ -157,11 +158,12 @@ void stored(std::string_view input) {
 /// Two recordings, one a line.
 void recordings(std::string_view input) {
   const project::Rules& rules = plain_project().defaults.suite->rules;
-  const Json recorded = parse_json(cut(input).first);
-  const Json live = parse_json(cut(input).second);
-  capture::check_recording(recorded);
-  capture::check_recording(live);
-  if (!capture::same_requests(recorded, live, rules)) capture::first_difference(recorded, live, rules);
+  const SharedRecording recorded = recording_from_json(parse_json(cut(input).first));
+  const SharedRecording live = recording_from_json(parse_json(cut(input).second));
+  if (!recorded || !live) return;
+  capture::check_recording(*recorded);
+  capture::check_recording(*live);
+  if (!capture::same_requests(*recorded, *live, rules)) capture::first_difference(*recorded, *live, rules);
 }
 
 /// A URL, then the body of a request to it.

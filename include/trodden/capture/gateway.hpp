@@ -30,7 +30,7 @@ class Channel {
 /// The loopback server between agents and their providers.
 class Gateway {
  public:
-  explicit Gateway(const Settings& settings);
+  explicit Gateway(const Options& options);
   ~Gateway();
 
   /// `environment` is what the agent would otherwise get, which names the upstreams.

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "trodden/project/project.hpp"
+#include "trodden/trajectory/recording.hpp"
 #include "trodden/trajectory/redactor.hpp"
 
 namespace trodden::capture {
@@ -20,11 +21,11 @@ struct ModelRewrite {
 };
 
 /// What is common to all cases of a run. The functions are called from the gateway's threads.
-struct Settings {
+struct Options {
   Mode mode = Mode::live;
   std::optional<ModelRewrite> rewrite;
   /// The recording kept with a case's baseline, or null. May throw Error.
-  std::function<Json(const CaseKey&)> recording_of;
+  std::function<SharedRecording(const CaseKey&)> recording_of;
   /// Told of each live model call. Once it returns false, the gateway forwards no more.
   std::function<bool(const std::string& model, const Usage&)> on_spend;
 };
@@ -35,17 +36,18 @@ struct TrafficSummary {
   int64_t tokens_saved = 0;
   std::optional<std::string> stale;  ///< How the request with no match differs from the nearest.
   std::optional<std::string> error;  ///< A cut stream, a dead upstream: the case is an ERROR.
-  Json recording;  ///< Redacted and ready to store; null unless the gateway saw calls, and all went well.
+  SharedRecording
+      recording;  ///< Redacted and ready to store; null unless the gateway saw calls, and all went well.
 };
 
-class Ledger;
+class CallLog;
 
 /// The model traffic of one run of one case, from the gateway or from `llm_exchange` events.
 /// Safe to call from several threads.
 class Traffic {
  public:
   /// The references must outlive it.
-  Traffic(CaseKey key, const Settings& settings, const project::Rules& rules, const Redactor& redactor);
+  Traffic(CaseKey key, const Options& options, const project::Rules& rules, const Redactor& redactor);
   ~Traffic();
 
   /// Decodes an `llm_exchange` event. Throws Error on a damaged one.
@@ -56,20 +58,14 @@ class Traffic {
   TrafficSummary finish();
 
   /// For the gateway.
-  Ledger& ledger() { return *ledger_; }
+  CallLog& log() { return *log_; }
 
  private:
-  const Settings& settings_;
-  std::unique_ptr<Ledger> ledger_;
+  const Options& options_;
+  std::unique_ptr<CallLog> log_;
 };
 
-/// Throws Error unless it is null or can be replayed.
-void check_recording(const Json& recording);
-
-/// What differed first between two recordings, as a sentence: the prompt, a tool schema, the model, a
-/// tool result, or nothing but sampling.
-std::string first_difference(const Json& recorded, const Json& live, const project::Rules& rules);
-/// Whether the two differ by nothing but sampling and volatile values, so that the old one can stay.
-bool same_requests(const Json& recorded, const Json& live, const project::Rules& rules);
+/// Throws Error unless each of its calls is one that the wire formats can replay.
+void check_recording(const Recording& recording);
 
 }  // namespace trodden::capture

@@ -9,6 +9,7 @@
 
 #include "trodden/compare/change.hpp"
 #include "trodden/support/error.hpp"
+#include "trodden/trajectory/recording.hpp"
 #include "trodden/trajectory/trajectory.hpp"
 
 namespace trodden::check {
@@ -69,7 +70,7 @@ struct CaseResult {
   std::shared_ptr<const Trajectory> run;
   std::shared_ptr<const Trajectory> accepted;
   std::string baseline_digest;  ///< Empty where there was no baseline.
-  Json recording;               ///< Model traffic for `approve` to keep; null unless the run went live.
+  SharedRecording recording;    ///< Model traffic for `approve` to keep; null unless the run went live.
   std::string run_id;           ///< In the history.
   std::vector<std::string> other_run_ids;  ///< Of the case's runs that are not shown.
   /// Those runs themselves, where the case differs, so that a report carries what they show to vary.

@@ -53,7 +53,7 @@ size_t affordable_jobs(size_t wanted);
 class Runner {
  public:
   /// The references must outlive it. It calls interrupt::watch().
-  Runner(const project::Project& project, const Redactor& redactor, const capture::Settings& capture);
+  Runner(const project::Project& project, const Redactor& redactor, const capture::Options& capture);
   ~Runner();
 
   /// Runs declared cases, `parallel` at a time. `on_outcome` gets the job's index, and is called from

@@ -8,6 +8,7 @@
 
 #include "trodden/support/files.hpp"
 #include "trodden/trajectory/baseline.hpp"
+#include "trodden/trajectory/recording.hpp"
 
 namespace trodden::store {
 
@@ -24,15 +25,15 @@ class BaselineStore {
   fs::path path_of(const CaseKey& key) const;
   /// Throws Error, by name, on a file with merge markers, a newer format or other damage.
   std::optional<StoredBaseline> load(const CaseKey& key) const;
-  /// The model traffic kept beside the baseline, or null.
-  Json load_recording(const CaseKey& key) const;
+  /// The model traffic kept beside the baseline, or null. Throws Error on a damaged one.
+  SharedRecording load_recording(const CaseKey& key) const;
   /// Sorted. Cheap: where a file's name tells its case, it is not opened.
   std::vector<CaseKey> keys(const std::set<std::string>& except_suites = {}) const;
 
   /// After kill -9, the baseline and the files beside it are wholly old or wholly new. With no
   /// `recording` the old one stays; null removes it. A file whose bytes would not change is not touched.
   /// Throws Error rather than overwrite a baseline that cannot be loaded.
-  void save(const Baseline& baseline, const std::optional<Json>& recording) const;
+  void save(const Baseline& baseline, const std::optional<SharedRecording>& recording) const;
   void remove(const CaseKey& key) const;
 
   /// Notes that a test runner, and not trodden.yaml, knows which cases the suite has.

@@ -112,7 +112,7 @@ void receive_telemetry(Entrance& entrance, net::Request request, net::Responder&
 }  // namespace
 
 struct Gateway::State {
-  explicit State(Settings given) : settings(std::move(given)) {}
+  explicit State(Options given) : options(std::move(given)) {}
 
   void handle(net::Request request, net::Responder& agent) {
     const std::string token =
@@ -139,16 +139,16 @@ struct Gateway::State {
       for (const Route& route : entrance.routing.routes) {
         if (!take_prefix(request.url, route.prefix)) continue;
         check_forwardable(request);
-        return relay(understand_call(route.provider, std::move(request), settings.rewrite),
-                     {agent, route, *entrance.client, traffic->ledger(), allowance});
+        return relay(understand_call(route.provider, std::move(request), options.rewrite),
+                     {agent, route, *entrance.client, traffic->log(), allowance});
       }
       throw Error("a request is for none of the providers under `capture`",
                   "Use the base URL as it is given.");
     } catch (const Error& error) {
-      traffic->ledger().fail_case(error.full_text());
+      traffic->log().fail_case(error.full_text());
       throw;
     } catch (const std::exception& surprise) {
-      traffic->ledger().fail_case(fmt::format("the gateway could not handle a request: {}", surprise.what()));
+      traffic->log().fail_case(fmt::format("the gateway could not handle a request: {}", surprise.what()));
       throw;
     }
   }
@@ -161,8 +161,8 @@ struct Gateway::State {
     return clients.emplace_back(wanted, wanted).second;
   }
 
-  const Settings settings;
-  Allowance allowance{settings};
+  const Options options;
+  Allowance allowance{options};
   Entrances entrances;
   std::mutex mutex;
   std::list<std::pair<net::ClientSettings, net::Client>> clients;
@@ -170,7 +170,7 @@ struct Gateway::State {
   std::optional<net::Server> server;  ///< Last, so that its threads end first.
 };
 
-Gateway::Gateway(const Settings& settings) : state_(std::make_unique<State>(settings)) {}
+Gateway::Gateway(const Options& options) : state_(std::make_unique<State>(options)) {}
 
 Gateway::~Gateway() = default;
 
@@ -188,7 +188,7 @@ std::unique_ptr<Channel> Gateway::open(const project::Agent& agent, const Enviro
     }
     const std::string base =
         fmt::format("http://127.0.0.1:{}{}{}", state_->server->port(), channel_prefix, token);
-    entrance->routing = plan_routes(agent, environment, base, state_->settings.mode);
+    entrance->routing = plan_routes(agent, environment, base, state_->options.mode);
     if (entrance->routing.needs_tls) {
       if (!state_->trust) state_->trust.emplace(state_->server->enable_tls());
       entrance->routing.variables.merge(state_->trust->variables(environment, agent.folder));

@@ -34,22 +34,21 @@ class Relay {
   Relay(AgentCall call, const RelayEnds& ends)
       : call_(std::move(call)),
         ends_(ends),
-        attempt_(ends.ledger.begin(call_.format, call_.endpoint, std::move(call_.asked), call_.credentials)) {
-  }
+        attempt_(ends.log.begin(call_.format, call_.endpoint, std::move(call_.asked), call_.credentials)) {}
 
   void run() {
     try {
-      if (const std::optional<Exchange> recorded = ends_.ledger.replay(attempt_)) {
+      if (const std::optional<Exchange> recorded = ends_.log.replay(attempt_)) {
         if (!recorded->abandoned) return answer_from(*recorded);
         if (is_abandoned_again(*recorded)) return;
-        ends_.ledger.reopen(attempt_, begun_);
+        ends_.log.reopen(attempt_, begun_);
       }
       check_may_go_live();
-      set_members(call_, ends_.ledger.members_to_go_live(attempt_));
+      set_members(call_, ends_.log.members_to_go_live(attempt_));
       call_.request.url = ends_.route.upstream_url(call_.request.url);
     } catch (const Error& refusal) {
-      ends_.ledger.fail(attempt_, refusal.full_text());
-      ends_.ledger.fail_case(refusal.full_text());
+      ends_.log.fail(attempt_, refusal.full_text());
+      ends_.log.fail_case(refusal.full_text());
       if (!begun_) ends_.agent.send(gateway_error(400, refusal.full_text()));
       return;
     }
@@ -142,7 +141,7 @@ class Relay {
       const std::string passed = frames_ ? take_frames(piece, download.done()) : piece;
       if (!frames_) body += piece;
       if (!frames_ && download.done()) {
-        ends_.allowance.charge(ends_.ledger.end_whole(attempt_, download.status(), content_type, body));
+        ends_.allowance.charge(ends_.log.end_whole(attempt_, download.status(), content_type, body));
       }
       if (!begun_ && download.done()) {
         return ends_.agent.send({download.status(), net::end_to_end(download.headers()), passed});
@@ -172,20 +171,20 @@ class Relay {
     for (providers::Frame& frame : frames) {
       if (!call_.lacks_usage || !is_usage_chunk(frame.chunk)) passed += frame.bytes;
       const bool is_last = call_.format->is_last(frame.chunk);
-      if (!frame.chunk.is_null()) ends_.ledger.add_chunk(attempt_, std::move(frame.chunk));
+      if (!frame.chunk.is_null()) ends_.log.add_chunk(attempt_, std::move(frame.chunk));
       if (frame.done || is_last)
-        end_stream(frame.done ? Ledger::StreamEnd::marked_done : Ledger::StreamEnd::closed);
+        end_stream(frame.done ? CallLog::StreamEnd::marked_done : CallLog::StreamEnd::closed);
     }
-    if (at_end) end_stream(Ledger::StreamEnd::closed);
+    if (at_end) end_stream(CallLog::StreamEnd::closed);
     return passed;
   }
 
-  void end_stream(Ledger::StreamEnd end) const {
-    ends_.allowance.charge(ends_.ledger.end_stream(attempt_, end));
+  void end_stream(CallLog::StreamEnd end) const {
+    ends_.allowance.charge(ends_.log.end_stream(attempt_, end));
   }
 
   void give_up(const Error& error) const {
-    if (ends_.agent.client_left()) return end_stream(Ledger::StreamEnd::agent_left);
+    if (ends_.agent.client_left()) return end_stream(CallLog::StreamEnd::agent_left);
     const std::string hint =
         !error.hint().empty() ? error.hint()
         : begun_              ? "Try again, or use --replay."
@@ -193,7 +192,7 @@ class Relay {
     const std::string failure =
         fmt::format("{}: {}\n{}", begun_ ? "the model's stream was cut" : "the upstream could not be reached",
                     error.what(), hint);
-    ends_.ledger.fail(attempt_, failure);
+    ends_.log.fail(attempt_, failure);
     if (!begun_) ends_.agent.send(gateway_error(502, failure));
   }
 

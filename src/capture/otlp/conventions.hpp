@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "trodden/capture/otlp.hpp"
+#include "trodden/capture/spans.hpp"
 
 // What a span means under the GenAI, OpenInference, OpenLLMetry and Vercel AI conventions.
 namespace trodden::capture::conventions {

@@ -23,7 +23,7 @@ struct AnsweredCall {
 /// What a run's traffic holds, whatever the order.
 class RunContents {
  public:
-  explicit RunContents(const Recording& run) {
+  explicit RunContents(const RecordedExchanges& run) {
     for (const Exchange& exchange : run.exchanges) {
       if (exchange.request.format == nullptr) continue;
       add_request(exchange.request);
@@ -91,7 +91,8 @@ Json without_prose(Json value) {
 
 class PathComparison {
  public:
-  PathComparison(const Recording& recorded, const Recording& live, const project::Rules& rules)
+  PathComparison(const RecordedExchanges& recorded, const RecordedExchanges& live,
+                 const project::Rules& rules)
       : was_(recorded), now_(live), evidence_{rules, recorded.clock} {
     for (const AnsweredCall& call : was_.calls) unpaired_.push_back(&call);
   }
@@ -154,7 +155,8 @@ class PathComparison {
 
 }  // namespace
 
-bool agree_where_paths_meet(const Recording& recorded, const Recording& live, const project::Rules& rules) {
+bool agree_where_paths_meet(const RecordedExchanges& recorded, const RecordedExchanges& live,
+                            const project::Rules& rules) {
   return PathComparison(recorded, live, rules).agree();
 }
 

@@ -35,8 +35,8 @@ void add_exchange(Vocabulary& words, const Exchange& exchange) {
 
 }  // namespace
 
-Replayer::Replayer(const Json& stored, const project::Rules& rules)
-    : recording_(recording_from_json(stored)), evidence_{rules, recording_.clock} {
+Replayer::Replayer(const Recording& recording, const project::Rules& rules)
+    : recording_(recording), evidence_{rules, recording_.clock} {
   for (const Exchange& exchange : recording_.exchanges) unused_.push_back(&exchange);
 }
 

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "capture/recording.hpp"
+#include "capture/recorded_exchanges.hpp"
 #include "capture/replay/request_matcher.hpp"
 
 namespace trodden::capture {
@@ -14,7 +14,7 @@ namespace trodden::capture {
 class Replayer {
  public:
   /// The rules must outlive it. Throws Error on a damaged recording.
-  Replayer(const Json& stored, const project::Rules& rules);
+  Replayer(const Recording& recording, const project::Rules& rules);
 
   struct Nearest {
     const Exchange* exchange = nullptr;  ///< Null in an empty recording.
@@ -32,12 +32,13 @@ class Replayer {
   /// Notes what this run said, and the ids that it got, where the recorded one had its own.
   /// Like the requests' values, `actual` must stay in place for as long as the replayer is used.
   void pair(const Exchange& recorded, const Exchange& actual);
+  const RecordedExchanges& recorded() const { return recording_; }
   size_t unused() const { return unused_.size(); }
 
  private:
   void learn(const RequestMatch& match);
 
-  Recording recording_;
+  RecordedExchanges recording_;
   Evidence evidence_;
   std::list<const Exchange*> unused_;
   std::map<std::string, std::string> tool_names_;

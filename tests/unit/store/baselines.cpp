@@ -38,6 +38,11 @@ void edit_file(const fs::path& path, std::string_view from, std::string_view to)
   write_file_atomically(path, replace_all(text, from, to));
 }
 
+SharedRecording recording_of(const std::string& api) {
+  return std::make_shared<Recording>(
+      Recording{{{.api = api, .request = Json::object(), .response = Json::object()}}});
+}
+
 struct SavedBaseline {
   TemporaryFolder folder;
   BaselineStore baselines{folder.path()};
@@ -46,7 +51,7 @@ struct SavedBaseline {
   fs::path results = folder.path() / "support/refund.results.json";
   fs::path recording = folder.path() / "support/refund.recording.json";
 
-  SavedBaseline() { baselines.save(sample_baseline(key), Json{{"exchanges", 1}}); }
+  SavedBaseline() { baselines.save(sample_baseline(key), recording_of("exchanges")); }
 
   std::vector<std::string> loaded_results() const {
     std::vector<std::string> texts;
@@ -60,7 +65,7 @@ struct SavedBaseline {
   void check_refused(const std::string& cause) const {
     const std::string before = read_file(file);
     CHECK(mentions(error_of([&] { baselines.load(key); }), cause));
-    CHECK(mentions(error_of([&] { baselines.save(sample_baseline(key, "new"), Json()); }), cause));
+    CHECK(mentions(error_of([&] { baselines.save(sample_baseline(key, "new"), nullptr); }), cause));
     CHECK(read_file(file) == before);
   }
 };
@@ -88,12 +93,12 @@ TEST_CASE_METHOD(SavedBaseline, "saving what was loaded touches no file") {
 
 TEST_CASE_METHOD(SavedBaseline, "a recording is kept, replaced or removed, and no old part stays") {
   baselines.save(sample_baseline(key, "refunded"), std::nullopt);
-  CHECK(to_text(baselines.load_recording(key)) == R"({"exchanges":1})");
+  CHECK(baselines.load_recording(key)->calls.at(0).api == "exchanges");
   CHECK(!contains(read_file(results), "paid"));
-  baselines.save(sample_baseline(key), Json{{"other", 2}});
+  baselines.save(sample_baseline(key), recording_of("other"));
   CHECK(!contains(read_file(recording), "exchanges"));
-  baselines.save(sample_baseline(key), Json());
-  CHECK(baselines.load_recording(key).is_null());
+  baselines.save(sample_baseline(key), nullptr);
+  CHECK(!baselines.load_recording(key));
   CHECK(!fs::exists(recording));
   baselines.remove(key);
   CHECK(fs::is_empty(folder.path()));
@@ -205,7 +210,7 @@ TEST_CASE("every id has its own file inside the folder, whatever the disk makes 
     keys.push_back({id, "c"});
   }
   keys.push_back({"s", baselines.path_of({"s", "Refund"}).stem().string()});
-  for (const CaseKey& key : keys) baselines.save(sample_baseline(key), Json(key.text()));
+  for (const CaseKey& key : keys) baselines.save(sample_baseline(key), recording_of(key.text()));
 
   std::set<std::string> folded;
   for (const std::string& name : files_under(folder.path())) {
@@ -213,7 +218,7 @@ TEST_CASE("every id has its own file inside the folder, whatever the disk makes 
     folded.insert(case_folded(name));
   }
   CHECK(folded.size() == keys.size() * 3);
-  for (const CaseKey& key : keys) CHECK(as_text(baselines.load_recording(key)) == key.text());
+  for (const CaseKey& key : keys) CHECK(baselines.load_recording(key)->calls.at(0).api == key.text());
   std::sort(keys.begin(), keys.end());
   CHECK((baselines.keys() == keys));
   CHECK(baselines.path_of({"my-suite", "v1.2_x"}) == folder.path() / "baselines/my-suite/v1.2_x.json");
@@ -237,10 +242,10 @@ TEST_CASE_METHOD(SavedBaseline, "readers see whole baselines while several write
   parallel_for(400, 4, [&](size_t i) {
     Baseline baseline = sample_baseline(key, std::to_string(i));
     baseline.input = std::to_string(i);
-    BaselineStore(folder.path()).save(baseline, Json(i));
+    BaselineStore(folder.path()).save(baseline, recording_of(std::to_string(i)));
     const Baseline seen = baselines.load(key)->baseline;
     if (!same_json(seen.input, *seen.variants[0].trajectory.steps[0].result)) ++torn;
-    if (!baselines.load_recording(key).is_number()) ++torn;
+    if (!baselines.load_recording(key)) ++torn;
   });
   CHECK(torn == 0);
   CHECK(parse_json(read_file(results)).size() == 2);

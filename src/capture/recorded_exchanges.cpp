@@ -1,16 +1,14 @@
-#include "capture/recording.hpp"
-
-#include <fmt/format.h>
+#include "capture/recorded_exchanges.hpp"
 
 #include <unordered_map>
 
 #include "capture/credentials.hpp"
 #include "capture/replay/text_pieces.hpp"
+#include "trodden/support/text.hpp"
 
 namespace trodden::capture {
 namespace {
 
-constexpr int recording_format = 1;
 constexpr size_t shortest_shared_text = 120;
 constexpr size_t most_recorded_messages = 1'000'000;
 constexpr std::string_view other_api = "other";
@@ -19,11 +17,9 @@ class RecordingWriter {
  public:
   explicit RecordingWriter(const std::vector<Exchange>& exchanges) : exchanges_(exchanges) {}
 
-  Json write() {
-    Json stored = {{"format", recording_format}, {"calls", Json::array()}};
-    for (; call_ < exchanges_.size(); ++call_) stored["calls"].push_back(write_call(exchanges_[call_]));
-    if (!clock_.empty()) stored["clock"] = clock_;
-    return stored;
+  Recording write() {
+    for (; call_ < exchanges_.size(); ++call_) recording_.calls.push_back(write_call(exchanges_[call_]));
+    return std::move(recording_);
   }
 
  private:
@@ -32,16 +28,19 @@ class RecordingWriter {
     size_t index;
   };
 
-  Json write_call(const Exchange& exchange) {
+  RecordedCall write_call(const Exchange& exchange) {
     const ModelRequest& request = exchange.request;
-    Json call = {{"api", request.format != nullptr ? request.format->name : other_api}};
-    if (request.format == nullptr) call["endpoint"] = request.endpoint;
-    Json& asked = call["request"] = Json::object();
-    for (const auto& [key, value] : request.fields) asked[key] = written_once(value, "request", key);
-    if (request.format != nullptr) asked[request.format->conversation_key] = write_messages(request.messages);
-    if (exchange.status != 200) call["status"] = exchange.status;
-    if (exchange.abandoned) call.update({{"abandoned", true}, {"waited_seconds", exchange.waited_seconds}});
-    Json& response = call["response"] = exchange.response;
+    RecordedCall call{std::string(request.format != nullptr ? request.format->name : other_api),
+                      request.format != nullptr ? "" : request.endpoint,
+                      Json::object(),
+                      exchange.status,
+                      exchange.response,
+                      exchange.abandoned,
+                      exchange.waited_seconds};
+    for (const auto& [key, value] : request.fields) call.request[key] = written_once(value, "request", key);
+    if (request.format != nullptr)
+      call.request[request.format->conversation_key] = write_messages(request.messages);
+    Json& response = call.response;
     // The Responses API sends these back with every reply.
     for (const char* key : {"instructions", "tools"}) {
       if (response.contains(key)) response[key] = written_once(echoes_.keep(response[key]), "response", key);
@@ -82,7 +81,8 @@ class RecordingWriter {
   void note_clock(const Json& value) {
     for_each_text(value, "", [&](std::string_view text, std::string_view) {
       for (const Piece& piece : pieces_of(text, {})) {
-        if (piece.kind == Piece::Kind::time && is_near_now(piece.text, 1)) clock_.emplace(piece.text);
+        if (piece.kind == Piece::Kind::time && is_near_now(piece.text, 1))
+          recording_.clock.emplace(piece.text);
       }
     });
   }
@@ -92,13 +92,19 @@ class RecordingWriter {
   JsonPool echoes_;
   std::unordered_map<const Json*, std::string> written_;
   std::unordered_map<const Json*, Place> last_sent_;
-  std::set<std::string> clock_;
+  Recording recording_;
 };
 
-Json with_shared_members(Json object, const Json& stored) {
+Json with_shared_members(Json object, const Recording& recording) {
+  static const Regex call_prefix(R"(^/calls/\d{1,9}/(request|response)/)");
   if (!object.is_object()) return object;
   for (Json& value : object) {
-    if (value.contains("$same")) value = stored.at(Json::json_pointer(string_member(value, "$same")));
+    if (!value.contains("$same")) continue;
+    const std::string pointer = string_member(value, "$same");
+    if (!call_prefix.found_in(pointer)) throw wrong_member_type("$same", value["$same"]);
+    const RecordedCall& call = recording.calls.at(std::stoul(pointer.substr(pointer.find('/', 1) + 1)));
+    const Json& side = split(pointer, '/')[3] == "request" ? call.request : call.response;
+    value = side.at(Json::json_pointer(call_prefix.replace(pointer, "/")));
   }
   return object;
 }
@@ -125,48 +131,28 @@ std::vector<const Json*> with_repeats(const std::vector<const Json*>& listed,
   return messages;
 }
 
-Exchange read_call(const Json& call, const Json& stored, Recording& recording) {
-  const std::string api = string_member(call, "api");
-  const providers::WireFormat* format = providers::format_named(api);
-  if (format == nullptr && api != other_api) throw wrong_member_type("api", member(call, "api"));
-  const Json& request = member(call, "request");
-  if (!request.is_object()) throw wrong_member_type("request", request);
-
-  Json asked = with_shared_members(request, stored);
-  mask_credentials(asked, format);
-  Exchange exchange{pooled_request(format, string_member(call, "endpoint"), std::move(asked), recording.pool),
-                    member_or<int>(call, "status", 200),
-                    with_shared_members(member(call, "response"), stored), member_or<bool>(call, "abandoned"),
-                    member_or<int>(call, "waited_seconds")};
-  exchange.request.messages = with_repeats(exchange.request.messages, recording.exchanges);
-  if (!exchange.response.is_object() && !exchange.abandoned)
-    throw wrong_member_type("response", exchange.response);
-  exchange.turn();  // A damaged reply is better refused here than in the agent.
-  return exchange;
-}
-
 }  // namespace
 
-Json recording_to_json(const std::vector<Exchange>& exchanges) { return RecordingWriter(exchanges).write(); }
-
-Recording recording_from_json(const Json& stored) {
-  Recording recording;
-  if (stored.is_null()) return recording;
-  if (member(stored, "format") != recording_format) {
-    throw Error(fmt::format("the recording has format {}, and this trodden reads format {}",
-                            to_text(member(stored, "format")), recording_format),
-                "Upgrade trodden.");
-  }
+RecordedExchanges::RecordedExchanges(const Recording& recording) : clock(recording.clock) {
   try {
-    for (const Json& time : member(stored, "clock")) recording.clock.insert(as_text(time));
-    for (const Json& call : stored.at("calls"))
-      recording.exchanges.push_back(read_call(call, stored, recording));
+    for (const RecordedCall& call : recording.calls) {
+      const providers::WireFormat* format = providers::format_named(call.api);
+      if (format == nullptr && call.api != other_api) throw wrong_member_type("api", call.api);
+      Json asked = with_shared_members(call.request, recording);
+      mask_credentials(asked, format);
+      Exchange exchange{pooled_request(format, call.endpoint, std::move(asked), pool), call.status,
+                        with_shared_members(call.response, recording), call.abandoned, call.waited_seconds};
+      exchange.request.messages = with_repeats(exchange.request.messages, exchanges);
+      exchange.turn();  // A damaged reply is better refused here than in the agent.
+      exchanges.push_back(std::move(exchange));
+    }
   } catch (const std::exception& damage) {
-    throw Error(
-        fmt::format("the recording is damaged at /calls/{}: {}", recording.exchanges.size(), damage.what()),
-        "Restore it from git, or delete the case's baseline and record it again.");
+    throw damaged_recording(exchanges.size(), damage.what());
   }
-  return recording;
+}
+
+Recording make_recording(const std::vector<Exchange>& exchanges) {
+  return RecordingWriter(exchanges).write();
 }
 
 }  // namespace trodden::capture

@@ -31,13 +31,13 @@ struct Attempt {
 
 /// What the model traffic of one case came to. The gateway writes to it before the agent can see the
 /// bytes concerned, so nothing is missed when the agent exits. Safe to call from several threads.
-class Ledger {
+class CallLog {
  public:
   /// The turn to charge for, where a live chat call has just succeeded.
   using Spend = std::optional<providers::ModelTurn>;
   enum class StreamEnd { marked_done, closed, agent_left };
 
-  Ledger(CaseKey key, const Settings& settings, const project::Rules& rules, const Redactor& redactor);
+  CallLog(CaseKey key, const Options& options, const project::Rules& rules, const Redactor& redactor);
 
   /// `credentials` are those that the request carried. Throws Error once the case is over.
   Attempt& begin(const providers::WireFormat* format, std::string endpoint, Json body,
@@ -71,11 +71,11 @@ class Ledger {
   std::string redacted(std::string_view text) const;
   void redact(Json& value) const;
   ModelRequest redacted(ModelRequest request);
-  Json recording();
+  SharedRecording recording();
 
   std::mutex mutex_;
   const CaseKey key_;
-  const Settings& settings_;
+  const Options& options_;
   const project::Rules& rules_;
   const Redactor& redactor_;
   Environment credentials_;

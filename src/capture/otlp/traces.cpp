@@ -1,10 +1,11 @@
+#include "trodden/capture/traces.hpp"
+
 #include <algorithm>
 #include <deque>
 #include <map>
 #include <set>
 
 #include "capture/otlp/conventions.hpp"
-#include "trodden/capture/otlp.hpp"
 
 namespace trodden::capture {
 namespace {

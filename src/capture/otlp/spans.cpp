@@ -1,12 +1,13 @@
 // The two encodings of ExportTraceServiceRequest. Field numbers are those of opentelemetry-proto.
 
+#include "trodden/capture/spans.hpp"
+
 #include <fmt/format.h>
 
 #include <charconv>
 #include <cmath>
 #include <protozero/pbf_reader.hpp>
 
-#include "trodden/capture/otlp.hpp"
 #include "trodden/support/text.hpp"
 #include "trodden/support/unicode.hpp"
 

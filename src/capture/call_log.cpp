@@ -1,4 +1,4 @@
-#include "capture/ledger.hpp"
+#include "capture/call_log.hpp"
 
 #include <fmt/format.h>
 
@@ -42,16 +42,16 @@ std::string fingerprint_of(const providers::ModelTurn& turn) {
 
 }  // namespace
 
-Ledger::Ledger(CaseKey key, const Settings& settings, const project::Rules& rules, const Redactor& redactor)
+CallLog::CallLog(CaseKey key, const Options& options, const project::Rules& rules, const Redactor& redactor)
     : key_(std::move(key)),
-      settings_(settings),
+      options_(options),
       rules_(rules),
       redactor_(redactor),
       transcript_(rules),
-      gone_live_(settings.mode == Mode::live) {}
+      gone_live_(options.mode == Mode::live) {}
 
-Attempt& Ledger::begin(const providers::WireFormat* format, std::string endpoint, Json body,
-                       const std::vector<std::string>& credentials) {
+Attempt& CallLog::begin(const providers::WireFormat* format, std::string endpoint, Json body,
+                        const std::vector<std::string>& credentials) {
   const std::lock_guard lock(mutex_);
   if (finished_) throw Error("this request came after its case had ended");
   // A key that is written in the agent's code is in no variable, so the run's redactor does not know it.
@@ -65,14 +65,17 @@ Attempt& Ledger::begin(const providers::WireFormat* format, std::string endpoint
   return attempts_.back();
 }
 
-std::optional<Exchange> Ledger::replay(Attempt& attempt) {
+std::optional<Exchange> CallLog::replay(Attempt& attempt) {
   const std::lock_guard lock(mutex_);
   if (gone_live_ || finished_) return std::nullopt;
-  if (!replayer_) replayer_.emplace(settings_.recording_of ? settings_.recording_of(key_) : Json(), rules_);
+  if (!replayer_) {
+    const SharedRecording stored = options_.recording_of ? options_.recording_of(key_) : nullptr;
+    replayer_.emplace(*(stored ? stored : std::make_shared<Recording>()), rules_);
+  }
   const ModelRequest request = redacted(attempt.exchange.request);
   const Exchange* recorded = replayer_->take(request);
   if (recorded == nullptr) {
-    gone_live_ = settings_.mode == Mode::replay_or_live;
+    gone_live_ = options_.mode == Mode::replay_or_live;
     if (gone_live_) return std::nullopt;
     throw stale(stale_message(replayer_->nearest(request), attempts_.size()));
   }
@@ -86,10 +89,10 @@ std::optional<Exchange> Ledger::replay(Attempt& attempt) {
   return attempt.exchange;
 }
 
-void Ledger::reopen(Attempt& attempt, bool partly_answered) {
+void CallLog::reopen(Attempt& attempt, bool partly_answered) {
   const std::lock_guard lock(mutex_);
   if (finished_) throw Error("this request outlasted its case");
-  if (partly_answered || settings_.mode != Mode::replay_or_live) {
+  if (partly_answered || options_.mode != Mode::replay_or_live) {
     throw stale(
         fmt::format("the agent waits for a reply that it left unfinished when it was recorded\n"
                     "Run {} to ask the model, then `trodden approve`.",
@@ -99,28 +102,28 @@ void Ledger::reopen(Attempt& attempt, bool partly_answered) {
   attempt = {{attempt.exchange.request}};
 }
 
-Error Ledger::stale(const std::string& message) {
+Error CallLog::stale(const std::string& message) {
   if (!summary_.stale) summary_.stale = message;
   return Error(message);
 }
 
-Json Ledger::members_to_go_live(const Attempt& attempt) {
+Json CallLog::members_to_go_live(const Attempt& attempt) {
   const std::lock_guard lock(mutex_);
   return members_to_stand_alone(attempt.exchange.request, replayed_);
 }
 
-void Ledger::add_chunk(Attempt& attempt, Json chunk) {
+void CallLog::add_chunk(Attempt& attempt, Json chunk) {
   const std::lock_guard lock(mutex_);
   if (attempt.state == Attempt::State::open) attempt.chunks.push_back(std::move(chunk));
 }
 
-Ledger::Spend Ledger::end_stream(Attempt& attempt, StreamEnd end) {
+CallLog::Spend CallLog::end_stream(Attempt& attempt, StreamEnd end) {
   const std::lock_guard lock(mutex_);
   return attempt.state == Attempt::State::open ? settle_stream(attempt, end) : std::nullopt;
 }
 
-Ledger::Spend Ledger::end_whole(Attempt& attempt, int status, const std::string& content_type,
-                                std::string_view body) {
+CallLog::Spend CallLog::end_whole(Attempt& attempt, int status, const std::string& content_type,
+                                  std::string_view body) {
   Json stored = stored_body(content_type, body);
   const std::lock_guard lock(mutex_);
   if (attempt.state != Attempt::State::open) return std::nullopt;
@@ -138,19 +141,19 @@ Ledger::Spend Ledger::end_whole(Attempt& attempt, int status, const std::string&
   return settle(attempt);
 }
 
-void Ledger::fail(Attempt& attempt, const std::string& failure) {
+void CallLog::fail(Attempt& attempt, const std::string& failure) {
   const std::lock_guard lock(mutex_);
   if (attempt.state != Attempt::State::open) return;
   attempt.state = Attempt::State::failed;
   attempt.failure = failure;
 }
 
-void Ledger::fail_case(const std::string& failure) {
+void CallLog::fail_case(const std::string& failure) {
   const std::lock_guard lock(mutex_);
   if (!finished_ && !summary_.error) summary_.error = failure;
 }
 
-Ledger::Spend Ledger::settle_stream(Attempt& attempt, StreamEnd end) {
+CallLog::Spend CallLog::settle_stream(Attempt& attempt, StreamEnd end) {
   Exchange& exchange = attempt.exchange;
   const std::vector<Json> chunks = std::exchange(attempt.chunks, {});
   providers::Assembly assembly;
@@ -174,7 +177,7 @@ Ledger::Spend Ledger::settle_stream(Attempt& attempt, StreamEnd end) {
   return settle(attempt);
 }
 
-Ledger::Spend Ledger::settle(Attempt& attempt) {
+CallLog::Spend CallLog::settle(Attempt& attempt) {
   Exchange& exchange = attempt.exchange;
   if (!attempt.replayed) {
     const auto elapsed = std::chrono::steady_clock::now() - attempt.started;
@@ -207,7 +210,7 @@ Ledger::Spend Ledger::settle(Attempt& attempt) {
   return std::nullopt;
 }
 
-void Ledger::transcribe(const Attempt& attempt) {
+void CallLog::transcribe(const Attempt& attempt) {
   const Exchange& exchange = attempt.exchange;
   if (exchange.request.format == nullptr) return;
   transcript_.add_request(exchange.request.parts(), exchange.request.text_field("previous_response_id"));
@@ -222,7 +225,7 @@ void Ledger::transcribe(const Attempt& attempt) {
   transcript_.add_turn(turn);
 }
 
-Ledger::Spend Ledger::add_reported(const Json& event) {
+CallLog::Spend CallLog::add_reported(const Json& event) {
   const ReportedExchange reported = read_reported_exchange(event);
   const std::lock_guard lock(mutex_);
   const auto seen = unreported_replies_.find(fingerprint_of(reported.turn));
@@ -230,7 +233,7 @@ Ledger::Spend Ledger::add_reported(const Json& event) {
     if (!reported.error) unreported_replies_.erase(seen);
     return std::nullopt;
   }
-  if (settings_.mode == Mode::replay && !summary_.error) {
+  if (options_.mode == Mode::replay && !summary_.error) {
     summary_.error =
         "under --replay, the agent reported a model call that did not come through the gateway\n"
         "Name its provider under `capture`, and set no base URL in the code.";
@@ -246,7 +249,7 @@ Ledger::Spend Ledger::add_reported(const Json& event) {
   return reported.turn;
 }
 
-std::vector<Json> Ledger::take_events() {
+std::vector<Json> CallLog::take_events() {
   const std::lock_guard lock(mutex_);
   while (transcribed_ < kept_.size()) transcribe(*kept_[transcribed_++]);
   std::vector<Json> events = transcript_.take_events();
@@ -257,7 +260,7 @@ std::vector<Json> Ledger::take_events() {
 }
 
 /// A failure is forgiven where the same request came again, and a refusal where a later request succeeded.
-void Ledger::settle_leftovers() {
+void CallLog::settle_leftovers() {
   const auto succeeded = [](const Attempt& attempt) {
     return attempt.failure.empty() && attempt.exchange.is_reply();
   };
@@ -286,7 +289,7 @@ void Ledger::settle_leftovers() {
   }
 }
 
-TrafficSummary Ledger::finish() {
+TrafficSummary CallLog::finish() {
   const std::lock_guard lock(mutex_);
   finished_ = true;
   for (Attempt& attempt : attempts_) {
@@ -300,7 +303,7 @@ TrafficSummary Ledger::finish() {
   return std::move(summary_);
 }
 
-Json Ledger::recording() {
+SharedRecording CallLog::recording() {
   std::vector<const Attempt*> in_order = kept_;
   std::stable_sort(in_order.begin(), in_order.end(),
                    [](const Attempt* a, const Attempt* b) { return a->started < b->started; });
@@ -311,21 +314,21 @@ Json Ledger::recording() {
     mask_echoed_credentials(exchange.response);
     redact(exchange.response);
   }
-  return recording_to_json(exchanges);
+  return std::make_shared<Recording>(make_recording(exchanges));
 }
 
-std::string Ledger::redacted(std::string_view text) const {
+std::string CallLog::redacted(std::string_view text) const {
   Json value = text;
   redact(value);
   return as_text(value);
 }
 
-void Ledger::redact(Json& value) const {
+void CallLog::redact(Json& value) const {
   redactor_.redact_within(value);
   if (credential_redactor_) credential_redactor_->redact_within(value);
 }
 
-ModelRequest Ledger::redacted(ModelRequest request) {
+ModelRequest CallLog::redacted(ModelRequest request) {
   const auto replace = [&](const Json*& value) {
     const Json*& known = redacted_values_[value];
     if (known == nullptr) {

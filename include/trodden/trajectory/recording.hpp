@@ -1,0 +1,48 @@
+#pragma once
+
+#include <memory>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "trodden/support/json.hpp"
+
+// Format 1:
+//   {"format": 1, "clock"?: [TEXT...], "calls": [CALL...]}
+//   CALL  {"api": WIRE FORMAT or "other", "endpoint"?, "request": {...}, "status"?, "response",
+//          "abandoned"?, "waited_seconds"?}
+// Nothing long is written twice. In place of a member of a request or response there may be
+//   {"$same": "/calls/0/request/tools"}
+// and in place of a run of messages, those that an earlier call sent:
+//   {"$repeat": {"call": 0, "from": 0, "count": 2}}
+// These references stay in a loaded recording, so that it is no larger than its file. Replay follows them.
+namespace trodden {
+
+/// One request to a provider, and its answer.
+struct RecordedCall {
+  std::string api;
+  std::string endpoint;  ///< Only where the API is "other": "POST openai/embeddings".
+  Json request;          ///< An object.
+  int status = 200;
+  Json response;           ///< An object, or null if the agent left before any of it came.
+  bool abandoned = false;  ///< The agent left before the response ended.
+  int waited_seconds = 0;  ///< How long it had waited by then.
+};
+
+/// The model traffic of one run of a case, redacted, which replay answers from.
+struct Recording {
+  std::vector<RecordedCall> calls;
+  /// The dates and times in the requests that were current when the recording was made.
+  std::set<std::string, std::less<>> clock;
+};
+
+/// Null where there is no recording.
+using SharedRecording = std::shared_ptr<const Recording>;
+
+Json to_json(const Recording& recording);
+/// Null gives null. Throws Error on a damaged recording, or one of a newer format.
+SharedRecording recording_from_json(Json stored);
+/// The error for a recording whose call of this index cannot be used.
+Error damaged_recording(size_t call, std::string_view cause);
+
+}  // namespace trodden

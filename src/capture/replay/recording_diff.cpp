@@ -1,0 +1,153 @@
+#include "trodden/capture/recording_diff.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "capture/replay/other_path.hpp"
+#include "capture/replay/replayer.hpp"
+#include "capture/replay/rewording.hpp"
+#include "trodden/providers/transcript.hpp"
+#include "trodden/support/text.hpp"
+#include "trodden/trajectory/redactor.hpp"
+
+namespace trodden::capture {
+namespace {
+
+struct Reply {
+  std::string text;
+  std::vector<std::string> tools;
+  Json arguments = Json::array();
+};
+
+Reply reply_in(const Exchange& exchange) {
+  Reply reply;
+  for (const providers::Part& part : exchange.turn().parts) {
+    if (part.kind == providers::Part::Kind::assistant) reply.text += as_text(part.value);
+    if (part.kind != providers::Part::Kind::tool_call) continue;
+    reply.tools.push_back(part.name);
+    reply.arguments.push_back(providers::structured(part.value));
+  }
+  return reply;
+}
+
+/// The recorded reply as a replay would give it, and the live one. The replayer learns their ids.
+std::pair<Reply, Reply> paired_replies(Replayer& replayer, const Exchange& recorded, const Exchange& actual) {
+  Exchange expected = recorded;
+  expected.response = replayer.response_of(recorded);
+  replayer.pair(recorded, actual);
+  return {reply_in(expected), reply_in(actual)};
+}
+
+/// Whether the model made other calls, or the same ones in another order.
+bool is_another_path(const Reply& was, const Reply& now) {
+  if (was.tools != now.tools) return true;
+  for (size_t i = 0; i < now.arguments.size(); ++i) {
+    const auto is_equal = [&](const Json& arguments) { return same_json(arguments, now.arguments[i]); };
+    if (!is_equal(was.arguments[i]) && std::any_of(was.arguments.begin(), was.arguments.end(), is_equal))
+      return true;
+  }
+  return false;
+}
+
+/// The exchange that the request matches, or from which it differs only in the model's own earlier words.
+const Exchange* take_counterpart(Replayer& replayer, const ModelRequest& request, bool was_reworded) {
+  if (const Exchange* recorded = replayer.take(request)) return recorded;
+  if (!was_reworded) return nullptr;
+  const Replayer::Nearest nearest = replayer.nearest(request);
+  const std::vector<RequestDifference>& differences = nearest.match.differences;
+  const auto is_the_models = [](const RequestDifference& difference) {
+    return difference.kind == RequestDifference::Kind::model_message;
+  };
+  if (differences.empty() || !std::all_of(differences.begin(), differences.end(), is_the_models))
+    return nullptr;
+  replayer.take(nearest);
+  return nearest.exchange;
+}
+
+size_t redactions_in(const Recording& recording) {
+  const std::string text = to_text(to_json(recording));
+  return (text.size() - replace_all(text, redaction_mark, "").size()) / redaction_mark.size();
+}
+
+class RunComparison {
+ public:
+  RunComparison(const Recording& recorded, const project::Rules& rules) : replayer_(recorded, rules) {}
+
+  std::string first_cause(const RecordedExchanges& live) {
+    for (const Exchange& actual : live.exchanges) {
+      ++number_;
+      const Exchange* recorded = replayer_.take(actual.request);
+      if (recorded == nullptr) {
+        const Replayer::Nearest nearest = replayer_.nearest(actual.request);
+        if (std::optional<std::string> cause = cause_in(nearest)) return *cause;
+        replayer_.take(nearest);
+        recorded = nearest.exchange;
+      }
+      if (!same_calls(*recorded, actual)) return sampling(number_);
+    }
+    if (first_reworded_ != 0) return sampling(first_reworded_);
+    if (replayer_.unused() > 0) return "the agent made fewer model requests, after the same replies";
+    return "nothing in the model traffic: look in the agent's own code, or in its last tool call";
+  }
+
+ private:
+  static std::string sampling(size_t number) {
+    return fmt::format("nothing but sampling: model request {} was the same, and its reply was not", number);
+  }
+
+  /// Nothing where the request differs only by repeating a reply that was worded differently.
+  std::optional<std::string> cause_in(const Replayer::Nearest& nearest) const {
+    using Kind = RequestDifference::Kind;
+    const bool reworded = first_reworded_ != 0;
+    for (const RequestDifference& difference : nearest.match.differences) {
+      if (reworded && difference.kind == Kind::model_message) continue;
+      // The next prompt may well be made from the reply.
+      if (reworded && (difference.kind == Kind::user_message || difference.kind == Kind::length)) {
+        return sampling(first_reworded_);
+      }
+      return fmt::format("{} (model request {}): {} → {}", difference.place, number_, difference.before,
+                         difference.after);
+    }
+    if (nearest.match.differences.empty()) return fmt::format("model request {} is new", number_);
+    return std::nullopt;
+  }
+
+  /// Whether the model chose the same tool calls. Notes a change of wording on the way.
+  bool same_calls(const Exchange& recorded, const Exchange& actual) {
+    const auto [was, now] = paired_replies(replayer_, recorded, actual);
+    if (first_reworded_ == 0 && was.text != now.text) first_reworded_ = number_;
+    return was.tools == now.tools && same_json(was.arguments, now.arguments);
+  }
+
+  Replayer replayer_;
+  size_t number_ = 0;
+  size_t first_reworded_ = 0;
+};
+
+}  // namespace
+
+std::string first_difference(const Recording& recorded, const Recording& live, const project::Rules& rules) {
+  return RunComparison(recorded, rules).first_cause(RecordedExchanges(live));
+}
+
+bool same_requests(const Recording& recorded, const Recording& live, const project::Rules& rules) {
+  // A new `redact` rule must reach the replies that are kept.
+  if (redactions_in(live) > redactions_in(recorded)) return false;
+  Replayer replayer(recorded, rules);
+  const RecordedExchanges run(live);
+  Rewording rewording;
+  bool was_reworded = false;
+  for (const Exchange& actual : run.exchanges) {
+    const Exchange* counterpart = take_counterpart(replayer, rewording.undone(actual.request), was_reworded);
+    if (counterpart == nullptr || (counterpart->abandoned && !actual.abandoned)) return false;
+    const auto [was, now] = paired_replies(replayer, *counterpart, actual);
+    if (is_another_path(was, now)) return agree_where_paths_meet(replayer.recorded(), run, rules);
+    rewording.add(was.text, now.text);
+    rewording.add(was.arguments, now.arguments);
+    was_reworded = was_reworded || was.text != now.text || !same_json(was.arguments, now.arguments);
+  }
+  return replayer.unused() == 0;
+}
+
+}  // namespace trodden::capture
