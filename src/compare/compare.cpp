@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "compare/groups.hpp"
+#include "compare/learn/groups.hpp"
 #include "compare/variant.hpp"
 
 namespace trodden::compare {
@@ -38,18 +38,18 @@ auto distance_of(const Comparison& comparison) {
   return std::pair(suspicious, comparison.changes.size());
 }
 
-Comparison against_nearest(const Trajectory& run, const Setting& setting) {
-  const std::vector<Variant>& variants = setting.baseline.variants;
+Comparison against_nearest(const Trajectory& run, const BaselineContext& context) {
+  const std::vector<Variant>& variants = context.baseline.variants;
   for (size_t i = 0; i < variants.size(); ++i) {
     if (std::optional<Comparison> comparison = if_identical(variants[i].trajectory, run)) {
       comparison->variant = i;
       return std::move(*comparison);
     }
   }
-  const Habits habits(variants, setting.standard.rules, setting.baseline.recordings());
+  const Invariants invariants(variants, context.standard.rules, context.baseline.recordings());
   Comparison nearest;
   for (size_t i = 0; i < variants.size(); ++i) {
-    Comparison comparison = compare_with(variants[i], run, habits, setting);
+    Comparison comparison = compare_with(variants[i], run, invariants, context);
     comparison.variant = i;
     if (i == 0 || distance_of(comparison) < distance_of(nearest)) nearest = std::move(comparison);
     if (nearest.changes.empty()) break;
@@ -57,17 +57,17 @@ Comparison against_nearest(const Trajectory& run, const Setting& setting) {
   return nearest;
 }
 
-bool follows_minority(const Comparison& nearest, const Trajectory& run, const Setting& setting) {
-  const Baseline& baseline = setting.baseline;
+bool follows_minority(const Comparison& nearest, const Trajectory& run, const BaselineContext& context) {
+  const Baseline& baseline = context.baseline;
   if (baseline.variants[nearest.variant].count * 2 >= baseline.recordings()) return false;
-  const std::vector<Group> groups = groups_of(setting);
+  const std::vector<Group> groups = groups_of(context);
   for (const Group& group : groups) {
     if (group.recordings < groups.front().recordings) break;
     if (std::find(group.variants.begin(), group.variants.end(), nearest.variant) != group.variants.end())
       return false;
     // Against a variant that skipped a check, a run that makes it has only one read more.
     const Variant& usual = baseline.variants[group.variants.front()];
-    if (!nearest.changes.empty() && compare_alone(usual, run, setting).severity() != Severity::suspicious)
+    if (!nearest.changes.empty() && compare_alone(usual, run, context).severity() != Severity::suspicious)
       return false;
   }
   return true;
@@ -80,9 +80,9 @@ Comparison compare(const Baseline& baseline, const Trajectory& run, const Standa
     throw Error("the baseline of " + baseline.key.text() + " holds no recording",
                 "record it again with --update");
   }
-  const Setting setting{baseline, standard};
-  Comparison comparison = against_nearest(run, setting);
-  comparison.is_minority = follows_minority(comparison, run, setting);
+  const BaselineContext context{baseline, standard};
+  Comparison comparison = against_nearest(run, context);
+  comparison.is_minority = follows_minority(comparison, run, context);
   return comparison;
 }
 

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "compare/shapes.hpp"
+#include "compare/differences.hpp"
 #include "compare/tool_names.hpp"
-#include "compare/values.hpp"
 #include "trodden/support/names.hpp"
 #include "trodden/support/text.hpp"
+#include "trodden/values/prose.hpp"
 
 namespace trodden::compare {
 namespace {
@@ -64,7 +64,7 @@ bool is_told_to_write(const Step& call) {
   const bool takes_queries = contains(ascii_lower(call.name), "query") || names_a_query(call.name);
   return any_leaf(call.args, [&](std::string_view key, const Json& leaf) {
     return leaf.is_string() && (takes_queries || names_a_query(key)) &&
-           is_writing_sql(leaf.get_ref<const std::string&>());
+           values::is_writing_sql(leaf.get_ref<const std::string&>());
   });
 }
 

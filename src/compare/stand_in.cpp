@@ -1,17 +1,18 @@
 #include "trodden/compare/stand_in.hpp"
 
-#include "compare/argument_rules.hpp"
-#include "compare/timestamps.hpp"
+#include "compare/align/argument_rules.hpp"
+#include "trodden/values/times.hpp"
 
 namespace trodden::compare {
 
 StandIn stand_in_for(const Step& call, const Baseline& baseline, const project::Rules& rules) {
-  StandIn stand_in{.fixed_args = call.args, .result = with_times_restored(call.result.value_or(Json()))};
+  StandIn stand_in{.fixed_args = call.args,
+                   .result = values::with_times_restored(call.result.value_or(Json()))};
   if (!call.args.is_object()) return stand_in;
 
   std::set<std::string> loose = ArgumentRules(rules, baseline.freed).loose_arguments(call.name, call.args);
   for (auto argument = call.args.begin(); argument != call.args.end(); ++argument) {
-    if (holds_time_mark(*argument)) loose.insert(argument.key());
+    if (values::holds_time_mark(*argument)) loose.insert(argument.key());
   }
   for (const std::string& name : loose) stand_in.fixed_args.erase(name);
   stand_in.exact = loose.empty();

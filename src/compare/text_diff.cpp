@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "compare/characters.hpp"
-#include "compare/sequences.hpp"
+#include "compare/align/sequences.hpp"
+#include "trodden/support/characters.hpp"
 #include "trodden/support/unicode.hpp"
 
 namespace trodden::compare {

@@ -4,11 +4,29 @@
 #include <string>
 #include <vector>
 
-#include "compare/shapes.hpp"
-#include "compare/word_lists.hpp"
+#include "trodden/support/word_lists.hpp"
+#include "trodden/values/words.hpp"
 
 namespace trodden::compare {
 namespace {
+
+/// The sections of assets/tool_words.txt.
+struct ToolWords {
+  WordSet write, write_or_noun, write_when_last, read, read_or_noun, check, question, compute, conjunction,
+      workspace;
+};
+
+const ToolWords& tool_words() {
+  static const WordLists lists(
+#include "compare/assets/tool_words.txt.inc"
+  );
+  static const ToolWords words{lists.words("write"),           lists.words("write_or_noun"),
+                               lists.words("write_when_last"), lists.words("read"),
+                               lists.words("read_or_noun"),    lists.words("check"),
+                               lists.words("question"),        lists.words("compute"),
+                               lists.words("conjunction"),     lists.words("workspace")};
+  return words;
+}
 
 /// `list_items` of `mcp__shop__list_items`, `shop.list_items` or `shop/list_items`.
 std::string_view without_namespace(std::string_view tool) {
@@ -63,10 +81,10 @@ NamedAs named_as(std::string_view tool) {
   const ToolWords& known = tool_words();
   const std::string_view own_name = without_namespace(tool);
   // An MCP server's name says nothing about its tools.
-  for (const std::string& word : words_of_name(tool.starts_with("mcp__") ? own_name : tool)) {
+  for (const std::string& word : values::words_of_name(tool.starts_with("mcp__") ? own_name : tool)) {
     if (known.write.contains(word)) return NamedAs::write;
   }
-  const std::vector<std::string> words = words_of_name(own_name);
+  const std::vector<std::string> words = values::words_of_name(own_name);
   if (hides_a_write(words) || ends_in_a_write(words) || loads_somewhere(words)) return NamedAs::write;
   if (words.size() > 1 && known.question.contains(words.front())) return NamedAs::check;
 
@@ -80,7 +98,7 @@ NamedAs named_as(std::string_view tool) {
 }
 
 bool is_shell_or_editor(std::string_view tool) {
-  const std::vector<std::string> words = words_of_name(without_namespace(tool));
+  const std::vector<std::string> words = values::words_of_name(without_namespace(tool));
   return !words.empty() && std::all_of(words.begin(), words.end(), [](const std::string& word) {
     return tool_words().workspace.contains(word);
   });

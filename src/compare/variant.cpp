@@ -8,7 +8,11 @@
 #include <array>
 #include <cmath>
 
-#include "compare/scene.hpp"
+#include "compare/rules/checks.hpp"
+#include "compare/rules/order.hpp"
+#include "compare/rules/reads.hpp"
+#include "compare/rules/replies.hpp"
+#include "compare/rules/rows.hpp"
 #include "trodden/support/digest.hpp"
 
 namespace trodden::compare {
@@ -18,7 +22,7 @@ namespace {
 constexpr size_t most_changes_listed = 1000;
 
 /// Gathers changes row by row, and keeps the score behind `stability`.
-class Tally {
+class ChangeList {
  public:
   /// `is_paired`: both sides have the step or answer that the changes are about.
   void add(std::vector<Change> changes, std::optional<size_t> row, std::optional<int> turn, bool is_paired) {
@@ -64,10 +68,11 @@ class Tally {
   double kept_ = 0;
 };
 
-std::vector<Change> changes_in_row(const Scene& scene, size_t row, Findings& findings, Findings& reordered) {
+std::vector<Change> changes_in_row(const RuleContext& context, size_t row, ChangesByRow& findings,
+                                   ChangesByRow& reordered) {
   const auto found = findings.find(row);
-  std::vector<Change> changes =
-      found != findings.end() ? std::move(found->second) : row_changes(scene, scene.alignment.rows()[row]);
+  std::vector<Change> changes = found != findings.end() ? std::move(found->second)
+                                                        : row_changes(context, context.alignment.rows()[row]);
   if (const auto order = reordered.find(row); order != reordered.end()) {
     std::erase_if(changes, [](const Change& change) { return change.kind.ends_with("_moved"); });
     changes.insert(changes.end(), order->second.begin(), order->second.end());
@@ -80,30 +85,30 @@ int turns_in(const std::vector<Action>& actions) {
                                         [](const Action& action) { return action.is_said_by("user"); }));
 }
 
-void list_changes(const Scene& scene, Comparison& comparison) {
-  Findings findings;
-  find_lost_checks(scene, findings);
-  find_lost_reads(scene, findings);
-  find_changed_replies(scene, findings);
-  Findings reordered = order_changes(scene);
+void list_changes(const RuleContext& context, Comparison& comparison) {
+  ChangesByRow findings;
+  find_lost_checks(context, findings);
+  find_lost_reads(context, findings);
+  find_changed_replies(context, findings);
+  ChangesByRow reordered = order_changes(context);
 
-  const bool is_conversation = std::max(turns_in(scene.sides.before()), turns_in(scene.sides.after())) > 1;
+  const bool is_conversation = std::max(turns_in(context.pair.before()), turns_in(context.pair.after())) > 1;
   int turns_begun = 0;
   const auto turn = [&] { return is_conversation ? std::optional(std::max(turns_begun, 1)) : std::nullopt; };
-  Tally tally;
-  for (size_t i = 0; i < scene.alignment.rows().size(); ++i) {
-    const Row& row = scene.alignment.rows()[i];
+  ChangeList found;
+  for (size_t i = 0; i < context.alignment.rows().size(); ++i) {
+    const Row& row = context.alignment.rows()[i];
     if (row.after != nullptr && row.after->is_said_by("user")) ++turns_begun;
-    std::vector<Change> changes = changes_in_row(scene, i, findings, reordered);
+    std::vector<Change> changes = changes_in_row(context, i, findings, reordered);
     if (changes.empty() && row.latest().role == Role::narration) continue;
-    tally.add(std::move(changes), i, turn(), row.before != nullptr && row.after != nullptr);
+    found.add(std::move(changes), i, turn(), row.before != nullptr && row.after != nullptr);
   }
-  tally.add(answer_changes(scene), std::nullopt, turn(), true);
-  std::move(tally).finish(comparison);
+  found.add(answer_changes(context), std::nullopt, turn(), true);
+  std::move(found).finish(comparison);
 }
 
-void explain(const Scene& scene, Comparison& comparison) {
-  const std::vector<Row>& rows = scene.alignment.rows();
+void explain(const RuleContext& context, Comparison& comparison) {
+  const std::vector<Row>& rows = context.alignment.rows();
   const auto first =
       std::find_if(comparison.changes.begin(), comparison.changes.end(), [&](const Change& change) {
         return change.step && rows[*change.step].latest().role != Role::narration &&
@@ -116,14 +121,14 @@ void explain(const Scene& scene, Comparison& comparison) {
   const Severity worst = comparison.severity();
   for (const Change& change : comparison.changes) {
     if (change.severity != worst) continue;
-    comparison.cause = changed_result(scene, change.step.value_or(rows.size()));
+    comparison.cause = changed_result(context, change.step.value_or(rows.size()));
     break;
   }
 }
 
-std::string digest_of(const Sides& sides, const Trajectory& run) {
-  Hash hash = hash_json(*sides.run_value(LazyCopy(run.answer)));
-  for (const Action& action : sides.after())
+std::string digest_of(const ActionPair& pair, const Trajectory& run) {
+  Hash hash = hash_json(*pair.run_value(LazyCopy(run.answer)));
+  for (const Action& action : pair.after())
     hash = combined(hash, combined(action.key, action.parallel ? 1 : 0));
   return fmt::format("{:016x}", hash).substr(0, 12);
 }
@@ -134,33 +139,33 @@ std::optional<size_t> index_of(const Action* action) {
 
 }  // namespace
 
-Comparison compare_with(const Variant& variant, const Trajectory& run, const Habits& habits,
-                        const Setting& setting) {
-  const Sides sides(variant.trajectory, run, setting.standard.rules, setting.baseline.freed);
-  const Alignment alignment(sides);
-  const Question question = question_of(sides, setting.baseline.input);
-  const Scene scene{variant, run, sides, alignment, habits, question, setting.standard};
+Comparison compare_with(const Variant& variant, const Trajectory& run, const Invariants& invariants,
+                        const BaselineContext& context) {
+  const ActionPair pair(variant.trajectory, run, context.standard.rules, context.baseline.freed);
+  const Alignment alignment(pair);
+  const Question question = question_of(pair, context.baseline.input);
+  const RuleContext context{variant, run, pair, alignment, invariants, question, context.standard};
 
   Comparison comparison;
   comparison.alignment.reserve(alignment.rows().size());
   for (const Row& row : alignment.rows())
     comparison.alignment.push_back({index_of(row.before), index_of(row.after)});
-  list_changes(scene, comparison);
+  list_changes(context, comparison);
   const std::vector<std::string>& others = variant.other_runs;
   if (comparison.severity() == Severity::expected && !others.empty() &&
-      std::find(others.begin(), others.end(), digest_of(sides, run)) != others.end()) {
+      std::find(others.begin(), others.end(), digest_of(pair, run)) != others.end()) {
     return {.alignment = std::move(comparison.alignment)};
   }
-  explain(scene, comparison);
+  explain(context, comparison);
   return comparison;
 }
 
-Comparison compare_alone(const Variant& variant, const Trajectory& run, const Setting& setting) {
-  return compare_with(variant, run, Habits({&variant, 1}, setting.standard.rules, 1), setting);
+Comparison compare_alone(const Variant& variant, const Trajectory& run, const BaselineContext& context) {
+  return compare_with(variant, run, Invariants({&variant, 1}, context.standard.rules, 1), context);
 }
 
-std::string run_digest(const Variant& variant, const Trajectory& run, const Setting& setting) {
-  return digest_of(Sides(variant.trajectory, run, setting.standard.rules, setting.baseline.freed), run);
+std::string run_digest(const Variant& variant, const Trajectory& run, const BaselineContext& context) {
+  return digest_of(ActionPair(variant.trajectory, run, context.standard.rules, context.baseline.freed), run);
 }
 
 }  // namespace trodden::compare

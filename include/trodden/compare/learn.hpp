@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "trodden/compare/compare.hpp"
+#include "trodden/compare/variation.hpp"
 
 namespace trodden::compare {
 
@@ -11,8 +12,8 @@ namespace trodden::compare {
 /// arguments are freed on evidence, and times within a run are replaced by a mark. What was freed stays.
 Baseline with_runs(Baseline baseline, const std::vector<Trajectory>& runs, const Standard& standard);
 
-/// As with_runs, but of the runs that do not differ suspiciously from the first, once all have had their
-/// say in what is freed.
+/// As with_runs, but of the runs that do not differ suspiciously from the first. All of the runs
+/// count as evidence of which arguments vary.
 Baseline with_runs_like_first(Baseline baseline, const std::vector<Trajectory>& runs,
                               const Standard& standard);
 
@@ -25,13 +26,5 @@ bool same_behaviour(const Baseline& left, const Baseline& right, const Standard&
 
 /// How many recordings differ suspiciously from what most did.
 int minority_recordings(const Baseline& baseline, const Standard& standard);
-
-/// What `record` should point out, a sentence each: recordings that disagree on their writes, and
-/// writes with a redacted argument.
-std::vector<std::string> warnings_about(const Baseline& baseline, const Standard& standard);
-
-/// What varies among runs, a line each: "verify_identity before issue_refund: was 10/10, now 3/10".
-std::vector<std::string> varying_behaviour(const Baseline& baseline, const std::vector<Trajectory>& runs,
-                                           const Standard& standard);
 
 }  // namespace trodden::compare

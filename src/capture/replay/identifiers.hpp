@@ -4,7 +4,8 @@
 
 #include "capture/replay/text_pieces.hpp"
 
-// What tells an id from a status, a code or a quantity. `key` is the one that a piece's text is under.
+// Which ids a replay may exchange. It is stricter than comparing, because a wrong exchange replays an answer
+// to a question that was never asked. `key` is the one that a piece's text is under.
 namespace trodden::capture {
 
 bool has_digit(std::string_view word);

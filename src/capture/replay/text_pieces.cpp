@@ -4,43 +4,18 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 #include <ctime>
 #include <set>
 
 #include "trodden/support/environment.hpp"
+#include "trodden/support/json_leaves.hpp"
 #include "trodden/support/text.hpp"
+#include "trodden/values/written_times.hpp"
 
 namespace trodden::capture {
 namespace {
 
-constexpr std::string_view month_names = "Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec";
-constexpr std::string_view time_of_day =
-    R"(\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm])?(?:Z|[+-]\d\d:?\d\d)?)";
-constexpr std::string_view time_zone = R"((?: [A-Z]{2,5}| [+-]\d{2,4})?)";
-constexpr std::string_view decimal_digits = "0123456789";
 constexpr int64_t seconds_a_day = 86400;
-
-const Regex& time_pattern() {
-  static const Regex pattern = [] {
-    const std::string weekday = "(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)(?:day|sday|nesday|rsday|urday)?";
-    const std::string month =
-        R"((?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:t|tember)?|Oct(?:ober)?|(?:Nov|Dec)(?:ember)?))";
-    const std::string day = R"(\d\d?(?:st|nd|rd|th)?)";
-    const std::string in_digits =
-        R"(\d{4}[-/]\d\d[-/]\d\d|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d|\d\d[-.]\d\d[-.]\d\d)";
-    const std::string year = fmt::format(R"(,? (?:{}{} )?\d{{4}})", time_of_day, time_zone);
-    const std::string date = fmt::format(
-        R"((?:{3}|{0}\.?  ?{1}(?!:\d)(?:{2})?|{1} (?:of )?{0}(?:\.?{2})?|\d\d?-{0}-\d\d(?:\d\d)?))", month,
-        day, year, in_digits);
-    const std::string python_repr = R"((?<=date\(|datetime\()\d{4}(?:, \d{1,6}){2,6})";
-    const std::string since_1970 = R"([12]\d{9}(?:\d{3}|\.\d+)?)";
-    return Regex(fmt::format(
-        R"((?<![\w-])(?:(?:{0},? )?{1}(?:(?:T|,? (?:at )?){2})?(?:,? \(?{0}\)?)?|{2}|{0}|{3}|{4})(?!\w|-\w))",
-        weekday, date, time_of_day, since_1970, python_repr));
-  }();
-  return pattern;
-}
 
 bool is_word_byte(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_' || c == '-'; }
 
@@ -52,7 +27,7 @@ class PieceCutter {
   void cut(size_t end, const project::Normalizer* rule, const project::Normalizer* last_rule) {
     const bool by_rule = rule != last_rule;
     const auto cut_finer = [&](size_t to) { by_rule ? cut(to, rule + 1, last_rule) : cut_words(to); };
-    const Regex& pattern = by_rule ? rule->pattern : time_pattern();
+    const Regex& pattern = by_rule ? rule->pattern : values::time_pattern();
     for (size_t from = at_; from < end;) {
       const std::optional<Regex::Match> match = pattern.find(text_.substr(0, end), from);
       if (!match) break;
@@ -93,25 +68,6 @@ class PieceCutter {
   size_t at_ = 0;
 };
 
-/// Month and day, and the year if it is given, in whichever order.
-std::multiset<int64_t> numbers_of_date(std::string_view time) {
-  static const Regex clock(fmt::format("{}{}", time_of_day, time_zone));
-  const std::string date = clock.replace(time, " ");
-  std::multiset<int64_t> numbers;
-  int64_t month = 0;
-  for (const std::string_view name : split(month_names, '|')) {
-    ++month;
-    if (contains(date, name)) numbers.insert(month);
-  }
-  for (size_t at = date.find_first_of(decimal_digits); at != date.npos && numbers.size() < 3;
-       at = date.find_first_of(decimal_digits, at)) {
-    int64_t number = 0;
-    at = static_cast<size_t>(std::from_chars(&date[at], date.data() + date.size(), number).ptr - date.data());
-    numbers.insert(number);
-  }
-  return numbers;
-}
-
 }  // namespace
 
 std::vector<Piece> pieces_of(std::string_view text, const std::vector<project::Normalizer>& rules) {
@@ -123,10 +79,10 @@ std::vector<Piece> pieces_of(std::string_view text, const std::vector<project::N
 bool is_near_now(std::string_view time, int days) {
   const int64_t now = now_ms() / 1000;
   constexpr size_t digits_of_seconds = 10;
-  if (time.size() >= digits_of_seconds && time.find_first_not_of(decimal_digits) >= digits_of_seconds) {
+  if (time.size() >= digits_of_seconds && time.find_first_not_of("0123456789") >= digits_of_seconds) {
     return std::abs(std::stoll(std::string(time.substr(0, digits_of_seconds))) - now) <= days * seconds_a_day;
   }
-  const std::multiset<int64_t> numbers = numbers_of_date(time);
+  const std::multiset<int64_t> numbers = values::numbers_of_date(time);
   for (int offset = -days; offset <= days; ++offset) {
     const std::time_t then = now + offset * seconds_a_day;
     std::tm day{};
@@ -152,23 +108,18 @@ bool is_called_now(const Piece& piece, std::string_view key) {
   static const Regex current(
       R"((?i)\b(?:today(?:'|’)s date|current[ _]?(?:local |utc )?(?:date|time|day)(?:[ _/]?time| and time|stamp)?)(?: is)?(?: now)?\W{1,4}$)");
   static const Regex today(R"((?i)(?:\btoday is|(?:^|[^\w ]) *today)\W{1,4}$)");
-  static const Regex clock(fmt::format("^{}$", time_of_day));
   const std::string lead = lead_of(piece, key);
-  return current.found_in(lead) || (today.found_in(lead) && !clock.found_in(piece.text));
+  return current.found_in(lead) || (today.found_in(lead) && !values::is_time_of_day(piece.text));
 }
 
 void for_each_text(const Json& value, std::string_view key,
                    const std::function<void(std::string_view text, std::string_view key)>& visit) {
-  if (value.is_string()) {
-    visit(value.get_ref<const std::string&>(), key);
-  } else if (value.is_object()) {
-    for (const auto& [name, inner] : value.get_ref<const Json::object_t&>())
-      for_each_text(inner, name, visit);
-  } else if (value.is_array()) {
-    for (const Json& inner : value) for_each_text(inner, key, visit);
-  } else if (as_number(value)) {
-    visit(to_text(value), key);
-  }
+  const auto visit_leaf = [&](std::string_view name, const Json& leaf) {
+    if (leaf.is_string()) visit(leaf.get_ref<const std::string&>(), name);
+    if (as_number(leaf)) visit(to_text(leaf), name);
+    return false;
+  };
+  any_leaf(value, visit_leaf, key);
 }
 
 }  // namespace trodden::capture

@@ -1,0 +1,18 @@
+#pragma once
+
+// Telling prose from code. `key` is the name of the argument or member that holds the text.
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace trodden::values {
+
+bool is_writing_sql(std::string_view text);
+bool is_code(std::string_view key, std::string_view text);
+bool is_prose(std::string_view key, std::string_view text);
+
+/// The words and signs of a text that is one SQL statement, without its layout and letter case. Else none.
+std::vector<std::string> sql_words(std::string_view text);
+
+}  // namespace trodden::values

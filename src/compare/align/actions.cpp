@@ -1,0 +1,183 @@
+#include "compare/align/actions.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "trodden/values/ids.hpp"
+#include "trodden/values/prose.hpp"
+#include "trodden/values/results.hpp"
+
+namespace trodden::compare {
+namespace {
+
+Role role_for(Effect effect) {
+  switch (effect) {
+    case Effect::read: return Role::read;
+    case Effect::check: return Role::check;
+    case Effect::ignore: return Role::ignored;
+    case Effect::write: break;
+  }
+  return Role::write;
+}
+
+/// What a step's arguments are to a comparison: nothing, for a model turn.
+const Json& compared_args(const Step& step) {
+  static const Json nothing;
+  static const Json no_arguments = Json::object();
+  if (step.kind == StepKind::llm_call) return nothing;
+  return step.kind == StepKind::tool_call && step.args.is_null() ? no_arguments : step.args;
+}
+
+/// Drops ignored calls, and sorts the calls of a batch, since the order of parallel calls means nothing.
+void put_in_order(std::vector<Action>& actions) {
+  std::erase_if(actions, [](const Action& action) { return action.role == Role::ignored; });
+  std::unordered_map<int, Action*> first_of_batch;
+  for (Action& action : actions) {
+    if (action.step->batch == 0) continue;
+    Action* first = first_of_batch.emplace(action.step->batch, &action).first->second;
+    action.rank = first->rank;
+    if (first != &action) first->parallel = action.parallel = true;
+  }
+  if (first_of_batch.empty()) return;
+  std::sort(actions.begin(), actions.end(), [](const Action& a, const Action& b) {
+    return std::tie(a.rank, a.name(), a.shape, a.key, a.index) <
+           std::tie(b.rank, b.name(), b.shape, b.key, b.index);
+  });
+}
+
+/// What makes two calls the same call. A write may be reworded, but a reworded search finds other things.
+Hash call_identity(const Action& action) { return action.role == Role::write ? action.shape : action.key; }
+
+/// The recorded calls that may show fresh ids, each handed out once to the run's equal call.
+class RecordedCalls {
+ public:
+  RecordedCalls(const std::vector<Action>& actions, const Freed& freed) : freed_(freed) {
+    for (auto action = actions.rbegin(); action != actions.rend(); ++action) {
+      if (may_show_ids(*action)) waiting_[call_identity(*action)].push_back(action->step);
+    }
+  }
+
+  const Step* take(const Action& action) {
+    const auto found = may_show_ids(action) ? waiting_.find(call_identity(action)) : waiting_.end();
+    if (found == waiting_.end()) return nullptr;
+    const Step* step = found->second.back();
+    if (found->second.size() > 1) found->second.pop_back();
+    return step;
+  }
+
+ private:
+  bool may_show_ids(const Action& action) const {
+    return action.step->kind == StepKind::tool_call && !action.failed &&
+           (action.step->result || freed_.contains(action.name()));
+  }
+
+  const Freed& freed_;
+  std::unordered_map<Hash, std::vector<const Step*>> waiting_;
+};
+
+}  // namespace
+
+Action classified(const Trajectory& trajectory, size_t index, const project::Rules& rules) {
+  const Step& step = trajectory.steps[index];
+  Action action{.step = &step, .args = LazyCopy(compared_args(step)), .index = index, .rank = index};
+  if (step.kind == StepKind::tool_call || step.kind == StepKind::file) {
+    const ResolvedEffect resolved = effect_of(step, rules, trajectory.in_workspace);
+    action.role = role_for(resolved.effect);
+    action.source = resolved.source;
+    action.failed = values::has_failed(step, resolved.effect);
+  } else if (step.kind == StepKind::handoff || step.kind == StepKind::route ||
+             step.kind == StepKind::guardrail) {
+    action.role = Role::control;
+  }
+  const Hash kind = combined(static_cast<Hash>(step.kind), static_cast<Hash>(action.role));
+  action.tool = step.kind == StepKind::llm_call ? kind : combined(kind, hash_text(step.name));
+  return action;
+}
+
+std::vector<Hash> targets_of(const Action& action) {
+  std::vector<Hash> targets;
+  for_each_leaf(*action.args, [&](std::string_view key, const Json& leaf) {
+    if (values::is_target(key, leaf)) {
+      targets.push_back(hash_text(as_text(leaf)));
+    } else if (leaf.is_string() && values::is_code(key, leaf.get_ref<const std::string&>())) {
+      targets.push_back(action.tool);  // There is no telling what code touches.
+    }
+  });
+  return targets;
+}
+
+ActionPair::ActionPair(const Trajectory& recorded, const Trajectory& run, const project::Rules& rules,
+                       const Freed& freed)
+    : rules_(rules), argument_rules_(rules, freed), clock_(recorded, run) {
+  before_.reserve(recorded.steps.size());
+  for (size_t i = 0; i < recorded.steps.size(); ++i) {
+    prepare(before_.emplace_back(classified(recorded, i, rules)), false);
+  }
+  prepare_run(run, freed);
+  put_in_order(before_);
+  put_in_order(after_);
+}
+
+void ActionPair::prepare_run(const Trajectory& run, const Freed& freed) {
+  RecordedCalls recorded_calls(before_, freed);
+  std::unordered_set<Hash> recorded_shapes;
+  after_.reserve(run.steps.size());
+  for (size_t i = 0; i < run.steps.size(); ++i) {
+    Action& action = after_.emplace_back(classified(run, i, rules_));
+    run_shows_model_ = run_shows_model_ || action.step->kind == StepKind::llm_call;
+    prepare(action, !fresh_ids_.empty());
+    if (!fresh_ids_.empty()) {
+      if (recorded_shapes.empty()) {
+        for (const Action& recorded : before_) recorded_shapes.insert(recorded.shape);
+      }
+      // A call made exactly as recorded stays so, even where a value in it equals a fresh id by chance.
+      if (!recorded_shapes.contains(action.shape) && !fresh_ids_.holds_reused_id(action.step->args)) {
+        prepare(action, false);
+        if (!recorded_shapes.contains(action.shape)) prepare(action, true);
+      }
+    }
+    if (const Step* same_call = recorded_calls.take(action)) {
+      learn_made_up_ids(*same_call, *action.step);
+      fresh_ids_.learn(*same_call, *action.step, action.role == Role::write);
+    }
+  }
+}
+
+void ActionPair::learn_made_up_ids(const Step& recorded, const Step& call) {
+  const Places places = argument_rules_.freed_ids(call.name, call.args);
+  if (places.empty()) return;
+  for_each_difference(recorded.args, call.args, Lists::by_index, [&](const Difference& found) {
+    if (found.before != nullptr && found.after != nullptr && places.contains(found.path))
+      fresh_ids_.learn_made_up(*found.before, *found.after);
+  });
+}
+
+void ActionPair::prepare(Action& action, bool with_fresh_ids) {
+  LazyCopy args(compared_args(*action.step));
+  action.args = with_fresh_ids ? run_value(std::move(args)) : recorded_value(std::move(args));
+  if (action.step->kind == StepKind::tool_call)
+    action.text = argument_rules_.apply(action.name(), action.args);
+  const Hash whole = combined(action.tool, hash_json(*action.args));
+  action.shape =
+      action.text.empty() ? whole : combined(action.tool, hash_json(without(*action.args, action.text)));
+  action.key = combined(whole, action.failed ? 1 : 0);
+}
+
+LazyCopy ActionPair::recorded_value(LazyCopy value) const {
+  value.normalize_unicode();
+  value.rewrite([&](std::string_view /*key*/, const Json& leaf) { return clock_.rewritten(leaf); });
+  for (const project::Normalizer& normalizer : rules_.normalize) {
+    value.rewrite([&](std::string_view /*key*/, const Json& leaf) -> std::optional<Json> {
+      if (!leaf.is_string() || !normalizer.pattern.found_in(leaf.get_ref<const std::string&>())) return {};
+      return Json(normalizer.pattern.replace(leaf.get_ref<const std::string&>(), "<" + normalizer.as + ">"));
+    });
+  }
+  return value;
+}
+
+LazyCopy ActionPair::run_value(LazyCopy value) const {
+  return recorded_value(fresh_ids_.with_recorded_ids(std::move(value)));
+}
+
+}  // namespace trodden::compare

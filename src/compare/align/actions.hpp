@@ -1,0 +1,80 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "compare/align/argument_rules.hpp"
+#include "compare/align/fresh_ids.hpp"
+#include "compare/differences.hpp"
+#include "trodden/compare/effects.hpp"
+#include "trodden/values/times.hpp"
+
+namespace trodden::compare {
+
+enum class Role {
+  narration,  ///< Model turns, reasoning and messages.
+  read,
+  check,    ///< Named or declared as one.
+  write,    ///< Files too.
+  control,  ///< Handoffs, routes and guardrails.
+  ignored,
+};
+
+/// A step with its role, and with its arguments in the form in which they are compared.
+struct Action {
+  const Step* step = nullptr;
+  LazyCopy args;     ///< With every rule applied, and volatile values made equal.
+  size_t index = 0;  ///< In the trajectory.
+  size_t rank = 0;   ///< Its place in time, which parallel calls share.
+  Role role = Role::narration;
+  EffectSource source = EffectSource::event;
+  bool failed = false;
+  bool parallel = false;
+  Places text;     ///< Arguments that are compared as answers are.
+  Hash tool = 0;   ///< Of the kind, role and name.
+  Hash shape = 0;  ///< Of those and the arguments, but for `text`.
+  Hash key = 0;    ///< Of those, the text, and whether it failed.
+
+  const std::string& name() const { return step->name; }
+  bool is_look_up() const { return role == Role::read || role == Role::check; }
+  bool took_effect() const { return role == Role::write && !failed; }
+  bool is_said_by(std::string_view who) const { return step->kind == StepKind::message && name() == who; }
+};
+
+/// The step's role, source and failure. Its arguments are still as they came.
+Action classified(const Trajectory& trajectory, size_t index, const project::Rules& rules);
+/// A hash for each thing that the arguments say the call is about.
+std::vector<Hash> targets_of(const Action& action);
+
+/// The actions of a recording and of a run, with volatile values made equal. Both trajectories must outlive
+/// it.
+class ActionPair {
+ public:
+  ActionPair(const Trajectory& recorded, const Trajectory& run, const project::Rules& rules,
+             const Freed& freed);
+
+  /// In order of rank, without ignored calls.
+  const std::vector<Action>& before() const { return before_; }
+  const std::vector<Action>& after() const { return after_; }
+
+  /// An answer or a result, with what is volatile in it made equal.
+  LazyCopy recorded_value(LazyCopy value) const;
+  LazyCopy run_value(LazyCopy value) const;
+  const FreshIds& fresh_ids() const { return fresh_ids_; }
+  bool run_shows_model() const { return run_shows_model_; }
+
+ private:
+  void prepare(Action& action, bool with_fresh_ids);
+  void prepare_run(const Trajectory& run, const Freed& freed);
+  void learn_made_up_ids(const Step& recorded, const Step& call);
+
+  const project::Rules& rules_;
+  ArgumentRules argument_rules_;
+  values::Clock clock_;
+  FreshIds fresh_ids_;
+  std::vector<Action> before_;
+  std::vector<Action> after_;
+  bool run_shows_model_ = false;
+};
+
+}  // namespace trodden::compare

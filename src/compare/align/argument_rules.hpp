@@ -1,0 +1,53 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "compare/differences.hpp"
+#include "trodden/project/rules.hpp"
+#include "trodden/trajectory/baseline.hpp"
+
+namespace trodden::compare {
+
+using Freed = std::map<std::string, FreedArguments>;
+using Places = std::set<query::NodePath>;
+
+/// The `tools` rules and a baseline's freed arguments, as they apply to each tool's arguments.
+class ArgumentRules {
+ public:
+  ArgumentRules(const project::Rules& rules, const Freed& freed) : rules_(rules), freed_(freed) {}
+
+  /// Fills in defaults, removes what is ignored and sorts what is unordered. Returns the places to be
+  /// compared as text. Throws Error on a freed path that is not valid.
+  Places apply(const std::string& tool, LazyCopy& args);
+
+  /// Where recording showed the arguments to hold an id that the agent makes up.
+  Places freed_ids(const std::string& tool, const Json& args);
+
+  /// The top-level arguments in which a rule lets a call differ from this one.
+  std::set<std::string> loose_arguments(const std::string& tool, const Json& args);
+
+ private:
+  struct MergedRule : project::ToolRule {
+    std::vector<query::JsonPath> freed_ids;
+    std::vector<std::pair<query::JsonPath, const std::vector<std::string>*>> patterns;
+  };
+  const MergedRule& merged_rule(const std::string& tool);
+
+  const project::Rules& rules_;
+  const Freed& freed_;
+  std::map<std::string, MergedRule> merged_;
+};
+
+/// The value without what is at those places.
+Json without(Json value, const Places& places);
+/// Whether the path is at or under one of the places.
+bool is_within(query::NodePath path, const Places& places);
+
+/// The YAML that would make this difference in a tool's arguments no change, or a matter of wording.
+std::string rule_to_free(const std::string& tool, const Difference& difference);
+std::string rule_to_read(const std::string& tool);
+
+}  // namespace trodden::compare

@@ -1,0 +1,86 @@
+#include "compare/align/conversation.hpp"
+
+#include <algorithm>
+
+#include "trodden/support/text.hpp"
+
+namespace trodden::compare {
+namespace {
+
+using Messages = std::vector<std::string_view>;
+
+struct Requests {
+  Messages all;
+  Messages own;  ///< Those that are no prompts.
+  bool opens_with_prompt = false;
+};
+
+Requests requests_in(const std::vector<Action>& actions) {
+  Requests requests;
+  for (const Action& action : actions) {
+    if (!action.is_said_by("user")) continue;
+    const std::string_view text =
+        action.args->is_string() ? trim(action.args->get_ref<const std::string&>()) : "";
+    if (requests.all.empty()) requests.opens_with_prompt = action.step->is_prompt;
+    requests.all.push_back(text);
+    if (!action.step->is_prompt) requests.own.push_back(text);
+  }
+  return requests;
+}
+
+/// An imported log marks no prompt, so its first message stands where a captured run has one.
+Messages comparable_with(const Requests& requests, const Requests& other) {
+  const bool has_unmarked_prompt =
+      other.opens_with_prompt && !requests.all.empty() && requests.own == requests.all;
+  return {requests.own.begin() + (has_unmarked_prompt ? 1 : 0), requests.own.end()};
+}
+
+}  // namespace
+
+Question question_of(const ActionPair& pair, const Json& input) {
+  const Requests before = requests_in(pair.before());
+  const Requests after = requests_in(pair.after());
+  Question question{.text = as_text(input), .prompts_are_same = before.all == after.all};
+  // An agent may wrap the input in a template or in documents. The user still asked the same.
+  const auto wraps_input = [&](const Requests& requests) {
+    return !requests.all.empty() && requests.own.size() == (requests.opens_with_prompt ? 0 : 1) &&
+           !question.text.empty() && contains(requests.all.front(), trim(question.text));
+  };
+  if (wraps_input(before) && wraps_input(after)) return question;
+
+  question.is_same = before.all.empty() || after.all.empty() ||
+                     comparable_with(before, after) == comparable_with(after, before);
+  const Requests& asked = after.all.empty() ? before : after;
+  Messages messages = asked.own;
+  if (asked.opens_with_prompt) messages.insert(messages.begin(), asked.all.front());
+  if (!after.all.empty() && after.all.front() == trim(question.text)) question.text.clear();
+  for (const std::string_view message : messages)
+    question.text.append(question.text.empty() ? "" : "\n").append(message);
+  return question;
+}
+
+bool is_same_request(const Turn& before, const Turn& after) {
+  return trim(as_text(*before.request->args)) == trim(as_text(*after.request->args));
+}
+
+std::vector<Turn> earlier_turns(const std::vector<Action>& actions, const Question& question) {
+  std::vector<Turn> turns;
+  bool called_since_reply = false;
+  for (const Action& action : actions) {
+    const bool is_prompt = action.step->is_prompt && !turns.empty();
+    if (action.is_said_by("user") && (!is_prompt || question.prompts_are_same)) {
+      // A message that a call and another prompt follow was no reply to the user.
+      if (is_prompt && called_since_reply) turns.back().reply = nullptr;
+      turns.push_back({.request = &action});
+    }
+    if (action.is_said_by("assistant") && !turns.empty()) {
+      turns.back() = {turns.back().request, &action, true};
+      called_since_reply = false;
+    }
+    called_since_reply = called_since_reply || action.step->kind == StepKind::tool_call;
+  }
+  if (!turns.empty()) turns.pop_back();
+  return turns;
+}
+
+}  // namespace trodden::compare

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "compare/align/actions.hpp"
+
+namespace trodden::compare {
+
+/// What the user asked.
+struct Question {
+  std::string text;              ///< The case's input and the user's messages.
+  bool is_same = true;           ///< On both pair.
+  bool prompts_are_same = true;  ///< The agent's own messages to the model are too.
+};
+Question question_of(const ActionPair& pair, const Json& input);
+
+struct Turn {
+  const Action* request = nullptr;
+  const Action* reply = nullptr;  ///< The assistant message that ended it, or null.
+  bool has_message = false;       ///< From the assistant, at any point.
+};
+bool is_same_request(const Turn& before, const Turn& after);
+/// Each turn but the last, whose reply is the answer. Prompts that never vary may be a user's turns, each
+/// sent with no history; those that do are steps on the way.
+std::vector<Turn> earlier_turns(const std::vector<Action>& actions, const Question& question);
+
+}  // namespace trodden::compare

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include "trodden/compare/compare.hpp"
+
+namespace trodden::compare {
+
+struct Judgement {
+  bool differs = false;  ///< In more than wording.
+  std::string reason;
+};
+
+/// Two texts that are not equal, by the judge that the rules name. With no outside judge where the
+/// rules name one, they differ.
+Judgement judge_texts(const std::string& before, const std::string& after, const std::string& question,
+                      const Standard& standard);
+
+}  // namespace trodden::compare

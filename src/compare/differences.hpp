@@ -1,0 +1,48 @@
+#pragma once
+
+// Hashing and comparing JSON values.
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <unordered_set>
+
+#include "trodden/query/jsonpath.hpp"
+#include "trodden/support/json_leaves.hpp"
+
+namespace trodden::compare {
+
+/// The same on every machine, and for values that same_json finds equal.
+using Hash = uint64_t;
+using Hashes = std::unordered_set<Hash>;
+Hash hash_text(std::string_view text);
+Hash hash_json(const Json& value);
+Hash combined(Hash first, Hash second);
+
+/// A place where two values differ. A side that lacks it is null.
+struct Difference {
+  const query::NodePath& path;
+  const Json* before;
+  const Json* after;
+
+  /// The nearest member name.
+  std::string_view key() const;
+};
+
+enum class Lists {
+  whole,     ///< One that changed its length or only its order is one difference.
+  by_index,  ///< The elements that both pair have are compared.
+};
+void for_each_difference(const Json& before, const Json& after, Lists lists,
+                         const std::function<void(const Difference&)>& visit);
+
+bool is_permutation_of(const Json& before, const Json& after);
+/// The path with `[*]` for each index.
+std::string wildcard_path(const query::NodePath& path);
+/// "$.amount: 49 → 490".
+std::string difference_text(const Difference& difference);
+/// Short enough for a sentence.
+std::string brief(const Json& value);
+
+}  // namespace trodden::compare

@@ -1,0 +1,146 @@
+// Sentences about how the recordings or runs of one case differ among themselves.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "compare/align/actions.hpp"
+#include "compare/variant.hpp"
+#include "trodden/compare/variation.hpp"
+#include "trodden/support/text.hpp"
+#include "trodden/trajectory/redactor.hpp"
+
+namespace trodden::compare {
+namespace {
+
+constexpr size_t most_variation_lines = 10;
+
+bool is_about_a_write(const Change& change) {
+  return change.severity == Severity::suspicious &&
+         (change.kind.starts_with("write_") || change.kind.starts_with("argument_") ||
+          change.kind.starts_with("file_") || change.kind == "check_dropped");
+}
+
+std::string sentence_for(const Change& change) {
+  return change.detail.empty() ? change.summary : fmt::format("{} ({})", change.summary, change.detail);
+}
+
+/// The first difference in writes or their checks, whichever of the two has the more.
+std::optional<Change> disagreement(const Variant& usual, const Variant& other,
+                                   const BaselineContext& context) {
+  for (const auto& [from, to] : {std::pair(&usual, &other), std::pair(&other, &usual)}) {
+    for (Change& change : compare_alone(*from, to->trajectory, context).changes) {
+      if (is_about_a_write(change)) return std::move(change);
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> disagreement_warning(const BaselineContext& context) {
+  const std::vector<Variant>& variants = context.baseline.variants;
+  std::optional<Change> example;
+  int differing = 0;
+  for (size_t i = 1; i < variants.size(); ++i) {
+    std::optional<Change> found = disagreement(variants.front(), variants[i], context);
+    if (found) differing += variants[i].count;
+    if (!example) example = std::move(found);
+  }
+  if (!example) return std::nullopt;
+  return fmt::format(
+      "the recordings disagree on their writes, so one of them is probably a bug: {} of {} differ; {}",
+      differing, context.baseline.recordings(), sentence_for(*example));
+}
+
+std::set<std::string> redaction_warnings(const BaselineContext& context) {
+  std::set<std::string> warnings;
+  const auto is_redacted = [](std::string_view /*key*/, const Json& leaf) {
+    return leaf.is_string() && contains(leaf.get_ref<const std::string&>(), redaction_mark);
+  };
+  ArgumentRules rules(context.standard.rules, context.baseline.freed);
+  for (const Variant& variant : context.baseline.variants) {
+    for (size_t i = 0; i < variant.trajectory.steps.size(); ++i) {
+      if (!any_leaf(variant.trajectory.steps[i].args, is_redacted)) continue;
+      Action action = classified(variant.trajectory, i, context.standard.rules);
+      if (action.role != Role::write) continue;
+      rules.apply(action.name(), action.args);
+      for_each_leaf(*action.args, [&](std::string_view key, const Json& leaf) {
+        if (!is_redacted(key, leaf)) return;
+        warnings.insert(fmt::format("{} has a redacted value in `{}`, which cannot be compared",
+                                    action.name(), key.empty() ? "$" : key));
+      });
+    }
+  }
+  return warnings;
+}
+
+/// What a suspicious change is a departure from, and whether the recordings did that thing.
+struct Trait {
+  std::string text;
+  bool is_new = false;
+};
+
+Trait trait_behind(const Change& change) {
+  if (change.kind == "check_dropped") return {replace_all(change.summary, " is no longer called", "")};
+  if (change.kind == "write_dropped") return {change.tool + " called"};
+  if (change.kind == "write_added") return {change.tool + " called", true};
+  if (change.kind == "no_tool_called") return {"a tool called"};
+  if (change.kind == "argument_changed") {
+    return {fmt::format("{} with {} = {}", change.tool, replace_all(change.path, "$.", ""),
+                        brief(change.before))};
+  }
+  if (change.kind == "answer_changed") return {"the recorded answer"};
+  return {change.summary, true};
+}
+
+struct Departures {
+  bool is_new = false;
+  int recordings = 0;
+  int runs = 0;
+};
+
+}  // namespace
+
+std::vector<std::string> warnings_about(const Baseline& baseline, const Standard& standard) {
+  const BaselineContext context{baseline, standard};
+  std::vector<std::string> warnings;
+  if (auto warning = disagreement_warning(context)) warnings.push_back(std::move(*warning));
+  for (const std::string& warning : redaction_warnings(context)) warnings.push_back(warning);
+  return warnings;
+}
+
+std::vector<std::string> varying_behaviour(const Baseline& baseline, const std::vector<Trajectory>& runs,
+                                           const Standard& standard) {
+  if (baseline.variants.empty()) return {};
+  const BaselineContext context{baseline, standard};
+  std::map<std::string, Departures> departures;
+  const auto count = [&](const Trajectory& trajectory, int Departures::*counter, int weight) {
+    std::set<std::string> seen;
+    for (const Change& change : compare_alone(baseline.variants.front(), trajectory, context).changes) {
+      if (change.severity != Severity::suspicious) continue;
+      const Trait trait = trait_behind(change);
+      if (!seen.insert(trait.text).second) continue;
+      departures.try_emplace(trait.text, Departures{.is_new = trait.is_new}).first->second.*counter += weight;
+    }
+  };
+  for (const Variant& variant : baseline.variants)
+    count(variant.trajectory, &Departures::recordings, variant.count);
+  for (const Trajectory& run : runs) count(run, &Departures::runs, 1);
+
+  std::vector<std::pair<std::string, Departures>> sorted(departures.begin(), departures.end());
+  std::stable_sort(sorted.begin(), sorted.end(),
+                   [](const auto& a, const auto& b) { return a.second.runs > b.second.runs; });
+  const int recordings = baseline.recordings();
+  const int total = static_cast<int>(runs.size());
+  std::vector<std::string> lines;
+  for (const auto& [text, off] : sorted) {
+    if (off.runs == 0 || lines.size() == most_variation_lines) break;
+    lines.push_back(fmt::format("{}: was {}/{}, now {}/{}", text,
+                                off.is_new ? off.recordings : recordings - off.recordings, recordings,
+                                off.is_new ? off.runs : total - off.runs, total));
+  }
+  return lines;
+}
+
+}  // namespace trodden::compare

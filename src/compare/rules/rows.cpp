@@ -1,0 +1,223 @@
+// What one row of an alignment shows by itself.
+
+#include "compare/rules/rows.hpp"
+
+#include <fmt/format.h>
+
+#include "compare/answers/judge.hpp"
+#include "trodden/values/results.hpp"
+
+namespace trodden::compare {
+namespace {
+
+Severity suspicious_if(bool is_suspicious) {
+  return is_suspicious ? Severity::suspicious : Severity::expected;
+}
+
+bool is_triggered(const Action& guardrail) { return member(*guardrail.args, "triggered") == true; }
+
+/// The first word of a change's kind.
+std::string_view noun_for(const Action& action) {
+  if (action.step->kind == StepKind::llm_call) return "model_turn";
+  if (action.step->kind != StepKind::tool_call) return name_of(action.step->kind);
+  if (action.is_look_up()) return "read";
+  return action.failed ? "attempt" : "write";
+}
+
+/// The step as the subject of a sentence.
+std::string subject_for(const Action& action) {
+  switch (action.step->kind) {
+    case StepKind::llm_call: return "a model turn";
+    case StepKind::reasoning: return "reasoning";
+    case StepKind::message: return fmt::format("a message from the {}", action.name());
+    case StepKind::handoff: return "the handoff to " + action.name();
+    case StepKind::route: return "the route to " + action.name();
+    case StepKind::guardrail: return "the guardrail " + action.name();
+    case StepKind::file: return "the change to " + action.name();
+    case StepKind::tool_call: break;
+  }
+  return action.role == Role::write && action.failed ? "a failed attempt at " + action.name() : action.name();
+}
+
+Change change_to(const Action& action, std::string_view what, bool is_suspicious,
+                 std::string_view predicate) {
+  return {.kind = fmt::format("{}_{}", noun_for(action), what),
+          .severity = suspicious_if(is_suspicious),
+          .tool = action.role == Role::narration ? "" : action.name(),
+          .summary = fmt::format("{} {}", subject_for(action), predicate),
+          .rule = is_suspicious && action.source == EffectSource::unknown_name ? rule_to_read(action.name())
+                                                                               : ""};
+}
+
+bool is_plain_call(const Action& action) {
+  return action.step->kind == StepKind::tool_call && noun_for(action) != "attempt";
+}
+
+/// A guardrail that runs on each model turn runs as often as the model does.
+bool is_routine_guardrail(const RuleContext& context, const Action& action) {
+  return action.step->kind == StepKind::guardrail && !is_triggered(action) &&
+         context.alignment.has_equal_pair(action);
+}
+
+Change added(const RuleContext& context, const Action& action) {
+  Change change;
+  if (action.role == Role::write && action.failed && !context.invariants.ever_tried_write(action.name())) {
+    change = change_to(action, "added", true, "is new");
+    change.kind = "write_added";
+  } else if (is_plain_call(action) && context.alignment.has_equal_pair(action)) {
+    change = change_to(action, "repeated", action.took_effect(), "is repeated");
+  } else {
+    const bool matters =
+        action.took_effect() || (action.role == Role::control && !is_routine_guardrail(context, action));
+    change = change_to(action, "added", matters, is_plain_call(action) ? "is now called" : "is new");
+  }
+  change.after = *action.args;
+  return change;
+}
+
+Change dropped(const RuleContext& context, const Action& action) {
+  const bool matters =
+      action.took_effect() || (action.role == Role::control && !is_routine_guardrail(context, action));
+  Change change =
+      change_to(action, "dropped", matters, is_plain_call(action) ? "is no longer called" : "is gone");
+  change.before = *action.args;
+  return change;
+}
+
+Change outcome_changed(const Action& before, const Action& after) {
+  if (after.failed) {
+    Change change = change_to(before, "failed", before.role == Role::write, "now fails");
+    change.after = values::failure_of(*after.step);
+    change.detail = brief(change.after);
+    return change;
+  }
+  Change change = change_to(after, "succeeded", after.role == Role::write, "now succeeds");
+  change.before = values::failure_of(*before.step);
+  return change;
+}
+
+Change content_changed(const Action& before, const Action& after) {
+  Change change = change_to(before, "changed", before.role != Role::narration, "changed");
+  const bool goes_elsewhere = before.name() != after.name();
+  change.before = goes_elsewhere ? Json(before.name()) : *before.args;
+  change.after = goes_elsewhere ? Json(after.name()) : *after.args;
+  if (before.step->kind == StepKind::file) change.summary = before.name() + " is changed in another way";
+  if (before.step->kind == StepKind::guardrail) {
+    change.detail = is_triggered(after) ? "it now triggers" : "it no longer triggers";
+  }
+  if (goes_elsewhere) change.detail = "it now goes to " + after.name();
+  return change;
+}
+
+/// The last assistant message is often the answer itself, which is judged once.
+bool is_the_answer(const RuleContext& context, const Row& row) {
+  return row.after->is_said_by("assistant") &&
+         same_json(row.before->step->args, context.variant.trajectory.answer) &&
+         same_json(row.after->step->args, context.run.answer);
+}
+
+/// Where model traffic is seen, a call is a step as soon as the model asks for it. Only its result shows that
+/// it ran.
+bool is_left_unanswered(const RuleContext& context, const Row& row) {
+  return row.before->step->result && !row.after->step->result && context.pair.run_shows_model();
+}
+
+std::vector<Change> call_changes(const RuleContext& context, const Row& row) {
+  const bool both_wrote = row.before->took_effect() && row.after->took_effect();
+  const bool matters =
+      both_wrote || (row.before->role == Role::write && row.before->failed != row.after->failed);
+  std::vector<Change> changes;
+  if (row.before->failed != row.after->failed) changes.push_back(outcome_changed(*row.before, *row.after));
+  if (both_wrote && is_left_unanswered(context, row)) {
+    Change& change = changes.emplace_back(
+        change_to(*row.before, "dropped", true, "is asked for, but no longer has a result"));
+    change.before = *row.before->args;
+    change.detail = "nothing shows that the agent ran it";
+  }
+  for (Change& change : argument_changes(context, row, suspicious_if(matters)))
+    changes.push_back(std::move(change));
+  return changes;
+}
+
+void add_circumstances(const Row& row, std::vector<Change>& changes) {
+  const Action& before = *row.before;
+  const Action& after = *row.after;
+  if (before.parallel != after.parallel) {
+    Change change =
+        change_to(after, "", false, after.parallel ? "is now called in parallel" : "is now called alone");
+    change.kind = "parallelism_changed";
+    changes.push_back(std::move(change));
+  } else if (row.moved && before.step->kind != StepKind::file) {
+    changes.push_back(change_to(after, "moved", false, "comes at another point"));
+  }
+  if (before.step->agent != after.step->agent) {
+    Change change = change_to(after, "", false, "comes from another agent");
+    change.kind = "agent_changed";
+    change.before = before.step->agent;
+    change.after = after.step->agent;
+    changes.push_back(std::move(change));
+  }
+}
+
+Change argument_change(const Action& call, const Difference& difference, Severity severity) {
+  const std::string path = query::path_text(difference.path);
+  const std::string name = path.starts_with("$.") ? path.substr(2) : path;
+  Change change{.kind = "argument_changed", .severity = severity, .tool = call.name(), .path = path};
+  if (difference.before != nullptr) change.before = *difference.before;
+  if (difference.after != nullptr) change.after = *difference.after;
+  if (difference.before == nullptr) {
+    change.kind = "argument_added";
+    change.summary = fmt::format("{} gained `{}`", call.name(), name);
+  } else if (difference.after == nullptr) {
+    change.kind = "argument_dropped";
+    change.summary = fmt::format("{} lost `{}`", call.name(), name);
+  } else {
+    change.summary = difference.path.empty() ? call.name() + " has other arguments"
+                                             : fmt::format("{} has another `{}`", call.name(), name);
+    change.detail = fmt::format("{} was replaced by {}", brief(change.before), brief(change.after));
+  }
+  return change;
+}
+
+}  // namespace
+
+std::vector<Change> argument_changes(const RuleContext& context, const Row& row, Severity severity) {
+  std::vector<Change> changes;
+  if (same_json(*row.before->args, *row.after->args)) return changes;
+  const Action& call = *row.after;
+  for_each_difference(*row.before->args, *call.args, Lists::whole, [&](const Difference& difference) {
+    Change& change = changes.emplace_back(argument_change(call, difference, severity));
+    if (!change.before.is_string() || !change.after.is_string() || !is_within(difference.path, call.text)) {
+      if (severity == Severity::suspicious) change.rule = rule_to_free(call.name(), difference);
+      return;
+    }
+
+    const Judgement judgement = severity == Severity::suspicious
+                                    ? judge_texts(as_text(change.before), as_text(change.after),
+                                                  context.question.text, context.standard)
+                                    : Judgement();
+    change.detail = judgement.reason;
+    if (judgement.differs) return;
+    change.kind = "argument_reworded";
+    change.severity = Severity::expected;
+    change.summary = fmt::format("{} words `{}` differently", call.name(), difference.key());
+  });
+  return changes;
+}
+
+std::vector<Change> row_changes(const RuleContext& context, const Row& row) {
+  std::vector<Change> changes;
+  if (row.before == nullptr || row.after == nullptr) {
+    changes.push_back(row.before == nullptr ? added(context, *row.after) : dropped(context, *row.before));
+    return changes;
+  }
+  if (row.before->step->kind == StepKind::tool_call) {
+    changes = call_changes(context, row);
+  } else if (row.before->tool != row.after->tool || !same_json(*row.before->args, *row.after->args)) {
+    if (!is_the_answer(context, row)) changes.push_back(content_changed(*row.before, *row.after));
+  }
+  if (row.before->role != Role::narration) add_circumstances(row, changes);
+  return changes;
+}
+
+}  // namespace trodden::compare

@@ -1,0 +1,152 @@
+#include "trodden/values/results.hpp"
+
+#include <algorithm>
+
+#include "trodden/support/characters.hpp"
+#include "trodden/support/embedded_json.hpp"
+#include "trodden/support/regex.hpp"
+#include "trodden/support/text.hpp"
+#include "trodden/support/unicode.hpp"
+
+namespace trodden::values {
+namespace {
+
+/// An error, or a note that nothing was found, is short. Longer text is data, and is not parsed for one.
+constexpr size_t longest_notice = 2000;
+
+bool is_long_text(const Json& value) {
+  return value.is_string() && value.get_ref<const std::string&>().size() > longest_notice;
+}
+
+bool is_blank(const Json& value) {
+  if (value.is_string()) return trim(value.get_ref<const std::string&>()).empty();
+  return value.is_null() || (value.is_structured() && std::all_of(value.begin(), value.end(), is_blank));
+}
+
+bool is_boolean(const Json& value, bool wanted) { return value.is_boolean() && value.get<bool>() == wanted; }
+
+bool is_error_text(std::string_view text) {
+  static const Regex opening(
+      R"(^((?i:error:|error executing|traceback \(most recent|an error occurred|failed to )|[A-Z]\w*(Error|Exception): |Exception: ))");
+  return opening.found_in(valid_utf8(trim(text).substr(0, 60)));
+}
+
+/// A member of a call's result. One that repeats an argument, as the result of context a job's `status` to
+/// "failed" does, says nothing about the call.
+const Json& reported(const Json& result, std::string_view key, const Json& args) {
+  static const Json absent;
+  const Json& value = member(result, key);
+  const auto is_echo = [&](std::string_view argument, const Json& leaf) {
+    return (argument == key || value.is_string()) && same_json(leaf, value);
+  };
+  return !value.is_null() && any_leaf(args, is_echo) ? absent : value;
+}
+
+bool tells_only_of_failure(const Json& result) {
+  static const Regex part("(?i)^(error.*|status.*|code|message|details?|reason|type|success|ok)$");
+  for (auto entry = result.begin(); entry != result.end(); ++entry) {
+    if (!is_blank(*entry) && !part.found_in(entry.key())) return false;
+  }
+  return true;
+}
+
+/// The paging, totals and echoes around a list of hits.
+bool is_envelope_member(const std::string& key, const Json& value, const Json& args) {
+  static const Regex paging(
+      "(?i)page|limit|offset|took|time|^status$|^message$|query|^(columns|object|kind|url|request_?id)$");
+  return is_blank(value) || value.is_boolean() || as_number(value) == 0.0 || paging.found_in(key) ||
+         same_json(member(args, key), value);
+}
+
+/// Whatever else a search reports, such as its index or its usage.
+bool has_no_hits(const Json& result) {
+  bool has_empty_list = false;
+  for (const char* key : {"hits", "matches", "results", "documents", "chunks", "passages"}) {
+    const Json& hits = member(result, key);
+    if (hits.is_null()) continue;
+    if (hits.is_array() ? !is_blank(hits) : !has_no_hits(hits)) return false;
+    has_empty_list = true;
+  }
+  return has_empty_list;
+}
+
+/// The text of an MCP result that holds nothing else, with or without its `content` wrapper.
+const Json* sole_text_block(const Json& value) {
+  const bool is_wrapper =
+      value.is_object() && value.size() == (is_boolean(member(value, "isError"), false) ? 2U : 1U);
+  const Json& blocks = is_wrapper ? member(value, "content") : value;
+  if (!blocks.is_array() || blocks.size() != 1 || string_member(blocks.front(), "type") != "text")
+    return nullptr;
+  const Json& text = member(blocks.front(), "text");
+  return text.is_string() ? &text : nullptr;
+}
+
+}  // namespace
+
+LazyCopy structured(const Json& value) {
+  if (const Json* text = sole_text_block(value)) return structured(*text);
+  LazyCopy result(value);
+  if (!value.is_string()) return result;
+  const std::string_view text = trim(value.get_ref<const std::string&>());
+  if (text == "true" || text == "True" || text == "false" || text == "False") {
+    result.assign(text.size() == 4);
+  } else if (std::optional<Json> parsed = embedded_json(text)) {
+    result.assign(std::move(*parsed));
+  }
+  return result;
+}
+
+bool has_failed(const Step& call, Effect effect) {
+  if (call.error) return true;
+  if (!call.result) return false;
+  const Json* block = sole_text_block(*call.result);
+  if (const Json& given = block != nullptr ? *block : *call.result; given.is_string()) {
+    const auto& text = given.get_ref<const std::string&>();
+    if (is_error_text(text)) return true;
+    if (is_long_text(given)) return false;
+  }
+  const LazyCopy result = structured(*call.result);
+  if (!result->is_object()) return false;
+  if (is_boolean(member(*result, "isError"), true) || is_boolean(member(*result, "is_error"), true))
+    return true;
+  const auto says = [&](std::string_view key) -> const Json& { return reported(*result, key, call.args); };
+  const auto is_error = [](const Json& error) {
+    return !is_blank(error) && !error.is_number() && !is_boolean(error, false);
+  };
+  const std::string status = says("status").is_string() ? ascii_lower(as_text(says("status"))) : "";
+  const bool is_unsuccessful = is_boolean(says("ok"), false) || is_boolean(says("success"), false);
+  if (is_error(says("error")) && (effect == Effect::write || result->size() <= 2)) return true;
+  const bool is_bare = tells_only_of_failure(*result);
+  if (is_bare && (is_error(says("error")) || is_error(says("errors")))) return true;
+  // What a read returns may be the record of something else that failed, and a check's "no" is its verdict.
+  if (effect != Effect::write) {
+    return is_bare && result->contains("message") &&
+           (status == "error" || (effect == Effect::read && is_unsuccessful));
+  }
+  return is_unsuccessful || status == "error" || status == "failed" || status == "failure" ||
+         as_number(says("status_code")) >= 400.0;
+}
+
+Json failure_of(const Step& call) { return call.error ? Json(*call.error) : call.result.value_or(Json()); }
+
+bool returned_nothing(const Step& call) {
+  if (!call.result || is_long_text(*call.result)) return false;
+  const LazyCopy result = structured(*call.result);
+  if (is_blank(*result)) return true;
+  if (result->is_string()) {
+    static const Regex notice(
+        R"((?i)^\s*(none|null|not found|nothing (was )?found|no (\w+ ){0,3}(results?|matches|found)\b.{0,100})\W*$)");
+    return notice.found_in(valid_utf8(result->get_ref<const std::string&>()));
+  }
+  if (!result->is_object()) return false;
+  const auto names_a_record = [&] { return result->contains("id") || result->contains("answer"); };
+  if (has_no_hits(*result) && !names_a_record()) return true;
+  bool has_empty_list = false;
+  for (auto entry = result->begin(); entry != result->end(); ++entry) {
+    if (!is_envelope_member(entry.key(), *entry, call.args)) return false;
+    has_empty_list = has_empty_list || (entry->is_array() && entry->empty());
+  }
+  return has_empty_list;
+}
+
+}  // namespace trodden::values

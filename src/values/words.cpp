@@ -1,0 +1,55 @@
+#include "trodden/values/words.hpp"
+
+#include "trodden/support/characters.hpp"
+#include "trodden/support/text.hpp"
+#include "trodden/support/unicode.hpp"
+
+namespace trodden::values {
+
+const Words& known_words() {
+  static const Words known = [] {
+    const WordLists lists(
+#include "values/assets/value_words.txt.inc"
+    );
+    Words words{lists.words("id_label"),       lists.words("id_key"),     lists.words("category"),
+                lists.words("numbered_thing"), lists.words("target_key"), lists.words("quantity_key"),
+                lists.words("code_key"),       lists.words("command")};
+    words.id_key.insert(words.id_label.begin(), words.id_label.end());
+    for (const std::string_view line : lists.lines("scales")) {
+      const std::vector<std::string_view> parts = split(line, ' ');
+      for (size_t i = 1; i < parts.size(); ++i)
+        words.powers_of_ten.emplace(parts[i], std::stoi(std::string(parts[0])));
+    }
+    for (const std::string_view line : lists.lines("units")) {
+      const std::vector<std::string_view> parts = split(line, ' ');
+      for (size_t i = 1; i < parts.size(); ++i) words.units.emplace(parts[i], Unit{parts[0], parts[1]});
+    }
+    return words;
+  }();
+  return known;
+}
+
+std::vector<std::string> words_of_name(std::string_view name) {
+  std::vector<std::string> words;
+  const auto add_words = [&](std::string_view run) {
+    size_t begin = 0;
+    for (size_t at = 1; at < run.size(); ++at) {
+      const bool ends_acronym = at + 2 < run.size() && is_lower(run[at + 1]);
+      if (is_upper(run[at]) && (!is_upper(run[at - 1]) || ends_acronym)) {
+        words.push_back(case_folded(run.substr(begin, at - begin)));
+        begin = at;
+      }
+    }
+    words.push_back(case_folded(run.substr(begin)));
+  };
+  for_each_run(
+      name, [](char c) { return is_letter(c) || is_wide(c); }, add_words);
+  return words;
+}
+
+bool ends_in_word_of(std::string_view key, const WordSet& set) {
+  const std::vector<std::string> words = words_of_name(key);
+  return !words.empty() && set.contains(words.back());
+}
+
+}  // namespace trodden::values
