@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <tuple>
 
-#include "compare/learn/groups.hpp"
 #include "compare/variant.hpp"
+#include "trodden/support/names.hpp"
 
 namespace trodden::compare {
 namespace {
@@ -32,10 +32,8 @@ std::optional<Comparison> if_identical(const Trajectory& recorded, const Traject
 }
 
 auto distance_of(const Comparison& comparison) {
-  const auto suspicious =
-      std::count_if(comparison.changes.begin(), comparison.changes.end(),
-                    [](const Change& change) { return change.severity == Severity::suspicious; });
-  return std::pair(suspicious, comparison.changes.size());
+  return std::pair(std::ranges::count(comparison.changes, Severity::suspicious, &Change::severity),
+                   comparison.changes.size());
 }
 
 Comparison against_nearest(const Trajectory& run, const BaselineContext& context) {
@@ -46,7 +44,7 @@ Comparison against_nearest(const Trajectory& run, const BaselineContext& context
       return std::move(*comparison);
     }
   }
-  const Invariants invariants(variants, context.standard.rules, context.baseline.recordings());
+  const Invariants invariants(variants, context.criteria.rules, context.baseline.recorded_runs());
   Comparison nearest;
   for (size_t i = 0; i < variants.size(); ++i) {
     Comparison comparison = compare_with(variants[i], run, invariants, context);
@@ -59,12 +57,11 @@ Comparison against_nearest(const Trajectory& run, const BaselineContext& context
 
 bool follows_minority(const Comparison& nearest, const Trajectory& run, const BaselineContext& context) {
   const Baseline& baseline = context.baseline;
-  if (baseline.variants[nearest.variant].count * 2 >= baseline.recordings()) return false;
+  if (baseline.variants[nearest.variant].count * 2 >= baseline.recorded_runs()) return false;
   const std::vector<Group> groups = groups_of(context);
   for (const Group& group : groups) {
     if (group.recordings < groups.front().recordings) break;
-    if (std::find(group.variants.begin(), group.variants.end(), nearest.variant) != group.variants.end())
-      return false;
+    if (std::ranges::find(group.variants, nearest.variant) != group.variants.end()) return false;
     // Against a variant that skipped a check, a run that makes it has only one read more.
     const Variant& usual = baseline.variants[group.variants.front()];
     if (!nearest.changes.empty() && compare_alone(usual, run, context).severity() != Severity::suspicious)
@@ -75,15 +72,25 @@ bool follows_minority(const Comparison& nearest, const Trajectory& run, const Ba
 
 }  // namespace
 
-Comparison compare(const Baseline& baseline, const Trajectory& run, const Standard& standard) {
+Comparison compare(const Baseline& baseline, const Trajectory& run, const Criteria& criteria) {
   if (baseline.variants.empty()) {
     throw Error("the baseline of " + baseline.key.text() + " holds no recording",
                 "record it again with --update");
   }
-  const BaselineContext context{baseline, standard};
+  const BaselineContext context{baseline, criteria};
   Comparison comparison = against_nearest(run, context);
   comparison.is_minority = follows_minority(comparison, run, context);
   return comparison;
+}
+
+std::string_view name_of(Severity severity) {
+  return Names<Severity, 3>("none", "expected", "suspicious").of(severity);
+}
+
+Severity Comparison::severity() const {
+  Severity worst = Severity::none;
+  for (const Change& change : changes) worst = std::max(worst, change.severity);
+  return worst;
 }
 
 }  // namespace trodden::compare

@@ -32,7 +32,7 @@ struct Difference {
 
 enum class Lists {
   whole,     ///< One that changed its length or only its order is one difference.
-  by_index,  ///< The elements that both pair have are compared.
+  by_index,  ///< The elements that both sides have are compared.
 };
 void for_each_difference(const Json& before, const Json& after, Lists lists,
                          const std::function<void(const Difference&)>& visit);

@@ -25,13 +25,13 @@ bool matches_throughout(const Regex& pattern, const query::Node& node) {
   if (!pattern.found_in(text)) return false;
   if (!is_shell_command(node)) return true;
   const std::vector<std::string_view> lines = split_lines(text);
-  return std::all_of(lines.begin(), lines.end(),
-                     [&](std::string_view line) { return trim(line).empty() || pattern.found_in(line); });
+  return std::ranges::all_of(
+      lines, [&](std::string_view line) { return trim(line).empty() || pattern.found_in(line); });
 }
 
 bool condition_holds(const project::ReadCondition& condition, const Json& args) {
   const std::vector<query::Node> nodes = condition.argument.select(args);
-  return !nodes.empty() && std::all_of(nodes.begin(), nodes.end(), [&](const query::Node& node) {
+  return !nodes.empty() && std::ranges::all_of(nodes, [&](const query::Node& node) {
     return matches_throughout(condition.pattern, node);
   });
 }
@@ -40,9 +40,8 @@ std::optional<ResolvedEffect> configured_effect(const Step& call, const project:
   for (auto rule = rules.tools.rbegin(); rule != rules.tools.rend(); ++rule) {
     if ((!rule->effect && rule->read_when.empty()) || !glob_matches(rule->name, call.name)) continue;
     if (rule->read_when.empty()) return ResolvedEffect{*rule->effect, EffectSource::configuration};
-    const bool reads =
-        std::all_of(rule->read_when.begin(), rule->read_when.end(),
-                    [&](const auto& condition) { return condition_holds(condition, call.args); });
+    const bool reads = std::ranges::all_of(
+        rule->read_when, [&](const auto& condition) { return condition_holds(condition, call.args); });
     return ResolvedEffect{reads ? Effect::read : Effect::write, EffectSource::read_when};
   }
   return std::nullopt;

@@ -66,12 +66,12 @@ bool ends_in_a_write(const std::vector<std::string>& words) {
     return (known.read.contains(word) && word != "search") || known.check.contains(word) ||
            known.question.contains(word);
   };
-  return std::none_of(words.begin(), words.end(), is_surely_a_verb);
+  return std::ranges::none_of(words, is_surely_a_verb);
 }
 
 /// `load_rows_into_table`.
 bool loads_somewhere(const std::vector<std::string>& words) {
-  return std::any_of(std::find(words.begin(), words.end(), "load"), words.end(),
+  return std::any_of(std::ranges::find(words, "load"), words.end(),
                      [](const std::string& word) { return word == "into" || word == "to"; });
 }
 
@@ -99,7 +99,7 @@ NamedAs named_as(std::string_view tool) {
 
 bool is_shell_or_editor(std::string_view tool) {
   const std::vector<std::string> words = values::words_of_name(without_namespace(tool));
-  return !words.empty() && std::all_of(words.begin(), words.end(), [](const std::string& word) {
+  return !words.empty() && std::ranges::all_of(words, [](const std::string& word) {
     return tool_words().workspace.contains(word);
   });
 }

@@ -81,8 +81,8 @@ std::vector<Change> changes_in_row(const RuleContext& context, size_t row, Chang
 }
 
 int turns_in(const std::vector<Action>& actions) {
-  return static_cast<int>(std::count_if(actions.begin(), actions.end(),
-                                        [](const Action& action) { return action.is_said_by("user"); }));
+  return static_cast<int>(
+      std::ranges::count_if(actions, [](const Action& action) { return action.is_said_by("user"); }));
 }
 
 void list_changes(const RuleContext& context, Comparison& comparison) {
@@ -109,11 +109,10 @@ void list_changes(const RuleContext& context, Comparison& comparison) {
 
 void explain(const RuleContext& context, Comparison& comparison) {
   const std::vector<Row>& rows = context.alignment.rows();
-  const auto first =
-      std::find_if(comparison.changes.begin(), comparison.changes.end(), [&](const Change& change) {
-        return change.step && rows[*change.step].latest().role != Role::narration &&
-               change.kind != "argument_reworded";
-      });
+  const auto first = std::ranges::find_if(comparison.changes, [&](const Change& change) {
+    return change.step && rows[*change.step].latest().role != Role::narration &&
+           change.kind != "argument_reworded";
+  });
   if (first != comparison.changes.end()) {
     const std::string turn = first->turn ? fmt::format(", in turn {}", *first->turn) : "";
     comparison.divergence = fmt::format("path diverged at step {}{}: {}", *first->step, turn, first->summary);
@@ -141,31 +140,52 @@ std::optional<size_t> index_of(const Action* action) {
 
 Comparison compare_with(const Variant& variant, const Trajectory& run, const Invariants& invariants,
                         const BaselineContext& context) {
-  const ActionPair pair(variant.trajectory, run, context.standard.rules, context.baseline.freed);
+  const ActionPair pair(variant.trajectory, run, context.criteria.rules, context.baseline.freed);
   const Alignment alignment(pair);
   const Question question = question_of(pair, context.baseline.input);
-  const RuleContext context{variant, run, pair, alignment, invariants, question, context.standard};
+  const RuleContext rule_context{variant, run, pair, alignment, invariants, question, context.criteria};
 
   Comparison comparison;
   comparison.alignment.reserve(alignment.rows().size());
   for (const Row& row : alignment.rows())
     comparison.alignment.push_back({index_of(row.before), index_of(row.after)});
-  list_changes(context, comparison);
+  list_changes(rule_context, comparison);
   const std::vector<std::string>& others = variant.other_runs;
   if (comparison.severity() == Severity::expected && !others.empty() &&
-      std::find(others.begin(), others.end(), digest_of(pair, run)) != others.end()) {
+      std::ranges::find(others, digest_of(pair, run)) != others.end()) {
     return {.alignment = std::move(comparison.alignment)};
   }
-  explain(context, comparison);
+  explain(rule_context, comparison);
   return comparison;
 }
 
 Comparison compare_alone(const Variant& variant, const Trajectory& run, const BaselineContext& context) {
-  return compare_with(variant, run, Invariants({&variant, 1}, context.standard.rules, 1), context);
+  return compare_with(variant, run, Invariants({&variant, 1}, context.criteria.rules, 1), context);
 }
 
 std::string run_digest(const Variant& variant, const Trajectory& run, const BaselineContext& context) {
-  return digest_of(ActionPair(variant.trajectory, run, context.standard.rules, context.baseline.freed), run);
+  return digest_of(ActionPair(variant.trajectory, run, context.criteria.rules, context.baseline.freed), run);
+}
+
+bool agree(const Variant& left, const Variant& right, const BaselineContext& context) {
+  return compare_alone(left, right.trajectory, context).severity() != Severity::suspicious &&
+         compare_alone(right, left.trajectory, context).severity() != Severity::suspicious;
+}
+
+std::vector<Group> groups_of(const BaselineContext& context) {
+  const std::vector<Variant>& variants = context.baseline.variants;
+  std::vector<Group> groups;
+  for (size_t i = 0; i < variants.size(); ++i) {
+    auto group = std::ranges::find_if(groups, [&](const Group& candidate) {
+      return agree(variants[candidate.variants.front()], variants[i], context);
+    });
+    if (group == groups.end()) group = groups.emplace(groups.end());
+    group->variants.push_back(i);
+    group->recordings += variants[i].count;
+  }
+  std::ranges::stable_sort(groups,
+                           [](const Group& a, const Group& b) { return a.recordings > b.recordings; });
+  return groups;
 }
 
 }  // namespace trodden::compare

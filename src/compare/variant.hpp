@@ -2,7 +2,9 @@
 
 #include <string>
 
+#include <vector>
 #include "compare/rules/invariants.hpp"
+#include "compare/variant.hpp"
 #include "trodden/compare/compare.hpp"
 
 namespace trodden::compare {
@@ -10,7 +12,7 @@ namespace trodden::compare {
 /// What comparing with one variant takes from its baseline.
 struct BaselineContext {
   const Baseline& baseline;  ///< For its input and freed arguments.
-  const Standard& standard;
+  const Criteria& criteria;
 };
 
 Comparison compare_with(const Variant& variant, const Trajectory& run, const Invariants& invariants,
@@ -20,5 +22,16 @@ Comparison compare_alone(const Variant& variant, const Trajectory& run, const Ba
 
 /// Tells a run from others that are counted in the same variant, whatever is volatile in it.
 std::string run_digest(const Variant& variant, const Trajectory& run, const BaselineContext& context);
+
+/// Variants with no suspicious difference between them.
+struct Group {
+  std::vector<size_t> variants;  ///< The first stands for the group.
+  int recordings = 0;
+};
+
+/// The group with the most recordings comes first.
+std::vector<Group> groups_of(const BaselineContext& context);
+/// Whether neither would be a regression of the other.
+bool agree(const Variant& left, const Variant& right, const BaselineContext& context);
 
 }  // namespace trodden::compare

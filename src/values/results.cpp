@@ -31,7 +31,7 @@ bool is_error_text(std::string_view text) {
   return opening.found_in(valid_utf8(trim(text).substr(0, 60)));
 }
 
-/// A member of a call's result. One that repeats an argument, as the result of context a job's `status` to
+/// A member of a call's result. One that repeats an argument, as the result of setting a job's `status` to
 /// "failed" does, says nothing about the call.
 const Json& reported(const Json& result, std::string_view key, const Json& args) {
   static const Json absent;

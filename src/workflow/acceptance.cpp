@@ -72,7 +72,7 @@ std::vector<Trajectory> runs_of_case(Session& session, const check::CaseResult& 
 /// A baseline of the case's runs. Where they were not all judged to pass, only the first was looked at, so
 /// those that do something else are left out.
 Baseline baseline_of_runs(Baseline empty, const std::vector<Trajectory>& runs, const check::CaseResult& shown,
-                          const compare::Standard& standard) {
+                          const compare::Criteria& standard) {
   return shown.verdict <= check::Verdict::drifted
              ? compare::with_runs(std::move(empty), runs, standard)
              : compare::with_runs_like_first(std::move(empty), runs, standard);
@@ -87,7 +87,7 @@ std::vector<compare::Change> unlisted_changes(Session& session, const check::Cas
   if (runs.empty()) return {};
   const std::optional<store::StoredBaseline> stored = session.baselines().load(shown.key);
   if (!stored) return {};
-  const compare::Standard standard = session.standard_for(*session.project().case_for(shown.key).suite);
+  const compare::Criteria standard = session.standard_for(*session.project().case_for(shown.key).suite);
   std::vector<compare::Change> changes;
   for (const auto& run : runs) {
     for (compare::Change& change : compare::compare(stored->baseline, *run, standard).changes)
@@ -146,7 +146,7 @@ std::optional<std::string> reason_to_leave_out(Session& session, const check::Ca
 bool is_already_accepted(Session& session, const check::CaseResult& shown) {
   const std::optional<store::StoredBaseline> stored = session.baselines().load(shown.key);
   if (!stored || stored->digest == shown.baseline_digest) return false;
-  const compare::Standard standard = session.standard_for(*session.project().case_for(shown.key).suite);
+  const compare::Criteria standard = session.standard_for(*session.project().case_for(shown.key).suite);
   return compare::compare(stored->baseline, trajectory_shown(session, shown), standard).changes.empty();
 }
 
@@ -156,8 +156,8 @@ bool runs_disagree(Session& session, const check::CaseResult& shown) {
   Baseline empty{.key = shown.key};
   if (stored) empty.freed = stored->baseline.freed;
   const std::vector<Trajectory> runs = runs_of_case(session, shown, trajectory_shown(session, shown));
-  const compare::Standard standard = session.standard_for(*session.project().case_for(shown.key).suite);
-  return baseline_of_runs(std::move(empty), runs, shown, standard).recordings() < std::ssize(runs);
+  const compare::Criteria standard = session.standard_for(*session.project().case_for(shown.key).suite);
+  return baseline_of_runs(std::move(empty), runs, shown, standard).recorded_runs() < std::ssize(runs);
 }
 
 Acceptance accept_run(Session& session, const check::CaseResult& shown, const AcceptanceOptions& options) {
@@ -170,7 +170,7 @@ Acceptance accept_run(Session& session, const check::CaseResult& shown, const Ac
   }
 
   const project::Case tested = session.project().case_for(shown.key);
-  const compare::Standard standard = session.standard_for(*tested.suite);
+  const compare::Criteria standard = session.standard_for(*tested.suite);
   if (shown.recording) capture::check_recording(*shown.recording);  // It may come from a report.
   const bool is_bare_pass = !shown.run && shown.run_id.empty() && shown.verdict == check::Verdict::pass;
   Trajectory run =

@@ -46,7 +46,7 @@ std::optional<BaselineChange> plan_baseline(Session& session, const CaseToAdopt&
     if (existing == AdoptionOptions::Existing::replace) change.fresh.variants.clear();
   }
   if (change.fresh.variants.empty()) change.fresh.input = input_for_baseline(session, adopted, console);
-  const compare::Standard standard = session.standard_for(*session.project().case_for(adopted.key).suite);
+  const compare::Criteria standard = session.standard_for(*session.project().case_for(adopted.key).suite);
   change.fresh = compare::with_runs(std::move(change.fresh), adopted.runs, standard);
   for (const std::string& warning : compare::warnings_about(change.fresh, standard)) {
     console.warn(fmt::format("{}: {}", adopted.key.text(), warning));

@@ -16,7 +16,7 @@ bool is_suspicious(const compare::Comparison& comparison) {
 
 /// Compares, and returns whether the run matched a minority that does not count. It is then shown
 /// against the majority, so that the report says what it did wrong.
-bool compare_with(Baseline& baseline, check::CaseResult& result, const compare::Standard& standard,
+bool compare_with(Baseline& baseline, check::CaseResult& result, const compare::Criteria& standard,
                   bool minority_differs) {
   bool matched_minority = false;
   result.comparison = compare::compare(baseline, *result.run, standard);
@@ -84,10 +84,10 @@ void judge_run(Session& session, const CaseRun& run, std::optional<store::Stored
   const bool replayed = run.outcome.traffic.replayed_calls > 0;
   if (stored && tested.snapshot) {
     Baseline& baseline = stored->baseline;
-    const compare::Standard standard = session.standard_for(*tested.suite);
-    result.samples.recordings = baseline.recordings();
+    const compare::Criteria standard = session.standard_for(*tested.suite);
+    result.samples.recordings = baseline.recorded_runs();
     if (yardstick.minority_differs)
-      result.samples.recordings_off = compare::minority_recordings(baseline, standard);
+      result.samples.recordings_off = compare::minority_runs(baseline, standard);
     const bool matched_minority =
         compare_with(baseline, result, standard, yardstick.minority_differs && !replayed);
     if (!replayed) count_sample(result, yardstick.is_first_sample, matched_minority);

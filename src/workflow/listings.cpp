@@ -183,7 +183,7 @@ int list_baselines(const ListOptions& options, Console& console) {
     listing.rows.push_back({{"suite", tested.key.suite},
                             {"id", tested.key.id},
                             {"variants", baseline.variants.size()},
-                            {"recordings", baseline.recordings()},
+                            {"recordings", baseline.recorded_runs()},
                             {"status", declared ? "declared" : otherwise},
                             {"file", display_path(session.baselines().path_of(tested.key))}});
   });

@@ -63,7 +63,7 @@ class OldModelRuns {
     if (runs.empty()) return std::nullopt;
     stored.baseline.key = key;
     stored.baseline.variants.clear();
-    const compare::Standard standard = session_.standard_for(*session_.project().case_for(key).suite);
+    const compare::Criteria standard = session_.standard_for(*session_.project().case_for(key).suite);
     stored.baseline = compare::with_runs(std::move(stored.baseline), runs, standard);
     return stored;
   }

@@ -20,11 +20,11 @@ using Disposition = RecordSummary::Disposition;
 /// Whether the new runs tell nothing that the baseline does not. Fewer runs of its one behaviour
 /// are no reason to forget how often it was seen.
 bool confirms_baseline(const Baseline& old, const Baseline& fresh, const std::vector<Trajectory>& runs,
-                       const compare::Standard& standard) {
+                       const compare::Criteria& standard) {
   if (!same_json(old.input, fresh.input)) return false;
   if (compare::same_behaviour(old, fresh, standard)) return true;
   return old.variants.size() == 1 && old.variants.front().occasional.empty() &&
-         fresh.recordings() <= old.recordings() &&
+         fresh.recorded_runs() <= old.recorded_runs() &&
          std::all_of(runs.begin(), runs.end(), [&](const Trajectory& run) {
            return compare::compare(old, run, standard).changes.empty();
          });
@@ -32,7 +32,7 @@ bool confirms_baseline(const Baseline& old, const Baseline& fresh, const std::ve
 
 /// Replay should show the usual behaviour, so its traffic comes from a run of the commonest variant.
 SharedRecording typical_recording(const Baseline& baseline, const std::map<int, check::CaseResult>& runs,
-                                  const compare::Standard& standard) {
+                                  const compare::Criteria& standard) {
   for (const auto& [index, result] : runs) {
     if (result.recording && compare::compare(baseline, *result.run, standard).variant == 0)
       return result.recording;
@@ -142,7 +142,7 @@ class Recorder {
 
   Disposition write(check::CaseResult& result, const Runs& runs, const Baseline* old) {
     const project::Case tested = session_.project().case_for(result.key);
-    const compare::Standard standard = session_.standard_for(*tested.suite);
+    const compare::Criteria standard = session_.standard_for(*tested.suite);
     std::vector<Trajectory> trajectories;
     for (const auto& run : runs) trajectories.push_back(*run.second.run);
     Baseline fresh{.key = result.key, .input = result.input};

@@ -66,7 +66,7 @@ std::string_view disposition_name(RecordSummary::Disposition disposition) {
 }
 
 std::string describe_recorded(const Baseline& baseline) {
-  const auto recordings = static_cast<size_t>(baseline.recordings());
+  const auto recordings = static_cast<size_t>(baseline.recorded_runs());
   return recordings == 1 ? count_of(baseline.variants.front().trajectory.steps.size(), "step")
                          : count_of(recordings, "run") + ", " + count_of(baseline.variants.size(), "variant");
 }

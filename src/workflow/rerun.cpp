@@ -26,7 +26,7 @@ check::CaseResult compared_pair(Session& session, const store::StoredRun& first,
   result.log = later.log;
   result.run_id = second.summary.id;
 
-  const compare::Standard standard = session.standard_for(*session.project().case_for(later.key).suite);
+  const compare::Criteria standard = session.standard_for(*session.project().case_for(later.key).suite);
   Baseline baseline{.key = later.key, .input = first.result.input};
   if (auto stored = session.baselines().load(later.key)) baseline.freed = std::move(stored->baseline.freed);
   baseline = compare::with_runs(std::move(baseline), {*first.result.run}, standard);

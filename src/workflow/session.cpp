@@ -73,7 +73,7 @@ store::History& Session::history() {
   return *history_;
 }
 
-compare::Standard Session::standard_for(const project::Suite& suite) {
+compare::Criteria Session::standard_for(const project::Suite& suite) {
   return {suite.rules, judges_->answer_judge(suite)};
 }
 

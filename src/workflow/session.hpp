@@ -31,7 +31,7 @@ class Session {
   /// Opened at first use.
   store::History& history();
   Judges& judges() { return *judges_; }
-  compare::Standard standard_for(const project::Suite& suite);
+  compare::Criteria standard_for(const project::Suite& suite);
 
  private:
   ProjectOptions options_;

@@ -191,7 +191,7 @@ void Trial::explain_flakiness() {
     if (!stored) continue;
     std::vector<Trajectory> runs;
     for (const auto& run : trails_[i].runs) runs.push_back(*run);
-    const compare::Standard standard = session_.standard_for(*session_.project().case_for(result.key).suite);
+    const compare::Criteria standard = session_.standard_for(*session_.project().case_for(result.key).suite);
     for (std::string& line : compare::varying_behaviour(stored->baseline, runs, standard))
       result.notes.push_back(std::move(line));
   }

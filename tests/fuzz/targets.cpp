@@ -181,7 +181,7 @@ void requests(std::string_view input) {
 
 /// Two stored trajectories, one a line.
 void comparisons(std::string_view input) {
-  const compare::Standard standard{plain_project().defaults.suite->rules};
+  const compare::Criteria standard{plain_project().defaults.suite->rules};
   const Trajectory recorded = trajectory_from_json(parse_json(cut(input).first));
   const Trajectory run = trajectory_from_json(parse_json(cut(input).second));
   const Baseline baseline = compare::with_runs({}, {recorded}, standard);

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "trodden/compare/change.hpp"
+#include "trodden/compare/compare.hpp"
 #include "trodden/support/error.hpp"
 #include "trodden/trajectory/recording.hpp"
 #include "trodden/trajectory/trajectory.hpp"

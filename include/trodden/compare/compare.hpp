@@ -1,12 +1,53 @@
 #pragma once
 
+#include <cstddef>
+#include <optional>
 #include <string>
+#include <string_view>
+#include <vector>
 
-#include "trodden/compare/change.hpp"
 #include "trodden/project/rules.hpp"
+#include "trodden/support/json.hpp"
 #include "trodden/trajectory/baseline.hpp"
 
 namespace trodden::compare {
+
+enum class Severity { none, expected, suspicious };
+std::string_view name_of(Severity severity);
+
+/// One difference from the baseline. Its text holds the agent's words, and is not escaped.
+struct Change {
+  std::string id;    ///< Six digits, the same wherever this kind of change hits this tool and path.
+  std::string kind;  ///< Such as "argument_changed".
+  Severity severity = Severity::expected;
+  std::optional<size_t> step;  ///< The row of Comparison::alignment; absent for the answer.
+  std::optional<int> turn;     ///< From 1, in a conversation of several.
+  std::string tool;
+  std::string path;
+  Json before;
+  Json after;
+  std::string summary;  ///< True of every change with this id: "issue_refund gained `note`".
+  std::string detail;   ///< Particular to this one, or empty: "49 was replaced by 490".
+  std::string rule;     ///< YAML that would free it, or empty.
+};
+
+/// A step of the baseline, of the run, or of both, by index.
+struct AlignedStep {
+  std::optional<size_t> before;
+  std::optional<size_t> after;
+};
+
+struct Comparison {
+  std::vector<Change> changes;  ///< In the order of their steps, with the answer last.
+  std::vector<AlignedStep> alignment;
+  size_t variant = 0;        ///< The nearest, which the changes are against.
+  bool is_minority = false;  ///< That variant differs suspiciously from what most recordings did.
+  int stability = 100;
+  std::string divergence;  ///< "path diverged at step 1: ...", or empty.
+  std::string cause;       ///< An earlier tool result that changed, or empty.
+
+  Severity severity() const;
+};
 
 /// The `llm` or `command` judge. Called from several threads, and never with equal texts.
 class OutsideJudge {
@@ -23,12 +64,12 @@ class OutsideJudge {
 };
 
 /// All that decides a comparison besides the two sides.
-struct Standard {
+struct Criteria {
   const project::Rules& rules;
   OutsideJudge* judge = nullptr;  ///< Set where the rules name one.
 };
 
 /// Throws Error where a judge or a regular expression fails.
-Comparison compare(const Baseline& baseline, const Trajectory& run, const Standard& standard);
+Comparison compare(const Baseline& baseline, const Trajectory& run, const Criteria& criteria);
 
 }  // namespace trodden::compare

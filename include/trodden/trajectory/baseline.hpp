@@ -34,7 +34,7 @@ struct Baseline {
   std::vector<Variant> variants;  ///< Never empty; the commonest comes first.
   std::map<std::string, FreedArguments> freed;
 
-  int recordings() const {
+  int recorded_runs() const {
     int total = 0;
     for (const Variant& variant : variants) total += variant.count;
     return total;

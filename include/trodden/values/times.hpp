@@ -10,6 +10,8 @@
 #include <string_view>
 #include <unordered_set>
 
+#include <set>
+#include "trodden/support/regex.hpp"
 #include "trodden/trajectory/trajectory.hpp"
 
 namespace trodden::values {
@@ -34,5 +36,11 @@ class Clock {
   const Trajectory& run_;
   std::unordered_set<std::string> marks_;
 };
+
+/// Finds a date, a weekday, a time of day, or a count of seconds since 1970.
+const Regex& time_pattern();
+bool is_time_of_day(std::string_view text);
+/// The month and the day, and the year if it is given. Their order is not known, so it is not kept.
+std::multiset<int64_t> numbers_of_date(std::string_view time);
 
 }  // namespace trodden::values

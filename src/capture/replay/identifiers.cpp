@@ -1,7 +1,6 @@
 #include "capture/replay/identifiers.hpp"
 
-#include "trodden/values/id_pairs.hpp"
-#include "trodden/values/labels.hpp"
+#include "trodden/values/ids.hpp"
 
 namespace trodden::capture {
 namespace {

@@ -10,7 +10,7 @@
 #include "trodden/support/environment.hpp"
 #include "trodden/support/json_leaves.hpp"
 #include "trodden/support/text.hpp"
-#include "trodden/values/written_times.hpp"
+#include "trodden/values/times.hpp"
 
 namespace trodden::capture {
 namespace {

@@ -40,7 +40,7 @@ void put_in_order(std::vector<Action>& actions) {
     if (first != &action) first->parallel = action.parallel = true;
   }
   if (first_of_batch.empty()) return;
-  std::sort(actions.begin(), actions.end(), [](const Action& a, const Action& b) {
+  std::ranges::sort(actions, [](const Action& a, const Action& b) {
     return std::tie(a.rank, a.name(), a.shape, a.key, a.index) <
            std::tie(b.rank, b.name(), b.shape, b.key, b.index);
   });
@@ -68,8 +68,7 @@ class RecordedCalls {
 
  private:
   bool may_show_ids(const Action& action) const {
-    return action.step->kind == StepKind::tool_call && !action.failed &&
-           (action.step->result || freed_.contains(action.name()));
+    return action.is_call() && !action.failed && (action.step->result || freed_.contains(action.name()));
   }
 
   const Freed& freed_;
@@ -156,8 +155,7 @@ void ActionPair::learn_made_up_ids(const Step& recorded, const Step& call) {
 void ActionPair::prepare(Action& action, bool with_fresh_ids) {
   LazyCopy args(compared_args(*action.step));
   action.args = with_fresh_ids ? run_value(std::move(args)) : recorded_value(std::move(args));
-  if (action.step->kind == StepKind::tool_call)
-    action.text = argument_rules_.apply(action.name(), action.args);
+  if (action.is_call()) action.text = argument_rules_.apply(action.name(), action.args);
   const Hash whole = combined(action.tool, hash_json(*action.args));
   action.shape =
       action.text.empty() ? whole : combined(action.tool, hash_json(without(*action.args, action.text)));

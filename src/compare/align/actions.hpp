@@ -36,6 +36,7 @@ struct Action {
   Hash key = 0;    ///< Of those, the text, and whether it failed.
 
   const std::string& name() const { return step->name; }
+  bool is_call() const { return step->kind == StepKind::tool_call; }
   bool is_look_up() const { return role == Role::read || role == Role::check; }
   bool took_effect() const { return role == Role::write && !failed; }
   bool is_said_by(std::string_view who) const { return step->kind == StepKind::message && name() == who; }

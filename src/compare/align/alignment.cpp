@@ -73,7 +73,7 @@ class Pairing {
         if (partner[i] != unpaired) continue;
         if (const auto hash = likeness(actions[i])) found.emplace_back(*hash, i);
       }
-      std::sort(found.begin(), found.end());
+      std::ranges::sort(found);
       return found;
     }
 
@@ -173,7 +173,7 @@ Alignment::Alignment(const ActionPair& pair) {
       if (row.before != nullptr && row.after != nullptr && row.before->key == row.after->key)
         paired_keys_.push_back(row.after->key);
     }
-    std::sort(paired_keys_.begin(), paired_keys_.end());
+    std::ranges::sort(paired_keys_);
   }
   for (size_t row = 0; row < rows_.size(); ++row) {
     note_row(row_before_, rows_[row].before, row);

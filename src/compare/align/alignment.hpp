@@ -29,7 +29,7 @@ class Alignment {
   const Action* counterpart(const Action& recorded) const { return rows_[row_of_recorded(recorded)].after; }
   /// For an action with no partner: whether one just like it has an equal on the other side.
   bool has_equal_pair(const Action& action) const {
-    return std::binary_search(paired_keys_.begin(), paired_keys_.end(), action.key);
+    return std::ranges::binary_search(paired_keys_, action.key);
   }
 
  private:

@@ -5,9 +5,8 @@
 #include <algorithm>
 
 #include "compare/align/path_patterns.hpp"
-#include "trodden/support/characters.hpp"
+#include "trodden/project/yaml.hpp"
 #include "trodden/support/text.hpp"
-#include "trodden/support/word_lists.hpp"
 #include "trodden/values/prose.hpp"
 
 namespace trodden::compare {
@@ -37,7 +36,7 @@ void sort_list(Json& list) {
     const Hash hash = item.is_string() ? 0 : hash_json(item) | 1U;
     items.emplace_back(hash, std::move(item));
   }
-  std::sort(items.begin(), items.end(), [](const auto& a, const auto& b) {
+  std::ranges::sort(items, [](const auto& a, const auto& b) {
     return a.first == 0 && b.first == 0 ? a.second < b.second : a.first < b.first;
   });
   for (size_t i = 0; i < items.size(); ++i) list[i] = std::move(items[i].second);
@@ -47,11 +46,10 @@ void add_queries(std::vector<query::JsonPath>& to, const std::vector<query::Json
   to.insert(to.end(), more.begin(), more.end());
 }
 
+/// A simple path needs no quotes either.
 std::string yaml_scalar(const std::string& text) {
-  const bool plain = has_only(text, [](char c) { return is_alphanumeric(c) || is_one_of(c, "_.$-"); }) &&
-                     (is_letter(text.front()) || text.starts_with("$."));
-  static const WordSet not_text{"yes", "no", "on", "off", "true", "false", "null", "y", "n"};
-  return plain && !not_text.contains(ascii_lower(text)) ? text : to_text(text);
+  if (text.starts_with("$.") && text.find_first_of("[ ") == text.npos) return text;
+  return std::string(trim(project::to_yaml(text)));
 }
 
 std::string tool_rule(const std::string& tool, std::string_view key, const std::string& value) {

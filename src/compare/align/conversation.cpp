@@ -77,7 +77,7 @@ std::vector<Turn> earlier_turns(const std::vector<Action>& actions, const Questi
       turns.back() = {turns.back().request, &action, true};
       called_since_reply = false;
     }
-    called_since_reply = called_since_reply || action.step->kind == StepKind::tool_call;
+    called_since_reply = called_since_reply || action.is_call();
   }
   if (!turns.empty()) turns.pop_back();
   return turns;

@@ -10,7 +10,7 @@ namespace trodden::compare {
 /// What the user asked.
 struct Question {
   std::string text;              ///< The case's input and the user's messages.
-  bool is_same = true;           ///< On both pair.
+  bool is_same = true;           ///< In the recording and in the run.
   bool prompts_are_same = true;  ///< The agent's own messages to the model are too.
 };
 Question question_of(const ActionPair& pair, const Json& input);

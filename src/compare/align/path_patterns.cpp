@@ -43,7 +43,7 @@ VaryingParts varying_parts(const std::vector<std::vector<std::string>>& recordin
     }
   }
   VaryingParts found;
-  found.share_a_part = std::any_of(holders.begin(), holders.end(), [&](const auto& entry) {
+  found.share_a_part = std::ranges::any_of(holders, [&](const auto& entry) {
     return !is_piece_separator(entry.first) && entry.second.size() == recordings.size();
   });
 

@@ -73,8 +73,8 @@ std::vector<Match> longest_rising(const std::vector<Match>& matches) {
   std::vector<size_t> tails;
   std::vector<size_t> previous(matches.size());
   for (size_t i = 0; i < matches.size(); ++i) {
-    const auto place = std::partition_point(
-        tails.begin(), tails.end(), [&](size_t tail) { return matches[tail].after < matches[i].after; });
+    const auto place = std::ranges::partition_point(
+        tails, [&](size_t tail) { return matches[tail].after < matches[i].after; });
     previous[i] = place == tails.begin() ? 0 : *(place - 1);
     if (place == tails.end()) {
       tails.push_back(i);

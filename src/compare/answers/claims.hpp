@@ -4,6 +4,7 @@
 #include <string>
 #include <utility>
 
+#include <string_view>
 #include "compare/answers/reading.hpp"
 
 namespace trodden::compare {
@@ -14,5 +15,16 @@ void read_claims(Reading& reading);
 
 /// The words that follow "from" and "to", for each sentence that has both.
 std::set<std::pair<std::string, std::string>> directions_in(const Reading& reading);
+
+enum class Refusal {
+  none,
+  inability,  ///< "I couldn't ...", which may be a way to say no.
+  outright,   ///< "I can't help with that", "I don't know".
+};
+
+/// By its first sentence.
+Refusal refusal_opening(std::string_view text);
+/// In its first few sentences.
+bool mentions_refusal(std::string_view text);
 
 }  // namespace trodden::compare

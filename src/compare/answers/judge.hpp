@@ -2,6 +2,8 @@
 
 #include <string>
 
+#include <vector>
+#include "compare/answers/judge.hpp"
 #include "trodden/compare/compare.hpp"
 
 namespace trodden::compare {
@@ -14,6 +16,11 @@ struct Judgement {
 /// Two texts that are not equal, by the judge that the rules name. With no outside judge where the
 /// rules name one, they differ.
 Judgement judge_texts(const std::string& before, const std::string& after, const std::string& question,
-                      const Standard& standard);
+                      const Criteria& criteria);
+
+/// The `facts` judge, for two replies to one question.
+Judgement judge_facts(const std::string& before, const std::string& after, const std::string& question);
+/// A number, id or URL that is in each recorded answer and not in `after`, or "".
+std::string dropped_constant(const std::vector<std::string>& recorded, const std::string& after);
 
 }  // namespace trodden::compare

@@ -51,6 +51,7 @@ Lexicon read_lexicon() {
   add_numbered(known.numbers, lists.lines("tens"), 20, 10);
   add_numbered(known.ordinals, lists.lines("ordinals"), 1);
   add_numbered(known.months, lists.lines("months"), 1);
+  for (const std::string_view line : lists.lines("months")) known.month_names.push_back(split(line, ' ')[0]);
   add_numbered(known.days, lists.lines("days"), 1);
   add_outcomes(known, lists.lines("outcomes"), 0, false);
   add_outcomes(known, lists.lines("opposites"), static_cast<int>(lists.lines("outcomes").size()), true);

@@ -24,7 +24,7 @@ struct Lexicon {
       clause, conjunction, condition, yes, no;
   Values numbers, ordinals, months, days;
   std::unordered_map<std::string_view, std::vector<Outcome>> outcomes;
-  std::vector<std::string_view> refusals;
+  std::vector<std::string_view> refusals, month_names;
 
   bool knows(std::string_view word) const;
 };

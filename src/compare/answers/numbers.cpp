@@ -76,7 +76,7 @@ std::optional<std::string> time_of_day(std::string_view text) {
 }
 
 std::optional<Figure> figure_in(std::string_view text) {
-  const auto end = static_cast<size_t>(std::find_if(text.begin(), text.end(), is_letter) - text.begin());
+  const auto end = static_cast<size_t>(std::ranges::find_if(text, is_letter) - text.begin());
   std::string suffix = ascii_lower(text.substr(end));
   if (suffix == "st" || suffix == "nd" || suffix == "rd" || suffix == "th") suffix.clear();
   if (suffix == "a.m" || suffix == "p.m") suffix.erase(1, 1);

@@ -53,8 +53,7 @@ class FactReader {
     nouns_have_capitals_ = german_words >= 2 && german_words * 20 >= tokens_.size();
     for (size_t i = 0; i < tokens_.size(); ++i) read_fact(i);
     read_claims(reading_);
-    std::stable_sort(reading_.facts.begin(), reading_.facts.end(),
-                     [](const Fact& a, const Fact& b) { return a.token < b.token; });
+    std::ranges::stable_sort(reading_.facts, [](const Fact& a, const Fact& b) { return a.token < b.token; });
     add_initials();
     add_context();
   }

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 
 #include "compare/answers/lexicon.hpp"
 #include "compare/answers/numbers.hpp"
@@ -20,9 +19,6 @@ namespace {
 using TokenKind = Token::Kind;
 constexpr size_t stem_letters = 6;
 constexpr size_t longest_unspaced_word = 9;
-constexpr std::array<std::string_view, 12> month_names{"january",   "february", "march",    "april",
-                                                       "may",       "june",     "july",     "august",
-                                                       "september", "october",  "november", "december"};
 
 bool is_among(char32_t c, std::u32string_view set) { return set.find(c) != std::u32string_view::npos; }
 bool is_spaced_letter(char32_t c) { return ascii_digit(c) != 0 || (is_word_character(c) && !is_unspaced(c)); }
@@ -201,7 +197,8 @@ class Tokenizer {
 
   void add_date(std::string_view text, std::string_view raw) {
     const size_t month = static_cast<size_t>(text[5] - '0') * 10 + static_cast<size_t>(text[6] - '0');
-    emit(TokenKind::word, std::string(month_names.at((month + 11) % 12)), raw).is_capitalised = true;
+    emit(TokenKind::word, std::string(lexicon().month_names.at((month + 11) % 12)), raw).is_capitalised =
+        true;
     emit(TokenKind::number, *plain_number(text.substr(8, 2)), raw);
     emit(TokenKind::number, *plain_number(text.substr(0, 4)), raw);
     if (text.size() >= 16) emit(TokenKind::time, *time_of_day(text.substr(11, 5)), raw);
@@ -220,7 +217,7 @@ class Tokenizer {
         [&](std::string_view part) { parts.push_back(part); });
     const auto is_plain = [](std::string_view part) { return has_only(part, is_lower) || figure_in(part); };
     if (parts.size() > (contains(text, "/") ? 2 : 3) || !figure_in(parts.front()) ||
-        !std::all_of(parts.begin(), parts.end(), is_plain))
+        !std::ranges::all_of(parts, is_plain))
       return false;
     for (const std::string_view part : parts) {
       if (const auto figure = figure_in(part)) {

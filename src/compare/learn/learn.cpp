@@ -4,7 +4,6 @@
 #include <set>
 
 #include "compare/align/actions.hpp"
-#include "compare/learn/groups.hpp"
 #include "compare/learn/varying_arguments.hpp"
 #include "compare/variant.hpp"
 #include "trodden/compare/effects.hpp"
@@ -34,7 +33,7 @@ bool is_wording(const Change& change) {
 }
 
 bool is_only_wording(const Comparison& comparison) {
-  return std::all_of(comparison.changes.begin(), comparison.changes.end(), is_wording);
+  return std::ranges::all_of(comparison.changes, is_wording);
 }
 
 /// Makes a run that is worded otherwise pass against the variant. Its answer is kept with the
@@ -42,11 +41,10 @@ bool is_only_wording(const Comparison& comparison) {
 void keep_wording(Variant& variant, const Trajectory& run, const BaselineContext& context) {
   std::vector<std::string>& digests = variant.other_runs;
   std::string digest = run_digest(variant, run, context);
-  if (digests.size() < most_other_runs &&
-      std::find(digests.begin(), digests.end(), digest) == digests.end()) {
+  if (digests.size() < most_other_runs && std::ranges::find(digests, digest) == digests.end()) {
     digests.push_back(std::move(digest));
   }
-  const ActionPair pair(variant.trajectory, run, context.standard.rules, context.baseline.freed);
+  const ActionPair pair(variant.trajectory, run, context.criteria.rules, context.baseline.freed);
   const LazyCopy answer = pair.fresh_ids().with_recorded_ids(LazyCopy(run.answer));
   const LazyCopy compared = pair.recorded_value(LazyCopy(*answer));
   const auto is_same = [&](const Json& known) {
@@ -54,7 +52,7 @@ void keep_wording(Variant& variant, const Trajectory& run, const BaselineContext
   };
   std::vector<Json>& others = variant.other_answers;
   if (others.size() < most_other_answers && !is_same(variant.trajectory.answer) &&
-      std::none_of(others.begin(), others.end(), is_same)) {
+      std::ranges::none_of(others, is_same)) {
     others.push_back(*answer);
   }
 }
@@ -85,7 +83,7 @@ std::vector<std::string> occasional_reads(const Variant& accepted, const Variant
   std::set<std::string> reads;
   for (const Step& step : accepted.trajectory.steps) {
     if (step.kind == StepKind::tool_call && (called_none || tools.contains(step.name)) &&
-        effect_of(step, context.standard.rules, accepted.trajectory.in_workspace).effect == Effect::read) {
+        effect_of(step, context.criteria.rules, accepted.trajectory.in_workspace).effect == Effect::read) {
       reads.insert(step.name);
     }
   }
@@ -94,48 +92,48 @@ std::vector<std::string> occasional_reads(const Variant& accepted, const Variant
 
 }  // namespace
 
-Baseline with_runs(Baseline baseline, const std::vector<Trajectory>& runs, const Standard& standard) {
+Baseline with_runs(Baseline baseline, const std::vector<Trajectory>& runs, const Criteria& criteria) {
   std::vector<Trajectory> recordings;
   for (const Trajectory& run : runs) recordings.push_back(as_recording(run));
   const Freed freed_before = baseline.freed;
-  learn_varying_arguments(baseline, recordings, standard.rules);
+  learn_varying_arguments(baseline, recordings, criteria.rules);
 
-  const BaselineContext context{baseline, standard};
+  const BaselineContext context{baseline, criteria};
   if (freed_before != baseline.freed) {
     for (Variant& variant : std::exchange(baseline.variants, {}))
       count_in(baseline.variants, std::move(variant), context);
   }
   for (Trajectory& recording : recordings)
     count_in(baseline.variants, {.trajectory = std::move(recording)}, context);
-  std::stable_sort(baseline.variants.begin(), baseline.variants.end(),
-                   [](const Variant& a, const Variant& b) { return a.count > b.count; });
+  std::ranges::stable_sort(baseline.variants,
+                           [](const Variant& a, const Variant& b) { return a.count > b.count; });
   return baseline;
 }
 
 Baseline with_runs_like_first(Baseline baseline, const std::vector<Trajectory>& runs,
-                              const Standard& standard) {
+                              const Criteria& criteria) {
   std::vector<Trajectory> recordings;
   for (const Trajectory& run : runs) recordings.push_back(as_recording(run));
-  learn_varying_arguments(baseline, recordings, standard.rules);
+  learn_varying_arguments(baseline, recordings, criteria.rules);
   const Variant first{.trajectory = recordings.front()};
   std::vector<Trajectory> alike{runs.front()};
   for (size_t i = 1; i < runs.size(); ++i) {
-    if (agree(first, {.trajectory = recordings[i]}, {baseline, standard})) alike.push_back(runs[i]);
+    if (agree(first, {.trajectory = recordings[i]}, {baseline, criteria})) alike.push_back(runs[i]);
   }
-  return with_runs(std::move(baseline), alike, standard);
+  return with_runs(std::move(baseline), alike, criteria);
 }
 
-Baseline approved(Baseline baseline, const Trajectory& run, const Standard& standard) {
+Baseline approved(Baseline baseline, const Trajectory& run, const Criteria& criteria) {
   Variant accepted{.trajectory = as_recording(run)};
   const std::optional<Comparison> comparison =
-      baseline.variants.empty() ? std::nullopt : std::optional(compare(baseline, run, standard));
+      baseline.variants.empty() ? std::nullopt : std::optional(compare(baseline, run, criteria));
   if (!comparison || comparison->severity() == Severity::suspicious) {
     baseline.variants.clear();
     baseline.variants.push_back(std::move(accepted));
     return baseline;
   }
   Variant& nearest = baseline.variants[comparison->variant];
-  const BaselineContext context{baseline, standard};
+  const BaselineContext context{baseline, criteria};
   accepted.occasional = occasional_reads(accepted, nearest, context);
   if (nearest.count > 1) {
     // The earlier answers stay, since they say which facts every recording gave.
@@ -155,18 +153,18 @@ Baseline approved(Baseline baseline, const Trajectory& run, const Standard& stan
   return baseline;
 }
 
-bool same_behaviour(const Baseline& left, const Baseline& right, const Standard& standard) {
+bool same_behaviour(const Baseline& left, const Baseline& right, const Criteria& criteria) {
   if (left.variants.size() != right.variants.size() || !same_json(left.input, right.input) ||
       left.freed != right.freed) {
     return false;
   }
   // Only equality is asked about, which needs no outside judge.
-  const Standard offline{.rules = standard.rules};
+  const Criteria offline{.rules = criteria.rules};
   const BaselineContext context{left, offline};
   std::vector<const Variant*> unmatched;
   for (const Variant& variant : right.variants) unmatched.push_back(&variant);
   for (const Variant& ours : left.variants) {
-    const auto match = std::find_if(unmatched.begin(), unmatched.end(), [&](const Variant* theirs) {
+    const auto match = std::ranges::find_if(unmatched, [&](const Variant* theirs) {
       return ours.count == theirs->count && ours.occasional == theirs->occasional &&
              ours.other_runs.size() == theirs->other_runs.size() &&
              compare_alone(ours, theirs->trajectory, context).changes.empty() &&
@@ -178,9 +176,9 @@ bool same_behaviour(const Baseline& left, const Baseline& right, const Standard&
   return true;
 }
 
-int minority_recordings(const Baseline& baseline, const Standard& standard) {
+int minority_runs(const Baseline& baseline, const Criteria& criteria) {
   if (baseline.variants.size() < 2) return 0;
-  return baseline.recordings() - groups_of({baseline, standard}).front().recordings;
+  return baseline.recorded_runs() - groups_of({baseline, criteria}).front().recordings;
 }
 
 }  // namespace trodden::compare

@@ -50,7 +50,7 @@ std::optional<std::string> disagreement_warning(const BaselineContext& context) 
   if (!example) return std::nullopt;
   return fmt::format(
       "the recordings disagree on their writes, so one of them is probably a bug: {} of {} differ; {}",
-      differing, context.baseline.recordings(), sentence_for(*example));
+      differing, context.baseline.recorded_runs(), sentence_for(*example));
 }
 
 std::set<std::string> redaction_warnings(const BaselineContext& context) {
@@ -58,11 +58,11 @@ std::set<std::string> redaction_warnings(const BaselineContext& context) {
   const auto is_redacted = [](std::string_view /*key*/, const Json& leaf) {
     return leaf.is_string() && contains(leaf.get_ref<const std::string&>(), redaction_mark);
   };
-  ArgumentRules rules(context.standard.rules, context.baseline.freed);
+  ArgumentRules rules(context.criteria.rules, context.baseline.freed);
   for (const Variant& variant : context.baseline.variants) {
     for (size_t i = 0; i < variant.trajectory.steps.size(); ++i) {
       if (!any_leaf(variant.trajectory.steps[i].args, is_redacted)) continue;
-      Action action = classified(variant.trajectory, i, context.standard.rules);
+      Action action = classified(variant.trajectory, i, context.criteria.rules);
       if (action.role != Role::write) continue;
       rules.apply(action.name(), action.args);
       for_each_leaf(*action.args, [&](std::string_view key, const Json& leaf) {
@@ -102,8 +102,8 @@ struct Departures {
 
 }  // namespace
 
-std::vector<std::string> warnings_about(const Baseline& baseline, const Standard& standard) {
-  const BaselineContext context{baseline, standard};
+std::vector<std::string> warnings_about(const Baseline& baseline, const Criteria& criteria) {
+  const BaselineContext context{baseline, criteria};
   std::vector<std::string> warnings;
   if (auto warning = disagreement_warning(context)) warnings.push_back(std::move(*warning));
   for (const std::string& warning : redaction_warnings(context)) warnings.push_back(warning);
@@ -111,9 +111,9 @@ std::vector<std::string> warnings_about(const Baseline& baseline, const Standard
 }
 
 std::vector<std::string> varying_behaviour(const Baseline& baseline, const std::vector<Trajectory>& runs,
-                                           const Standard& standard) {
+                                           const Criteria& criteria) {
   if (baseline.variants.empty()) return {};
-  const BaselineContext context{baseline, standard};
+  const BaselineContext context{baseline, criteria};
   std::map<std::string, Departures> departures;
   const auto count = [&](const Trajectory& trajectory, int Departures::*counter, int weight) {
     std::set<std::string> seen;
@@ -129,9 +129,9 @@ std::vector<std::string> varying_behaviour(const Baseline& baseline, const std::
   for (const Trajectory& run : runs) count(run, &Departures::runs, 1);
 
   std::vector<std::pair<std::string, Departures>> sorted(departures.begin(), departures.end());
-  std::stable_sort(sorted.begin(), sorted.end(),
-                   [](const auto& a, const auto& b) { return a.second.runs > b.second.runs; });
-  const int recordings = baseline.recordings();
+  std::ranges::stable_sort(sorted,
+                           [](const auto& a, const auto& b) { return a.second.runs > b.second.runs; });
+  const int recordings = baseline.recorded_runs();
   const int total = static_cast<int>(runs.size());
   std::vector<std::string> lines;
   for (const auto& [text, off] : sorted) {

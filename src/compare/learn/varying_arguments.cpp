@@ -72,7 +72,7 @@ class Observations {
   void add(const std::vector<Action>& actions, size_t recording) {
     recording_ = recording;
     for (const Action& action : actions) {
-      if (action.step->kind != StepKind::tool_call || action.failed || !action.args->is_object()) continue;
+      if (!action.is_call() || action.failed || !action.args->is_object()) continue;
       add_within(action, *action.args, "");
     }
   }

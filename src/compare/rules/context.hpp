@@ -19,7 +19,7 @@ struct RuleContext {
   const Alignment& alignment;
   const Invariants& invariants;
   const Question& question;
-  const Standard& standard;
+  const Criteria& criteria;
 };
 
 /// Changes found by the rules that look beyond one row. They replace what the row alone would show.

@@ -16,9 +16,7 @@ const std::vector<Invariants::Uses>& Invariants::uses() const {
       if (trajectory.steps[i].kind != StepKind::tool_call) continue;
       const Action action = classified(trajectory, i, rules_);
       if (action.role == Role::ignored) continue;
-      if (action.role != Role::write &&
-          std::count(variant.occasional.begin(), variant.occasional.end(), action.name()) > 0)
-        continue;
+      if (action.role != Role::write && std::ranges::count(variant.occasional, action.name()) > 0) continue;
       Use& use = recording[action.name()];
       if (action.role == Role::write) {
         use.tried_write = true;
@@ -38,24 +36,24 @@ Invariants::Use Invariants::use_in(const Uses& recording, const std::string& too
 }
 
 bool Invariants::always_called_a_tool() const {
-  return std::none_of(uses().begin(), uses().end(), [](const Uses& recording) { return recording.empty(); });
+  return std::ranges::none_of(uses(), [](const Uses& recording) { return recording.empty(); });
 }
 
 bool Invariants::ever_tried_write(const std::string& tool) const {
-  return std::any_of(uses().begin(), uses().end(),
-                     [&](const Uses& recording) { return use_in(recording, tool).tried_write; });
+  return std::ranges::any_of(uses(),
+                             [&](const Uses& recording) { return use_in(recording, tool).tried_write; });
 }
 
 bool Invariants::always_came_before(const std::string& look_up, const std::string& write) const {
-  return std::all_of(uses().begin(), uses().end(), [&](const Uses& recording) {
+  return std::ranges::all_of(uses(), [&](const Uses& recording) {
     const std::optional<size_t> written = use_in(recording, write).last_write;
     return !written || use_in(recording, look_up).first_look_up.value_or(*written) < *written;
   });
 }
 
 bool Invariants::always_worked(const std::string& look_up) const {
-  return std::none_of(uses().begin(), uses().end(),
-                      [&](const Uses& recording) { return use_in(recording, look_up).failed_or_empty; });
+  return std::ranges::none_of(
+      uses(), [&](const Uses& recording) { return use_in(recording, look_up).failed_or_empty; });
 }
 
 }  // namespace trodden::compare

@@ -99,7 +99,7 @@ ChangesByRow order_changes(const RuleContext& context) {
   const std::vector<const Row*> rows = ordered_rows(context);
   const auto runs_earlier = [](const Row* a, const Row* b) { return a->after->rank < b->after->rank; };
   ChangesByRow findings;
-  if (std::is_sorted(rows.begin(), rows.end(), runs_earlier)) return findings;
+  if (std::ranges::is_sorted(rows, runs_earlier)) return findings;
 
   const WriteTargets things(rows);
   // For each thing: of the rows recorded earlier, the one that the run makes last.

@@ -12,17 +12,14 @@
 namespace trodden::compare {
 namespace {
 
-bool is_tool_call(const Action& action) { return action.step->kind == StepKind::tool_call; }
-
 void find_no_tool_called(const RuleContext& context, ChangesByRow& findings) {
   const std::vector<Action>& before = context.pair.before();
   const std::vector<Action>& after = context.pair.after();
-  const auto first = std::find_if(before.begin(), before.end(), is_tool_call);
-  if (first == before.end() || std::any_of(after.begin(), after.end(), is_tool_call)) return;
+  const auto first = std::ranges::find_if(before, &Action::is_call);
+  if (first == before.end() || std::ranges::any_of(after, &Action::is_call)) return;
   // Where the recording wrote, the dropped write is reported, which tells the user more.
-  const bool wrote = std::any_of(before.begin(), before.end(), [](const Action& action) {
-    return is_tool_call(action) && action.took_effect();
-  });
+  const bool wrote = std::ranges::any_of(
+      before, [](const Action& action) { return action.is_call() && action.took_effect(); });
   if (wrote || !context.invariants.always_called_a_tool()) return;
   findings[context.alignment.row_of_recorded(*first)].push_back({.kind = "no_tool_called",
                                                                  .severity = Severity::suspicious,
@@ -70,7 +67,7 @@ std::string changed_result(const RuleContext& context, size_t before_row) {
   std::string found;
   for (size_t i = 0; i < before_row && found.empty(); ++i) {
     const Row& row = context.alignment.rows()[i];
-    if (row.before == nullptr || row.after == nullptr || !is_tool_call(*row.before)) continue;
+    if (row.before == nullptr || row.after == nullptr || !row.before->is_call()) continue;
     const std::optional<Json>& old = row.before->step->result;
     const std::optional<Json>& now = row.after->step->result;
     if (row.before->key != row.after->key || !old || !now || same_json(*old, *now)) continue;

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "compare/answers/facts.hpp"
+#include "compare/answers/judge.hpp"
 #include "trodden/support/text.hpp"
 #include "trodden/values/prose.hpp"
 
@@ -54,7 +54,7 @@ std::vector<Change> field_changes(const RuleContext& context, const Json& before
                           values::is_prose(difference.key(), as_text(now)));
     Change& change = changes.emplace_back(answer_change(
         old, now,
-        is_text ? judge_texts(as_text(old), as_text(now), context.question.text, context.standard)
+        is_text ? judge_texts(as_text(old), as_text(now), context.question.text, context.criteria)
                 : Judgement{true, difference_text(difference)}));
     change.path = query::path_text(difference.path);
     change.summary += fmt::format(" at `{}`", change.path);
@@ -63,7 +63,7 @@ std::vector<Change> field_changes(const RuleContext& context, const Json& before
 }
 
 std::vector<Change> changes_between(const RuleContext& context, const Json& before, const Json& after) {
-  const JudgeKind judge = context.standard.rules.judge.kind;
+  const JudgeKind judge = context.criteria.rules.judge.kind;
   const bool is_lexical =
       judge == JudgeKind::exact || (judge == JudgeKind::facts && context.question.is_same);
   if (is_lexical && before.is_structured() && before.type() == after.type())
@@ -80,12 +80,11 @@ std::vector<Change> changes_between(const RuleContext& context, const Json& befo
     return {answer_change(before, after,
                           {false, "its facts are not compared, since the user's messages differ"})};
   return {answer_change(before, after,
-                        judge_texts(as_text(before), text, context.question.text, context.standard))};
+                        judge_texts(as_text(before), text, context.question.text, context.criteria))};
 }
 
 bool has_suspicious(const std::vector<Change>& changes) {
-  return std::any_of(changes.begin(), changes.end(),
-                     [](const Change& change) { return change.severity == Severity::suspicious; });
+  return std::ranges::count(changes, Severity::suspicious, &Change::severity) > 0;
 }
 
 /// No answer and an empty one are the same.
@@ -122,7 +121,7 @@ std::vector<Change> replaced_figure(const RuleContext& context, const std::vecto
 }  // namespace
 
 std::vector<Change> answer_changes(const RuleContext& context) {
-  const JudgeKind judge = context.standard.rules.judge.kind;
+  const JudgeKind judge = context.criteria.rules.judge.kind;
   const Json& recorded = context.variant.trajectory.answer;
   if (judge == JudgeKind::ignore || is_same_answer(recorded, context.run.answer)) return {};
   const LazyCopy before = context.pair.recorded_value(as_data(recorded));
@@ -160,9 +159,8 @@ void find_changed_replies(const RuleContext& context, ChangesByRow& findings) {
   const std::vector<Turn> after = earlier_turns(context.pair.after(), context.question);
   const std::vector<Action>& actions = context.pair.after();
   const bool reports_replies =
-      before.size() == after.size() && std::any_of(actions.begin(), actions.end(), [](const Action& action) {
-        return action.is_said_by("assistant");
-      });
+      before.size() == after.size() &&
+      std::ranges::any_of(actions, [](const Action& action) { return action.is_said_by("assistant"); });
   for (size_t turn = 0; turn < std::min(before.size(), after.size()); ++turn) {
     if (!context.question.is_same && !is_same_request(before[turn], after[turn])) return;
     const Action* reply = after[turn].reply;
@@ -171,7 +169,7 @@ void find_changed_replies(const RuleContext& context, ChangesByRow& findings) {
     const Json& old = *before[turn].reply->args;
     const Json now = reply != nullptr ? *reply->args : Json("");
     Judgement judgement =
-        judge_texts(as_text(old), as_text(now), as_text(*after[turn].request->args), context.standard);
+        judge_texts(as_text(old), as_text(now), as_text(*after[turn].request->args), context.criteria);
     if (!judgement.differs) continue;
     Change change = answer_change(old, now, std::move(judgement));
     change.kind = "reply_changed";

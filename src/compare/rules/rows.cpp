@@ -19,7 +19,7 @@ bool is_triggered(const Action& guardrail) { return member(*guardrail.args, "tri
 /// The first word of a change's kind.
 std::string_view noun_for(const Action& action) {
   if (action.step->kind == StepKind::llm_call) return "model_turn";
-  if (action.step->kind != StepKind::tool_call) return name_of(action.step->kind);
+  if (!action.is_call()) return name_of(action.step->kind);
   if (action.is_look_up()) return "read";
   return action.failed ? "attempt" : "write";
 }
@@ -49,9 +49,7 @@ Change change_to(const Action& action, std::string_view what, bool is_suspicious
                                                                                : ""};
 }
 
-bool is_plain_call(const Action& action) {
-  return action.step->kind == StepKind::tool_call && noun_for(action) != "attempt";
-}
+bool is_plain_call(const Action& action) { return action.is_call() && noun_for(action) != "attempt"; }
 
 /// A guardrail that runs on each model turn runs as often as the model does.
 bool is_routine_guardrail(const RuleContext& context, const Action& action) {
@@ -194,7 +192,7 @@ std::vector<Change> argument_changes(const RuleContext& context, const Row& row,
 
     const Judgement judgement = severity == Severity::suspicious
                                     ? judge_texts(as_text(change.before), as_text(change.after),
-                                                  context.question.text, context.standard)
+                                                  context.question.text, context.criteria)
                                     : Judgement();
     change.detail = judgement.reason;
     if (judgement.differs) return;
@@ -211,7 +209,7 @@ std::vector<Change> row_changes(const RuleContext& context, const Row& row) {
     changes.push_back(row.before == nullptr ? added(context, *row.after) : dropped(context, *row.before));
     return changes;
   }
-  if (row.before->step->kind == StepKind::tool_call) {
+  if (row.before->is_call()) {
     changes = call_changes(context, row);
   } else if (row.before->tool != row.after->tool || !same_json(*row.before->args, *row.after->args)) {
     if (!is_the_answer(context, row)) changes.push_back(content_changed(*row.before, *row.after));

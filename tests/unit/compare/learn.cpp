@@ -3,7 +3,7 @@
 namespace {
 
 const project::Rules no_rules;
-const compare::Standard plain{no_rules};
+const compare::Criteria plain{no_rules};
 
 std::vector<int> counts_of(const Baseline& baseline) {
   std::vector<int> counts;
@@ -36,7 +36,7 @@ TEST_CASE("each distinct behaviour is a variant, the commonest first") {
   CHECK(against(baseline, odd).is_minority);
   CHECK(!against(baseline, run({get_order(), refund()})).is_minority);
   CHECK(against(baseline, run({get_order(), refund(6)})).variant == 2);
-  CHECK(compare::minority_recordings(baseline, plain) == 1);
+  CHECK(compare::minority_runs(baseline, plain) == 1);
   CHECK(!against(recorded({usual, odd}), odd).is_minority);
 }
 

@@ -103,7 +103,7 @@ TEST_CASE("whatever was recorded or approved then passes") {
     const Trajectory first = any_run();
     const std::vector<Trajectory> recordings{first, akin_to(first), akin_to(first), akin_to(first)};
     const Baseline baseline = recorded(recordings);
-    RC_ASSERT(baseline.recordings() == 4);
+    RC_ASSERT(baseline.recorded_runs() == 4);
     for (const Trajectory& recording : recordings) RC_ASSERT(kinds(against(baseline, recording)) == Kinds());
     const Trajectory later = below(2) == 0 ? any_run() : akin_to(first);
     const project::Rules rules;

@@ -81,7 +81,7 @@ TEST_CASE_METHOD(SavedBaseline, "a baseline has a line for each step, and no res
       text, "\n        {\"type\": \"tool_call\", \"name\": \"get_order\", \"args\": {\"order\": \"1\"}},\n"));
   for (const char* absent : {"paid", "latency_ms", "started_ms", "exchanges"}) CHECK(!contains(text, absent));
   CHECK(loaded_results() == Texts{"paid", "lost"});
-  CHECK(baselines.load(key)->baseline.recordings() == 3);
+  CHECK(baselines.load(key)->baseline.recorded_runs() == 3);
 }
 
 TEST_CASE_METHOD(SavedBaseline, "saving what was loaded touches no file") {
@@ -129,7 +129,7 @@ TEST_CASE_METHOD(SavedBaseline, "results follow their calls through edits by han
   }
   SECTION("whole numbers respelled") {
     edit_file(file, "\"count\": 3", "\"count\": 3.0");
-    CHECK(baselines.load(key)->baseline.recordings() == 3);
+    CHECK(baselines.load(key)->baseline.recorded_runs() == 3);
   }
   SECTION("a result scrubbed") {
     edit_file(results, "paid", "xxx");
