@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "trodden/check/assertions.hpp"
+#include "trodden/check/value_tests.hpp"
 
 // Each add_ function appends the failures of one kind of assertion.
 namespace trodden::check {
@@ -13,13 +14,6 @@ using Failures = std::vector<Failure>;
 
 Failure assertion_failure(std::string rule, std::string message, Json expected, Json actual,
                           std::optional<size_t> step = std::nullopt);
-/// Short JSON text, for a message.
-std::string brief_text(const Json& value);
-/// Equal as JSON, whatever the Unicode normal form.
-bool equal_values(const Json& left, const Json& right);
-/// The values that the test's path selects, where they do not pass it.
-std::optional<Json> values_failing(const project::ValueTest& test, const Json& root);
-bool has_arguments(const Json& arguments, const Json& wanted);
 std::vector<std::string> tools_called(const Trajectory& run);
 
 void add_trace_failures(const project::TraceAssertions& trace, const Trajectory& run, Failures& failures);

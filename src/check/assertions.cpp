@@ -3,44 +3,12 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <algorithm>
-#include <set>
-
 #include "check/assertion_kinds.hpp"
 #include "trodden/project/checks.hpp"
 #include "trodden/support/text.hpp"
-#include "trodden/support/unicode.hpp"
 
 namespace trodden::check {
 namespace {
-
-bool mock_answers(const Json& mock, const Json& arguments) {
-  if (mock.is_array()) {
-    return std::any_of(mock.begin(), mock.end(),
-                       [&](const Json& one) { return mock_answers(one, arguments); });
-  }
-  if (!mock.is_object() || !has_arguments(arguments, member(mock, "match_args"))) return false;
-  const Json& exact = member(mock, "args_equals");
-  if (!exact.is_null() && !equal_values(arguments, exact)) return false;
-  const std::vector<project::ValueTest> tests = project::value_tests_of(member(mock, "args_jsonpath"));
-  return std::none_of(tests.begin(), tests.end(), [&](const project::ValueTest& test) {
-    return values_failing(test, arguments).has_value();
-  });
-}
-
-void add_mock_failures(const Json& mocks, const Trajectory& run, Failures& failures) {
-  std::set<std::string> reported;
-  for (size_t i = 0; i < run.steps.size(); ++i) {
-    const Step& step = run.steps[i];
-    if (step.kind != StepKind::tool_call || step.mocked) continue;
-    const Json& offered = member(mocks, step.name);
-    if (mock_answers(offered, step.args) || !reported.insert(step.name).second) continue;
-    const std::string message =
-        offered.is_null() ? fmt::format("{} was called, and has no mock", step.name)
-                          : fmt::format("no mock of {} matches {}", step.name, brief_text(step.args));
-    failures.push_back({"mock", "mock_mode", message, offered, step.args, i});
-  }
-}
 
 void add_command_failures(const project::Checks& checks, const Evidence& evidence, Failures& failures) {
   if (evidence.commands.size() < checks.commands.size()) {
@@ -87,8 +55,6 @@ Failure assertion_failure(std::string rule, std::string message, Json expected, 
   return {"assertion", std::move(rule), std::move(message), std::move(expected), std::move(actual), step};
 }
 
-std::string brief_text(const Json& value) { return abbreviated(to_text(value), 120); }
-
 std::vector<Failure> failures_in_trajectory(const project::Case& tested, const Trajectory& run,
                                             const Redactor& redactor) {
   Failures failures;
@@ -105,9 +71,7 @@ std::vector<Failure> failures_of(const project::Case& tested, const Evidence& ev
   add_output_failures(checks.output, evidence, failures);
   add_regression_failures(checks, evidence, failures);
   add_command_failures(checks, evidence, failures);
-  if (tested.mock_mode == project::MockMode::required) {
-    add_mock_failures(evidence.mocks.is_null() ? tested.mocks : evidence.mocks, evidence.run, failures);
-  }
+  failures.insert(failures.end(), evidence.mock_failures.begin(), evidence.mock_failures.end());
   add_budget_failures(tested, evidence, failures);
   // A judge costs money, and cannot save a case that has failed.
   if (failures.empty()) add_rubric_failures(tested, evidence, failures);

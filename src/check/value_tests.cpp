@@ -1,6 +1,7 @@
+#include "trodden/check/value_tests.hpp"
+
 #include <algorithm>
 
-#include "check/assertion_kinds.hpp"
 #include "trodden/support/unicode.hpp"
 
 namespace trodden::check {
@@ -46,5 +47,7 @@ std::optional<Json> values_failing(const project::ValueTest& test, const Json& r
   for (const query::Node& node : nodes) values->push_back(*node.value);
   return values;
 }
+
+std::string brief_text(const Json& value) { return abbreviated(to_text(value), 120); }
 
 }  // namespace trodden::check

@@ -98,15 +98,9 @@ void forgive_usage_drift(CaseResult& result) {
   result.verdict = verdict_of(result, result.baseline_digest.empty());
 }
 
-bool tells_of_refusal(std::string_view text) {
-  // As the Python and Node packages word it.
-  return contains(text, "was not run: no mock matches");
-}
-
 std::optional<size_t> refused_call(const Trajectory& run) {
   for (size_t i = 0; i < run.steps.size(); ++i) {
-    const Step& step = run.steps[i];
-    if (!step.mocked && step.error && tells_of_refusal(*step.error)) return i;
+    if (run.steps[i].refused) return i;
   }
   return std::nullopt;
 }

@@ -5,6 +5,7 @@
 #include "trodden/check/bundle.hpp"
 #include "trodden/check/verdict.hpp"
 #include "trodden/compare/learn.hpp"
+#include "trodden/mocks/failures.hpp"
 #include "workflow/judges.hpp"
 
 namespace trodden::workflow {
@@ -55,22 +56,6 @@ void relate_recordings(const Session& session, check::CaseResult& result, const 
   }
 }
 
-/// An agent may catch a refusal and go on, and then only a snapshot would show it.
-void fail_on_refused_call(check::CaseResult& result) {
-  const std::optional<size_t> step = check::refused_call(*result.run);
-  if (!step || !result.failures.empty() || is_suspicious(result.comparison)) return;
-  const Step& call = result.run->steps[*step];
-  result.failures.push_back({"mock", "mock_mode",
-                             call.name + " has no recorded result for this call: record it with --real-tools",
-                             nullptr, call.args, step});
-}
-
-/// The package's refusal ended the agent, so what matters is the call, and not the crash.
-bool ended_on_refused_call(const check::CaseResult& result, const std::string& cause) {
-  return check::refused_call(*result.run) &&
-         (check::tells_of_refusal(cause) || check::tells_of_refusal(result.log));
-}
-
 /// What may become a baseline must not set the time that live runs are held to.
 void forget_latency(check::CaseResult& result) {
   Trajectory run = *result.run;
@@ -102,18 +87,21 @@ void judge_run(Session& session, const CaseRun& run, std::optional<store::Stored
 
   const Trajectory* reference =
       !stored && yardstick.will_be_stored ? result.run.get() : result.accepted.get();
-  result.failures = check::failures_of(tested, {.run = *result.run,
-                                                .accepted = reference,
-                                                .commands = run.outcome.commands,
-                                                .mocks = run.mocks,
-                                                .replayed = replayed,
-                                                .judge = session.judges().rubric_judge(tested),
-                                                .redactor = &session.redactor()});
+  result.failures =
+      check::failures_of(tested, {.run = *result.run,
+                                  .accepted = reference,
+                                  .commands = run.outcome.commands,
+                                  .mock_failures = mocks::failures_of(tested, run.mocks, *result.run),
+                                  .replayed = replayed,
+                                  .judge = session.judges().rubric_judge(tested),
+                                  .redactor = &session.redactor()});
   if (tested.suite->bundle) {
     for (check::Failure& failure : check::contract_failures(tested, *result.run, session.redactor()))
       result.failures.push_back(std::move(failure));
   }
-  fail_on_refused_call(result);
+  if (result.failures.empty() && !is_suspicious(result.comparison)) {
+    if (auto refusal = mocks::refusal_failure(*result.run)) result.failures.push_back(std::move(*refusal));
+  }
   result.verdict = check::verdict_of(result, !stored && tested.snapshot && !tested.suite->bundle);
   result.passes = result.verdict <= check::Verdict::new_case ? 1 : 0;
   if (replayed) forget_latency(result);
@@ -154,7 +142,7 @@ check::CaseResult assess(Session& session, CaseRun run, const Yardstick& yardsti
   const capture::TrafficSummary& traffic = run.outcome.traffic;
   if (traffic.stale) return without_judgement(std::move(result), check::Verdict::stale, *traffic.stale);
   if (const auto& cause = traffic.error ? traffic.error : run.outcome.error) {
-    if (traffic.error || !ended_on_refused_call(result, *cause))
+    if (traffic.error || !mocks::stopped_at_refusal(*result.run))
       return without_judgement(std::move(result), check::Verdict::error, *cause);
     result.notes.emplace_back("The agent stopped at the call that had no mock.");
   }

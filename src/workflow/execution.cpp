@@ -5,13 +5,26 @@
 #include <algorithm>
 
 #include "trodden/check/prices.hpp"
+#include "trodden/mocks/offer.hpp"
 #include "trodden/support/interrupt.hpp"
 #include "trodden/support/parallel.hpp"
 #include "workflow/bundle_run.hpp"
-#include "workflow/mocks.hpp"
 
 namespace trodden::workflow {
 namespace {
+
+/// Offers the recorded results of one case, or with no `key`, of every case.
+void offer_mocks(runner::Request& request, const project::Case& tested, const store::BaselineStore& baselines,
+                 const CaseKey* key) {
+  mocks::Offer offer(tested);
+  if (offer.needs_baselines()) {
+    for (const CaseKey& offered : key != nullptr ? std::vector{*key} : baselines.keys()) {
+      if (const auto stored = baselines.load(offered)) offer.add(stored->baseline);
+    }
+  }
+  request.mocks = offer.mocks();
+  request.effects = offer.effects();
+}
 
 /// How far reading a script's events may get ahead of judging them.
 constexpr size_t waiting_event_bytes = size_t{256} << 10;
@@ -106,7 +119,7 @@ void Execution::run_declared(const Round& round, runner::Runner& runner, const O
     require_agent(*tested.suite);
     runner::Request request{.model = round.model};
     request.may_skip_model = may_skip_model(tested, round);
-    offer_mocks(request, tested, session_.baselines());
+    offer_mocks(request, tested, session_.baselines(), &tested.key);
     Batch& batch = tested.suite->bundle ? bundles : agents;
     for (int i = 0; i < runs; ++i) {
       request.run = runs_started_[tested.key]++;
@@ -119,9 +132,9 @@ void Execution::run_declared(const Round& round, runner::Runner& runner, const O
 
   const auto finish = [&](const Batch& batch, size_t index, runner::Outcome outcome) {
     const runner::Job& job = batch.jobs[index];
-    const Json& mocks = job.request.mocks.is_null() ? job.tested->mocks : job.request.mocks;
     charge(*job.tested, outcome);
-    deliver({*job.tested, batch.positions[index], job.request.run, std::move(outcome), mocks}, on_run);
+    deliver({*job.tested, batch.positions[index], job.request.run, std::move(outcome), job.request.mocks},
+            on_run);
   };
   runner.run(agents.jobs, jobs(),
              [&](size_t index, runner::Outcome outcome) { finish(agents, index, std::move(outcome)); });
@@ -154,7 +167,7 @@ void Execution::run_script(const Round& round, runner::Runner& runner, const OnR
   if (script_runs_ == 0 && options_.selection.is_filtered() && round.mode != capture::Mode::replay)
     console_.inform("A script runs whole: the cases that are not selected run too, and are not judged.");
   runner::Request request{.model = round.model};
-  offer_mocks_to_script(request, session_.project().defaults, session_.baselines());
+  offer_mocks(request, session_.project().defaults, session_.baselines(), nullptr);
   // A script cannot be asked for one case, so it runs whole and the others are let go.
   for (int time = 0; time < times && !was_cut_short(); ++time) {
     request.run = script_runs_++;

@@ -33,13 +33,13 @@ struct Evidence {
   const Trajectory& run;
   const Trajectory* accepted = nullptr;  ///< The nearest variant, where there is a baseline.
   const std::vector<CommandOutcome>& commands;
-  Json mocks;             ///< As they were offered to the agent.
+  std::vector<Failure> mock_failures;
   bool replayed = false;  ///< Then the latency means nothing.
   RubricJudge* judge = nullptr;
   const Redactor* redactor = nullptr;  ///< The one that the run went through.
 };
 
-/// Every assertion, budget and mock rule of the case that does not hold.
+/// Every assertion and budget of the case that does not hold, and the mock failures, all redacted.
 std::vector<Failure> failures_of(const project::Case& tested, const Evidence& evidence);
 /// Only the assertions on the trace and the output, which need nothing but the run.
 std::vector<Failure> failures_in_trajectory(const project::Case& tested, const Trajectory& run,

@@ -61,7 +61,5 @@ std::vector<ChangeGroup> group_changes(const RunResult& run);
 /// The first step whose tool was kept from running for want of a mock. Its error is not the tool's, so the
 /// run is no baseline.
 std::optional<size_t> refused_call(const Trajectory& run);
-/// Whether an error or a log quotes such a refusal.
-bool tells_of_refusal(std::string_view text);
 
 }  // namespace trodden::check

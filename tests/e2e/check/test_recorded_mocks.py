@@ -110,3 +110,19 @@ def test_a_refusal_that_ends_the_agent_shows_the_changed_call(shop, settings, co
     assert "amount: 10 → 11" in shop.trodden("run", env={"EXTRA": "1"}, code=code).out
     shop.trodden("approve")
     assert shop.files() == before
+
+
+@pytest.mark.parametrize(
+    ("fields", "after", "verdict"),
+    [
+        ({"refused": True, "error": "nein"}, [], "FAILED"),
+        ({"refused": True, "error": "nein"}, [{"type": "llm_call", "model": "m"}], "ERROR"),
+        ({"error": "refund was not run: no mock matches this call"}, [], "ERROR"),
+    ],
+)
+def test_a_field_and_no_wording_says_that_a_crash_came_from_a_refusal(project, fields, after, verdict):
+    project.script("a", {"type": "tool_call", "name": "refund"} | fields, *after)
+    project.configure(
+        agent={"command": "cat events/a; exit 1"}, mock_mode="recorded", cases=[{"id": "a", "input": ""}]
+    )
+    assert project.trodden("run", "--json", code=None).verdicts == {"a": verdict}

@@ -1,5 +1,4 @@
 /** The request's mocks: which one answers a call, and whether a call with none may run. */
-import { isDeepStrictEqual } from "node:util";
 import { isRecord, toText } from "./values.js";
 
 export type Effect = "read" | "write" | "check" | "ignore";
@@ -90,25 +89,49 @@ function globMatches(glob: string, name: string): boolean {
 }
 
 function matches(mock: Mock, args: unknown): boolean {
-  if (mock.args_equals != null && !isDeepStrictEqual(mock.args_equals, args)) return false;
+  if (mock.args_equals != null && !equal(mock.args_equals, args)) return false;
   if (mock.args_jsonpath?.some((condition) => !holds(condition, args))) return false;
-  const wanted = mock.match_args ?? {};
-  if (mock.exact || !isRecord(wanted)) return isDeepStrictEqual(wanted, args);
-  return Object.entries(wanted).every(([name, value]) => isRecord(args) && isDeepStrictEqual(value, args[name]));
+  return mock.exact ? equal(mock.match_args, args) : hasMembers(args, mock.match_args ?? {});
 }
 
-/** One of AgentGuard's conditions on a plain path such as `$.items[0].id`. The binary sends no other. */
+/** Test the value at a plain path such as `$.items[0].id`. The binary sends no other kind of path. */
 function holds(condition: Condition, args: unknown): boolean {
   let value = args;
-  for (const key of condition.path.match(/[^$.[\]]+/g) ?? []) value = new Map(Object.entries(value ?? {})).get(key);
+  for (const [, name, index] of condition.path.matchAll(/\.([^.[]+)|\[(\d+)\]/g)) {
+    if (name) value = memberOf(value, name);
+    else value = Array.isArray(value) ? value[Number(index)] : undefined;
+  }
   if (value === undefined) return condition.exists === false;
   const number = typeof value === "number" ? value : NaN;
-  const hasLength = typeof value === "string" || (typeof value === "object" && value !== null);
   return (
     condition.exists !== false &&
-    (!("equals" in condition) || isDeepStrictEqual(condition.equals, value)) &&
+    (!("equals" in condition) || equal(condition.equals, value)) &&
     (condition.greater_than === undefined || number > condition.greater_than) &&
     (condition.less_than === undefined || number < condition.less_than) &&
-    (condition.length === undefined || (hasLength && Object.keys(value ?? {}).length === condition.length))
+    (condition.length === undefined || lengthOf(value) === condition.length)
   );
+}
+
+/** Text is as long as its code points, of which `String.length` counts some twice. */
+function lengthOf(value: unknown): number | undefined {
+  if (typeof value === "string") return [...value.normalize()].length;
+  return typeof value === "object" && value !== null ? Object.keys(value).length : undefined;
+}
+
+function memberOf(value: unknown, name: string): unknown {
+  return isRecord(value) && Object.hasOwn(value, name) ? value[name] : undefined;
+}
+
+function hasMembers(value: unknown, wanted: object): boolean {
+  return Object.entries(wanted).every(([name, member]) => equal(member, memberOf(value, name)));
+}
+
+/** JSON's equality, whatever the Unicode normal form. */
+function equal(left: unknown, right: unknown): boolean {
+  if (typeof left === "string" && typeof right === "string") return left.normalize() === right.normalize();
+  if (Array.isArray(left) && Array.isArray(right)) {
+    return left.length === right.length && left.every((item, index) => equal(item, right[index]));
+  }
+  if (isRecord(left) && isRecord(right)) return lengthOf(left) === lengthOf(right) && hasMembers(right, left);
+  return left === right;
 }

@@ -25,7 +25,8 @@ export function toolCall(name: string, args: object | string = {}, outcome: Tool
     if (handedOut >= 0) found.mocks.handedOut.splice(handedOut, 1);
     const error = outcome.error == null ? undefined : describe(outcome.error);
     const mocked = handedOut >= 0 || undefined;
-    found.emit("tool_call", { name, args, ...outcome, error, mocked });
+    const refused = outcome.error instanceof MockNotFoundError || undefined;
+    found.emit("tool_call", { name, args, ...outcome, error, mocked, refused });
   });
 }
 
@@ -48,7 +49,7 @@ export function tool<Args extends unknown[], Result>(
     const mock = found.mocks.take(name, args);
     const refusal = mock ? undefined : found.mocks.refusal(name, options.effect);
     const id = newId();
-    found.emit("tool_call", { name, args, id, effect: options.effect, mocked: mock && true });
+    found.emit("tool_call", { name, args, id, effect: options.effect, mocked: mock && true, refused: refusal && true });
 
     const answer = (): unknown => {
       if (!mock) throw refusal;

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from ._case import Case, elapsed_ms, new_id
-from ._mocks import Mock
+from ._mocks import Mock, MockNotFoundError
 from ._values import describe, to_json
 
 NO_RESULT: Any = object()
@@ -52,6 +52,11 @@ class ToolCall:
         return call
 
     @classmethod
+    def requests_of(cls, case: Case) -> list["ToolCall"]:
+        """The calls that a model has asked for, and that nothing is running."""
+        return [call for call in list(case.requested) if isinstance(call, cls)]
+
+    @classmethod
     def adopt(cls, case: Case, name: str, args: object) -> "ToolCall":
         """The call of this tool that an adapter has seen begin, or else a new one."""
         own = cls(case, name, args, adoptable=False)
@@ -68,7 +73,7 @@ class ToolCall:
         if not self.case.requested:
             return
         with _adoption:
-            requests = [call for call in list(self.case.requested) if self._carries_out(call)]
+            requests = [call for call in self.requests_of(self.case) if self._carries_out(call)]
             if not requests:
                 return
             request = max(requests, key=lambda call: (call.id == self.id, self._shared_arguments(call)))
@@ -146,6 +151,7 @@ class ToolCall:
             return
         with self.case.guard():
             outcome: dict[str, object] = {"result": result} if error is None else {"error": describe(error)}
+            outcome["refused"] = isinstance(error, MockNotFoundError) or None
             outcome["latency_ms"] = elapsed_ms(self._started) if latency_ms is None else latency_ms
             if self._announced:
                 self.case.emit("tool_result", id=self.id, **outcome)

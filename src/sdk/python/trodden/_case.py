@@ -6,15 +6,12 @@ import sys
 import threading
 import time
 from contextlib import suppress
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 from ._mocks import Mocks
 from ._outages import Outages
 from ._unread import refuse_unread
 from ._values import describe, to_json
-
-if TYPE_CHECKING:
-    from ._calls import ToolCall
 
 # What could not be set up for capture. Every case from then on may lack steps, so each of them fails.
 setup_faults: set[str] = set()
@@ -26,6 +23,12 @@ class Unfinished(Protocol):
     """A call that has begun. One that outlasts its case is reported as far as it got."""
 
     def finish(self) -> None: ...
+
+
+class Requested(Protocol):
+    """A call that a model asked for. One that nothing runs is reported with no result."""
+
+    def answer_request(self, case: "Case") -> None: ...
 
 
 def new_id() -> str:
@@ -57,8 +60,7 @@ class Case:
         self.started_ms = now_ms()
         self.held: list[bytes] = []
         self.unfinished: list[Unfinished] = []
-        # Calls that a model asked for, and that nothing is running.
-        self.requested: list[ToolCall] = []
+        self.requested: list[Requested] = []
         self.batches: dict[str, str] = {}
         # Threads that this case started, and that made calls while other cases were open.
         self.doubtful_threads: set[threading.Thread] = set()

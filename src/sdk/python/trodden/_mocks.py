@@ -4,6 +4,7 @@ import json
 import os
 import re
 import threading
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Mapping
 from fnmatch import fnmatchcase
@@ -84,18 +85,17 @@ def _matches(mock: Mock, args: object) -> bool:
         return False
     if not all(_holds(condition, args) for condition in mock.get("args_jsonpath") or ()):
         return False
-    wanted = mock.get("match_args")
+    wanted = mock.get("match_args", {})
     if mock.get("exact"):
-        return _equal(wanted or {}, args)
-    if not isinstance(wanted, dict) or not isinstance(args, dict):
-        return not wanted or wanted == args
-    return all(name in args and _equal(value, args[name]) for name, value in wanted.items())
+        return _equal(wanted, args)
+    given = args if isinstance(args, dict) else {}
+    return all(name in given and _equal(value, given[name]) for name, value in (wanted or {}).items())
 
 
 def _holds(condition: Mapping[str, Any], value: Any) -> bool:
-    """One of AgentGuard's conditions on a plain path such as ``$.items[0].id``. The binary sends no other."""
-    for name, index in re.findall(r"\.([\w-]+)|\[(\d+)\]", condition["path"]):
-        if isinstance(value, dict) and name in value:
+    """Test the value at a plain path such as ``$.items[0].id``. The binary sends no other kind of path."""
+    for name, index in re.findall(r"\.([^.\[]+)|\[(\d+)\]", condition["path"]):
+        if isinstance(value, dict) and name and name in value:
             value = value[name]
         elif isinstance(value, list) and index and int(index) < len(value):
             value = value[int(index)]
@@ -107,15 +107,19 @@ def _holds(condition: Mapping[str, Any], value: Any) -> bool:
         "equals": lambda wanted: _equal(wanted, value),
         "greater_than": lambda limit: is_number and value > limit,
         "less_than": lambda limit: is_number and value < limit,
-        "length": lambda length: isinstance(value, str | list | dict) and len(value) == length,
+        "length": lambda length: isinstance(value, str | list | dict) and len(_composed(value)) == length,
     }
     return all(test(condition[name]) for name, test in tests.items() if name in condition)
 
 
+def _composed(value: Any) -> Any:
+    return unicodedata.normalize("NFC", value) if isinstance(value, str) else value
+
+
 def _equal(left: object, right: object) -> bool:
-    """JSON's equality, in which true is not 1."""
+    """JSON's equality, in which true is not 1, whatever the Unicode normal form."""
     if isinstance(left, dict) and isinstance(right, dict):
         return left.keys() == right.keys() and all(_equal(value, right[name]) for name, value in left.items())
     if isinstance(left, list) and isinstance(right, list):
         return len(left) == len(right) and all(map(_equal, left, right))
-    return left == right and isinstance(left, bool) == isinstance(right, bool)
+    return _composed(left) == _composed(right) and isinstance(left, bool) == isinstance(right, bool)

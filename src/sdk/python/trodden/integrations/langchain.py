@@ -269,7 +269,7 @@ def _answer_requests(case: Case, messages: list[BaseMessage]) -> None:
             break
         if isinstance(message, ToolMessage):
             replies[message.tool_call_id] = message
-    for call in list(case.requested):
+    for call in ToolCall.requests_of(case):
         if reply := replies.get(call.id):
             call.answer_request(case, reply.content, error=reply.content if reply.status == "error" else None)
 
@@ -280,7 +280,7 @@ def _withdraw_structured_response(case: Case, outputs: object) -> None:
         update = output if isinstance(output, Mapping) else getattr(output, "update", None)
         if not isinstance(update, Mapping) or (response := update.get("structured_response")) is None:
             continue
-        for call in list(case.requested):
+        for call in ToolCall.requests_of(case):
             if call.name == type(response).__name__ or call.args == to_json(response):
                 call.withdraw_request(case)
 

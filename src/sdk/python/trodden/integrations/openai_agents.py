@@ -256,7 +256,7 @@ def _approved(state: Any, item: Any) -> object:
 def _report_rejections(case: Case, input: Any) -> None:
     """A call that a person turned down may get no span."""
     for item in () if isinstance(input, str | list) else input.get_interruptions():
-        for call in list(case.requested):
+        for call in ToolCall.requests_of(case):
             if call.id == item.call_id and _approved(input, item) is False:
                 call.answer_request(case, error="the call was not approved")
 

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "trodden/check/result.hpp"
+#include "trodden/project/project.hpp"
+
+namespace trodden::mocks {
+
+/// The calls of a run that break the case's mock rules. `offered` is Offer::mocks. Nothing is redacted.
+std::vector<check::Failure> failures_of(const project::Case& tested, const Json& offered,
+                                        const Trajectory& run);
+
+/// For a run that shows nothing else wrong, since an agent may catch a refusal and go on.
+std::optional<check::Failure> refusal_failure(const Trajectory& run);
+
+/// Whether the agent asked no model and said nothing after a refused call. Its crash is then the refusal's
+/// doing, and what matters is the call.
+bool stopped_at_refusal(const Trajectory& run);
+
+}  // namespace trodden::mocks
