@@ -16,7 +16,7 @@ namespace {
 constexpr size_t longest_quoted_error = 300;
 
 /// A status that says nothing about the request itself, and so is not worth replaying.
-bool is_passing_trouble(int status) {
+bool is_transient(int status) {
   return status >= 500 || status / 100 == 3 || status == 401 || status == 402 || status == 403 ||
          status == 408 || status == 429;
 }
@@ -30,7 +30,7 @@ std::string_view advice_for(int status, bool follows_replay) {
                         : "Check the model's name, the base URL and the request.";
 }
 
-/// The same for a reply that the gateway saw and for the agent's own report of it.
+/// Identifies a reply, so that one that the gateway saw and the agent also reports is counted once.
 std::string fingerprint_of(const providers::ModelTurn& turn) {
   std::string said;
   for (const providers::Part& part : turn.parts) {
@@ -85,7 +85,7 @@ std::optional<Exchange> CallLog::replay(Attempt& attempt) {
   attempt.exchange.waited_seconds = recorded->waited_seconds;
   attempt.replayed = true;
   replayer_->pair(*recorded, replayed_.emplace_back(attempt.exchange));
-  settle(attempt);
+  complete(attempt);
   return attempt.exchange;
 }
 
@@ -119,7 +119,7 @@ void CallLog::add_chunk(Attempt& attempt, Json chunk) {
 
 CallLog::Spend CallLog::end_stream(Attempt& attempt, StreamEnd end) {
   const std::lock_guard lock(mutex_);
-  return attempt.state == Attempt::State::open ? settle_stream(attempt, end) : std::nullopt;
+  return attempt.state == Attempt::State::open ? complete_stream(attempt, end) : std::nullopt;
 }
 
 CallLog::Spend CallLog::end_whole(Attempt& attempt, int status, const std::string& content_type,
@@ -134,11 +134,11 @@ CallLog::Spend CallLog::end_whole(Attempt& attempt, int status, const std::strin
   } else if (Json& reply = stored["json"]; reply.is_array()) {
     // Gemini streams one JSON array, unless it is asked for events.
     attempt.chunks = std::move(reply.get_ref<Json::array_t&>());
-    return settle_stream(attempt, StreamEnd::closed);
+    return complete_stream(attempt, StreamEnd::closed);
   } else {
     exchange.response = reply.is_object() ? std::move(reply) : Json(body);
   }
-  return settle(attempt);
+  return complete(attempt);
 }
 
 void CallLog::fail(Attempt& attempt, const std::string& failure) {
@@ -153,31 +153,31 @@ void CallLog::fail_case(const std::string& failure) {
   if (!finished_ && !summary_.error) summary_.error = failure;
 }
 
-CallLog::Spend CallLog::settle_stream(Attempt& attempt, StreamEnd end) {
+CallLog::Spend CallLog::complete_stream(Attempt& attempt, StreamEnd end) {
   Exchange& exchange = attempt.exchange;
   const std::vector<Json> chunks = std::exchange(attempt.chunks, {});
-  providers::Assembly assembly;
+  providers::AssembledStream stream;
   try {
-    if (!chunks.empty()) assembly = providers::assemble_stream(*exchange.request.format, chunks);
+    if (!chunks.empty()) stream = providers::assemble_stream(*exchange.request.format, chunks);
   } catch (const Error& error) {
-    assembly.error = error.what();
+    stream.error = error.what();
   }
-  const bool complete = assembly.complete || end == StreamEnd::marked_done;
-  if (assembly.error || (!complete && end != StreamEnd::agent_left)) {
+  const bool whole = stream.complete || end == StreamEnd::marked_done;
+  if (stream.error || (!whole && end != StreamEnd::agent_left)) {
     attempt.state = Attempt::State::failed;
-    attempt.failure = assembly.error ? "the model's stream ended in an error: " + *assembly.error
-                                     : "the model's stream was cut before its last event";
+    attempt.failure = stream.error ? "the model's stream ended in an error: " + *stream.error
+                                   : "the model's stream was cut before its last event";
     attempt.failure += "\nTry again, or use --replay.";
     return std::nullopt;
   }
-  exchange.abandoned = !complete;
-  if (complete || (!chunks.empty() && assembly.response.contains(exchange.request.format->reply_key))) {
-    exchange.response = std::move(assembly.response);
+  exchange.abandoned = !whole;
+  if (whole || (!chunks.empty() && stream.response.contains(exchange.request.format->reply_key))) {
+    exchange.response = std::move(stream.response);
   }
-  return settle(attempt);
+  return complete(attempt);
 }
 
-CallLog::Spend CallLog::settle(Attempt& attempt) {
+CallLog::Spend CallLog::complete(Attempt& attempt) {
   Exchange& exchange = attempt.exchange;
   if (!attempt.replayed) {
     const auto elapsed = std::chrono::steady_clock::now() - attempt.started;
@@ -185,13 +185,13 @@ CallLog::Spend CallLog::settle(Attempt& attempt) {
     exchange.waited_seconds = static_cast<int>(std::chrono::ceil<std::chrono::seconds>(elapsed).count());
   }
   attempt.state = Attempt::State::failed;
-  const bool trouble = is_passing_trouble(exchange.status);
-  if (trouble || (exchange.request.format != nullptr && !exchange.is_reply())) {
+  const bool transient = is_transient(exchange.status);
+  if (transient || (exchange.request.format != nullptr && !exchange.is_reply())) {
     const Json& said = member(exchange.response, exchange.response.contains("json") ? "json" : "text");
     attempt.failure = fmt::format("the provider answered {}: {}\n{}", exchange.status,
                                   abbreviated(redacted(providers::error_message(said)), longest_quoted_error),
                                   advice_for(exchange.status, !attempt.replayed && !replayed_.empty()));
-    if (trouble) return std::nullopt;
+    if (transient) return std::nullopt;
   }
   providers::ModelTurn turn;
   try {
@@ -260,7 +260,7 @@ std::vector<Json> CallLog::take_events() {
 }
 
 /// A failure is forgiven where the same request came again, and a refusal where a later request succeeded.
-void CallLog::settle_leftovers() {
+void CallLog::judge_failed_attempts() {
   const auto succeeded = [](const Attempt& attempt) {
     return attempt.failure.empty() && attempt.exchange.is_reply();
   };
@@ -293,9 +293,9 @@ TrafficSummary CallLog::finish() {
   const std::lock_guard lock(mutex_);
   finished_ = true;
   for (Attempt& attempt : attempts_) {
-    if (attempt.state == Attempt::State::open) settle_stream(attempt, StreamEnd::agent_left);
+    if (attempt.state == Attempt::State::open) complete_stream(attempt, StreamEnd::agent_left);
   }
-  settle_leftovers();
+  judge_failed_attempts();
   for (const Attempt* attempt : kept_) ++(attempt->replayed ? summary_.replayed_calls : summary_.live_calls);
   if (summary_.stale && summary_.error == summary_.stale) summary_.error.reset();
   if (summary_.error) summary_.error = redacted(*summary_.error);

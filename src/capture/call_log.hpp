@@ -55,7 +55,7 @@ class CallLog {
   Spend end_stream(Attempt& attempt, StreamEnd end);
   Spend end_whole(Attempt& attempt, int status, const std::string& content_type, std::string_view body);
   void fail(Attempt& attempt, const std::string& failure);
-  /// For what no retry can mend.
+  /// Makes the case an error, even if a retry succeeds.
   void fail_case(const std::string& failure);
 
   Spend add_reported(const Json& event);
@@ -64,10 +64,10 @@ class CallLog {
 
  private:
   Error stale(const std::string& message);
-  Spend settle(Attempt& attempt);
-  Spend settle_stream(Attempt& attempt, StreamEnd end);
+  Spend complete(Attempt& attempt);
+  Spend complete_stream(Attempt& attempt, StreamEnd end);
   void transcribe(const Attempt& attempt);
-  void settle_leftovers();
+  void judge_failed_attempts();
   std::string redacted(std::string_view text) const;
   void redact(Json& value) const;
   ModelRequest redacted(ModelRequest request);

@@ -13,12 +13,12 @@ void read_reported_response(const providers::WireFormat& format, const Json& res
     reported.turn = providers::read_turn(format, response);
     return;
   }
-  const providers::Assembly assembly =
+  const providers::AssembledStream stream =
       providers::assemble_stream(format, response.get_ref<const Json::array_t&>());
-  if (assembly.error || !assembly.complete) {
-    reported.error = assembly.error.value_or("the stream ended before its last event");
+  if (stream.error || !stream.complete) {
+    reported.error = stream.error.value_or("the stream ended before its last event");
   } else {
-    reported.turn = providers::read_turn(format, assembly.response);
+    reported.turn = providers::read_turn(format, stream.response);
   }
 }
 

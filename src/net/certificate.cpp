@@ -39,7 +39,7 @@ bool sign_for_loopback(X509& certificate, EVP_PKEY& key) {
 
 }  // namespace
 
-LoopbackIdentity new_loopback_identity() {
+LoopbackCertificate new_loopback_certificate() {
   const Owned<EVP_PKEY> key(EVP_EC_gen("P-256"), EVP_PKEY_free);
   const Owned<X509> certificate(X509_new(), X509_free);
   const Owned<BIO> pem(BIO_new(BIO_s_mem()), BIO_vfree);

@@ -7,11 +7,11 @@
 namespace trodden::net {
 
 /// A new certificate that is good for 127.0.0.1 alone. Its key never leaves the context.
-struct LoopbackIdentity {
+struct LoopbackCertificate {
   TlsContext context;
-  std::string certificate;  ///< As PEM.
+  std::string pem;
 };
 
-LoopbackIdentity new_loopback_identity();
+LoopbackCertificate new_loopback_certificate();
 
 }  // namespace trodden::net

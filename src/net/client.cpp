@@ -1,6 +1,7 @@
 #include "trodden/net/client.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <cstdlib>
 #include <ctime>
@@ -9,8 +10,8 @@
 #include <optional>
 
 #include "net/connection.hpp"
+#include "net/http1.hpp"
 #include "net/url.hpp"
-#include "net/wire.hpp"
 
 namespace trodden::net {
 namespace {
@@ -20,7 +21,7 @@ using Seconds = std::chrono::duration<double>;
 
 constexpr Seconds first_backoff{0.25};
 constexpr Seconds longest_pause{60};
-/// Middleboxes forget quiet connections without a word.
+/// Firewalls and load balancers drop idle connections without telling either end.
 constexpr std::chrono::seconds longest_idle{30};
 
 void add_basic(Headers& headers, std::string_view name, const std::string& credentials) {
@@ -74,6 +75,22 @@ bool worth_retrying(int status) { return status == 408 || status == 429 || statu
 
 }  // namespace
 
+ClientSettings ClientSettings::from(const Environment& environment) {
+  return {first_value(environment, {"https_proxy", "HTTPS_PROXY"}),
+          first_value(environment, {"http_proxy", "HTTP_PROXY"}),
+          first_value(environment, {"no_proxy", "NO_PROXY"}), first_value(environment, {"SSL_CERT_FILE"}),
+          first_value(environment, {"SSL_CERT_DIR"})};
+}
+
+// A static OpenSSL looks only where the system that built it kept its bundle.
+std::string system_certificate_file() {
+  for (const char* bundle : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
+                             "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}) {
+    if (::access(bundle, R_OK) == 0) return bundle;
+  }
+  return "";
+}
+
 struct Client::State {
   struct Idle {
     Connection connection;
@@ -97,8 +114,8 @@ struct Client::State {
     idle[origin].push_back({std::move(connection), Clock::now()});
   }
 
-  Connection connect(const Url& url, const std::optional<Url>& proxy, const Patience& patience) {
-    Connection connection = Connection::to(proxy.value_or(url), patience);
+  Connection connect(const Url& url, const std::optional<Url>& proxy, const Deadline& deadline) {
+    Connection connection = Connection::to(proxy.value_or(url), deadline);
     if (!url.secure) return connection;
     if (proxy) open_tunnel(connection, *proxy, url);
     connection.start_tls(tls_context(), url);
@@ -126,7 +143,7 @@ struct Client::State {
   std::map<std::string, std::vector<Idle>> idle;
 };
 
-struct Download::State {
+struct ResponseStream::State {
   State(Client::State& owner, std::string server, Connection link)
       : client(owner), origin(std::move(server)), connection(std::move(link)) {}
 
@@ -157,16 +174,16 @@ struct Download::State {
   Head head;
 };
 
-Download::Download(std::unique_ptr<State> state) : state_(std::move(state)) {}
-Download::Download(Download&& other) noexcept = default;
-Download& Download::operator=(Download&& other) noexcept = default;
-Download::~Download() = default;
+ResponseStream::ResponseStream(std::unique_ptr<State> state) : state_(std::move(state)) {}
+ResponseStream::ResponseStream(ResponseStream&& other) noexcept = default;
+ResponseStream& ResponseStream::operator=(ResponseStream&& other) noexcept = default;
+ResponseStream::~ResponseStream() = default;
 
-int Download::status() const { return state_->head.status; }
-const Headers& Download::headers() const { return state_->head.headers; }
-bool Download::done() const { return state_->reader->done(); }
-std::string Download::read() { return state_->release_if_done(state_->reader->read_piece()); }
-std::string Download::read_to_end() { return state_->release_if_done(state_->reader->read_body()); }
+int ResponseStream::status() const { return state_->head.status; }
+const Headers& ResponseStream::headers() const { return state_->head.headers; }
+bool ResponseStream::done() const { return state_->reader->done(); }
+std::string ResponseStream::read() { return state_->release_if_done(state_->reader->read_piece()); }
+std::string ResponseStream::read_to_end() { return state_->release_if_done(state_->reader->read_body()); }
 
 Client::Client(ClientSettings settings) : state_(std::make_unique<State>()) {
   state_->settings = std::move(settings);
@@ -174,28 +191,29 @@ Client::Client(ClientSettings settings) : state_(std::make_unique<State>()) {
 
 Client::~Client() = default;
 
-Download Client::open(const Request& request, std::chrono::milliseconds timeout, int cancel_descriptor) {
+ResponseStream Client::open(const Request& request, std::chrono::milliseconds timeout,
+                            int cancel_descriptor) {
   const Url url = parse_url(request.url);
   const std::optional<Url> proxy = state_->proxy_of(url);
   const std::string origin = (url.secure ? "https://" : "http://") + url.host_and_port();
   const std::string text = request_text(request, url, proxy);
-  const Patience patience{Clock::now() + timeout, cancel_descriptor};
+  const Deadline deadline{Clock::now() + timeout, cancel_descriptor};
   const auto send_on = [&](Connection connection) {
-    connection.patience = patience;
-    auto download = std::make_unique<Download::State>(*state_, origin, std::move(connection));
-    download->exchange(text, request.method == "HEAD" ? MessageReader::Expect::response_without_body
+    connection.deadline = deadline;
+    auto response = std::make_unique<ResponseStream::State>(*state_, origin, std::move(connection));
+    response->exchange(text, request.method == "HEAD" ? MessageReader::Expect::response_without_body
                                                       : MessageReader::Expect::response);
-    return Download(std::move(download));
+    return ResponseStream(std::move(response));
   };
   if (std::optional<Connection> kept = state_->reuse(origin)) {
     try {
       return send_on(std::move(*kept));
     } catch (const ConnectionLost&) {
       // The server may have closed it just as it was taken up again.
-      if (Clock::now() >= patience.deadline) throw;
+      if (Clock::now() >= deadline.time) throw;
     }
   }
-  return send_on(state_->connect(url, proxy, patience));
+  return send_on(state_->connect(url, proxy, deadline));
 }
 
 Response Client::fetch(const Request& request, const FetchOptions& options) {
@@ -203,15 +221,15 @@ Response Client::fetch(const Request& request, const FetchOptions& options) {
   for (int retries_left = options.retries;; --retries_left) {
     Seconds pause = backoff;
     try {
-      Download download = open(request, options.timeout);
-      Response response{download.status(), download.headers(),
-                        decoded_body(download.headers(), download.read_to_end())};
+      ResponseStream stream = open(request, options.timeout);
+      Response response{stream.status(), stream.headers(),
+                        decoded_body(stream.headers(), stream.read_to_end())};
       pause = requested_pause(response.headers).value_or(backoff);
       if (retries_left <= 0 || !worth_retrying(response.status) || pause > longest_pause) return response;
     } catch (const ConnectionLost&) {
       if (retries_left <= 0) throw;
     }
-    const Patience until{Clock::now() + std::chrono::ceil<std::chrono::milliseconds>(pause)};
+    const Deadline until{Clock::now() + std::chrono::ceil<std::chrono::milliseconds>(pause)};
     until.wait_for(-1, 0);
     backoff = std::min(backoff * 2, longest_pause);
   }

@@ -9,7 +9,6 @@
 #include <openssl/x509v3.h>
 #include <poll.h>
 #include <sys/socket.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -27,14 +26,14 @@ constexpr std::chrono::seconds time_for_one_address{4};
 std::string system_text(int code) { return std::generic_category().message(code); }
 
 /// 0, or the errno of the failure.
-int connect_socket(const Descriptor& socket, const addrinfo& address, Patience patience) {
+int connect_socket(const Descriptor& socket, const addrinfo& address, Deadline deadline) {
   if (::connect(socket.get(), address.ai_addr, address.ai_addrlen) == 0) return 0;
   if (errno != EINPROGRESS) return errno;
   // An address that drops packets, as a broken IPv6 route does, must leave time for the next.
   if (address.ai_next != nullptr) {
-    patience.deadline = std::min(patience.deadline, std::chrono::steady_clock::now() + time_for_one_address);
+    deadline.time = std::min(deadline.time, std::chrono::steady_clock::now() + time_for_one_address);
   }
-  if (!patience.wait_for(socket.get(), POLLOUT)) return ETIMEDOUT;
+  if (!deadline.wait_for(socket.get(), POLLOUT)) return ETIMEDOUT;
   int failure = 0;
   socklen_t size = sizeof failure;
   ::getsockopt(socket.get(), SOL_SOCKET, SO_ERROR, &failure, &size);
@@ -43,21 +42,12 @@ int connect_socket(const Descriptor& socket, const addrinfo& address, Patience p
 
 }  // namespace
 
-// A static OpenSSL knows only the place of the system that built it.
-std::string system_certificate_file() {
-  for (const char* bundle : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
-                             "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}) {
-    if (::access(bundle, R_OK) == 0) return bundle;
-  }
-  return "";
-}
-
-bool Patience::wait_for(int descriptor, short events) const {
+bool Deadline::wait_for(int descriptor, short events) const {
   using std::chrono::milliseconds;
   std::array<pollfd, 3> watched{
       {{descriptor, events, 0}, {cancel_descriptor, POLLIN, 0}, {interrupt::descriptor(), POLLIN, 0}}};
   while (true) {
-    const auto left = std::chrono::ceil<milliseconds>(deadline - std::chrono::steady_clock::now());
+    const auto left = std::chrono::ceil<milliseconds>(time - std::chrono::steady_clock::now());
     if (left.count() <= 0) return false;
     const auto wait = static_cast<int>(std::min<milliseconds::rep>(left.count(), 60'000));
     if (::poll(watched.data(), watched.size(), wait) < 0 && errno != EINTR) throw errno_error("wait");
@@ -113,7 +103,7 @@ bool is_readable(int descriptor) {
 Connection::Connection(Descriptor socket, std::string peer)
     : socket_(std::move(socket)), peer_(std::move(peer)) {}
 
-Connection Connection::to(const Url& url, const Patience& limits) {
+Connection Connection::to(const Url& url, const Deadline& deadline) {
   addrinfo wanted{};
   wanted.ai_socktype = SOCK_STREAM;
   addrinfo* found = nullptr;
@@ -124,10 +114,10 @@ Connection Connection::to(const Url& url, const Patience& limits) {
   int failure = 0;
   for (const addrinfo* address = found; address != nullptr; address = address->ai_next) {
     Descriptor socket = new_socket(address->ai_family);
-    failure = socket ? connect_socket(socket, *address, limits) : errno;
+    failure = socket ? connect_socket(socket, *address, deadline) : errno;
     if (failure != 0) continue;
     Connection connection(std::move(socket), url.host_and_port());
-    connection.patience = limits;
+    connection.deadline = deadline;
     return connection;
   }
   throw ConnectionLost(fmt::format("cannot connect to {}: {}", url.host_and_port(), system_text(failure)));
@@ -182,7 +172,7 @@ bool Connection::read_more() {
 }
 
 void Connection::await(short events) const {
-  if (!patience.wait_for(socket_.get(), events)) {
+  if (!deadline.wait_for(socket_.get(), events)) {
     throw ConnectionLost(fmt::format("timed out waiting for {}", peer_));
   }
 }

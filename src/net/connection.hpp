@@ -14,15 +14,15 @@
 
 namespace trodden::net {
 
-/// A failure that another attempt might not meet.
+/// A network failure that is worth a retry.
 class ConnectionLost : public Error {
  public:
   using Error::Error;
 };
 
-/// How long to wait. An interrupt always ends the wait.
-struct Patience {
-  std::chrono::steady_clock::time_point deadline = std::chrono::steady_clock::time_point::max();
+/// When a wait gives up: at `time`, once `cancel_descriptor` is readable, or on an interrupt.
+struct Deadline {
+  std::chrono::steady_clock::time_point time = std::chrono::steady_clock::time_point::max();
   int cancel_descriptor = -1;
 
   /// Whether `descriptor` became ready before the deadline. Throws Error once cancelled or interrupted.
@@ -43,7 +43,7 @@ class Connection {
  public:
   /// `peer` names the other end in errors.
   Connection(Descriptor socket, std::string peer);
-  static Connection to(const Url& url, const Patience& limits);
+  static Connection to(const Url& url, const Deadline& deadline);
 
   void start_tls(SSL_CTX& context, const Url& url);
   void accept_tls_if_offered(SSL_CTX& context);
@@ -54,7 +54,7 @@ class Connection {
   int descriptor() const { return socket_.get(); }
   const std::string& peer() const { return peer_; }
 
-  Patience patience;
+  Deadline deadline;
   std::string unread;
 
  private:
@@ -62,7 +62,7 @@ class Connection {
   void await(short events) const;
   void send_plain(std::string_view bytes);
   size_t receive_plain(char* buffer, size_t size);
-  /// Moves bytes for an OpenSSL call until it is done. Returns its result, or 0 at the connection's end.
+  /// Does the socket I/O that an OpenSSL call needs. Returns its result, or 0 at the connection's end.
   int drive_tls(const std::function<int()>& call);
   Error tls_failure() const;
 

@@ -15,11 +15,6 @@
 namespace trodden::net {
 namespace {
 
-bool same_header_name(std::string_view left, std::string_view right) {
-  return std::equal(left.begin(), left.end(), right.begin(), right.end(),
-                    [](unsigned char a, unsigned char b) { return std::tolower(a) == std::tolower(b); });
-}
-
 std::string inflated(std::string& compressed) {
   constexpr int gzip_or_zlib = MAX_WBITS + 32;
   z_stream stream{};
@@ -48,7 +43,7 @@ std::string inflated(std::string& compressed) {
 
 std::string header_value(const Headers& headers, std::string_view name) {
   for (const auto& [key, value] : headers) {
-    if (same_header_name(key, name)) return value;
+    if (ascii_lower(key) == ascii_lower(name)) return value;
   }
   return "";
 }
@@ -57,11 +52,10 @@ Headers end_to_end(const Headers& headers) {
   static constexpr auto hop_by_hop = std::to_array<std::string_view>(
       {"accept-encoding", "connection", "content-encoding", "content-length", "expect", "host", "keep-alive",
        "proxy-authorization", "proxy-connection", "te", "trailer", "transfer-encoding", "upgrade"});
-  Headers kept;
-  for (const auto& header : headers) {
-    const auto is_this = [&](std::string_view name) { return same_header_name(name, header.first); };
-    if (std::none_of(hop_by_hop.begin(), hop_by_hop.end(), is_this)) kept.push_back(header);
-  }
+  Headers kept = headers;
+  std::erase_if(kept, [](const Headers::value_type& header) {
+    return std::ranges::count(hop_by_hop, ascii_lower(header.first)) > 0;
+  });
   return kept;
 }
 

@@ -15,7 +15,7 @@
 
 #include "net/certificate.hpp"
 #include "net/connection.hpp"
-#include "net/wire.hpp"
+#include "net/http1.hpp"
 #include "trodden/support/text.hpp"
 
 namespace trodden::net {
@@ -25,8 +25,8 @@ class ConnectionResponder final : public Responder {
  public:
   ConnectionResponder(Connection& connection, const Head& request)
       : connection_(connection),
-        chunked_(request.takes_chunks),
-        keep_alive_(request.keep_alive && request.takes_chunks),
+        chunked_(request.accepts_chunked),
+        keep_alive_(request.keep_alive && request.accepts_chunked),
         with_body_(request.method != "HEAD") {}
 
   void send(const Response& response) override {
@@ -54,7 +54,7 @@ class ConnectionResponder final : public Responder {
     ended_ = true;
   }
 
-  // No client sends a request before it has the answer to the last, so input can only mean the end.
+  // Clients do not pipeline requests, so the socket becomes readable only when the client closes it.
   int cancel_descriptor() const override { return connection_.descriptor(); }
   bool client_left() const override { return lost_ || is_readable(connection_.descriptor()); }
 
@@ -107,13 +107,6 @@ bool serve_request(Connection& connection, const Server::Handler& handler) {
   }
 }
 
-sockaddr_in loopback_address() {
-  sockaddr_in address{};
-  address.sin_family = AF_INET;
-  address.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
-  return address;
-}
-
 }  // namespace
 
 struct Server::State {
@@ -124,12 +117,12 @@ struct Server::State {
 
   void accept_until_stopped() {
     try {
-      while (Patience{.cancel_descriptor = stop_watcher.get()}.wait_for(listener.get(), POLLIN)) {
+      while (Deadline{.cancel_descriptor = stop_watcher.get()}.wait_for(listener.get(), POLLIN)) {
         if (Descriptor socket = accept_socket(listener.get())) {
           start_session(std::move(socket));
         } else {
           // Out of descriptors, most likely: the client waits in the queue until one is free.
-          Patience{std::chrono::steady_clock::now() + std::chrono::milliseconds(10), stop_watcher.get()}
+          Deadline{std::chrono::steady_clock::now() + std::chrono::milliseconds(10), stop_watcher.get()}
               .wait_for(-1, 0);
         }
       }
@@ -147,8 +140,10 @@ struct Server::State {
     Session& session = sessions.emplace_back();
     session.connection.emplace(std::move(socket), "the client");
     try {
-      session.thread = std::thread(
-          [this, &session, tls = identity ? identity->context.get() : nullptr] { serve(session, tls); });
+      session.thread =
+          std::thread([this, &session, tls = certificate ? certificate->context.get() : nullptr] {
+            serve(session, tls);
+          });
     } catch (const std::system_error&) {
       sessions.pop_back();
     }
@@ -180,14 +175,16 @@ struct Server::State {
   Descriptor stop_watcher;
   std::thread acceptor;
   std::mutex mutex;
-  std::optional<LoopbackIdentity> identity;
+  std::optional<LoopbackCertificate> certificate;
   std::list<Session> sessions;
 };
 
 Server::Server(Handler handler) : state_(std::make_unique<State>()) {
   state_->handler = std::move(handler);
   state_->listener = new_socket(AF_INET);
-  sockaddr_in address = loopback_address();
+  sockaddr_in address{};
+  address.sin_family = AF_INET;
+  address.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
   auto* generic = reinterpret_cast<sockaddr*>(&address);
   socklen_t size = sizeof address;
   const int listener = state_->listener.get();
@@ -214,8 +211,8 @@ int Server::port() const { return state_->port; }
 
 std::string Server::enable_tls() {
   const std::lock_guard lock(state_->mutex);
-  if (!state_->identity) state_->identity = new_loopback_identity();
-  return state_->identity->certificate;
+  if (!state_->certificate) state_->certificate = new_loopback_certificate();
+  return state_->certificate->pem;
 }
 
 }  // namespace trodden::net

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <initializer_list>
 
 #include "trodden/support/error.hpp"
 #include "trodden/support/text.hpp"
@@ -82,18 +81,6 @@ std::string proxy_for(const Url& url, const ClientSettings& settings) {
   const bool local = url.host == "localhost" || url.host == "127.0.0.1" || url.host == "::1";
   if (proxy.empty() || (local && !url.secure) || bypasses_proxy(url, settings.no_proxy)) return "";
   return contains(proxy, "://") ? proxy : "http://" + proxy;
-}
-
-ClientSettings ClientSettings::from(const Environment& environment) {
-  const auto first_set = [&](std::initializer_list<const char*> names) -> std::string {
-    for (const char* name : names) {
-      const auto found = environment.find(name);
-      if (found != environment.end() && !found->second.empty()) return found->second;
-    }
-    return "";
-  };
-  return {first_set({"https_proxy", "HTTPS_PROXY"}), first_set({"http_proxy", "HTTP_PROXY"}),
-          first_set({"no_proxy", "NO_PROXY"}), first_set({"SSL_CERT_FILE"}), first_set({"SSL_CERT_DIR"})};
 }
 
 }  // namespace trodden::net

@@ -19,7 +19,7 @@ struct ChatApi {
   std::string_view provider;
   const char* key_variable;
   const char* url_variable;
-  std::string_view own_url;
+  std::string_view public_url;
   const WireFormat* format;
 };
 
@@ -37,20 +37,6 @@ const ChatApi* chat_api_of(const project::ModelSettings& model) {
 
 Json chat_message(std::string_view role, const std::string& content) {
   return {{"role", role}, {"content", content}};
-}
-
-Json openai_chat_body(const project::ModelSettings& model, const std::string& system, bool is_own_server) {
-  Json body = {{"messages", Json::array()}};
-  if (!system.empty()) body["messages"].push_back(chat_message("system", system));
-  // OpenAI's reasoning models refuse the older name, and many compatible servers ignore the newer.
-  if (model.max_tokens) body[is_own_server ? "max_completion_tokens" : "max_tokens"] = *model.max_tokens;
-  return body;
-}
-
-Json anthropic_chat_body(const project::ModelSettings& model, const std::string& system) {
-  Json body = {{"max_tokens", model.max_tokens.value_or(default_anthropic_max_tokens)}};
-  if (!system.empty()) body["system"] = system;
-  return body;
 }
 
 ChatReply read_chat_response(const net::Response& response, const ChatApi& api, const std::string& key) {
@@ -89,7 +75,7 @@ std::string chat_url(const project::ModelSettings& model) {
   const ChatApi* api = chat_api_of(model);
   if (api == nullptr) return "";
   std::string url = model.base_url;
-  if (url.empty()) url = environment_variable(api->url_variable).value_or(std::string(api->own_url));
+  if (url.empty()) url = environment_variable(api->url_variable).value_or(std::string(api->public_url));
   while (url.ends_with('/')) url.pop_back();
   if (api == &anthropic_chat_api) return url + (url.ends_with("/v1") ? "/messages" : "/v1/messages");
   return url + "/chat/completions";
@@ -101,10 +87,10 @@ ChatReply chat(const project::ModelSettings& model, const std::string& system, c
   if (api == nullptr) return mock_chat_reply(user);
   const bool is_openai = api == &openai_chat_api;
   net::Request request{"POST", chat_url(model), {{"Content-Type", "application/json"}}};
-  const bool is_own_server = request.url.starts_with(std::string(api->own_url) + "/");
+  const bool is_public_api = request.url.starts_with(std::string(api->public_url) + "/");
 
   const std::string key(trim(environment_variable(api->key_variable).value_or("")));
-  if (key.empty() && is_own_server) {
+  if (key.empty() && is_public_api) {
     throw Error(fmt::format("{} is not set", api->key_variable),
                 "Set it, or name a local server with base_url.");
   }
@@ -113,7 +99,15 @@ ChatReply chat(const project::ModelSettings& model, const std::string& system, c
                                  (is_openai ? "Bearer " : "") + key);
   if (!is_openai) request.headers.emplace_back("anthropic-version", "2023-06-01");
 
-  Json body = is_openai ? openai_chat_body(model, system, is_own_server) : anthropic_chat_body(model, system);
+  Json body;
+  if (is_openai) {
+    if (!system.empty()) body["messages"].push_back(chat_message("system", system));
+    // OpenAI's reasoning models refuse the older name, and many compatible servers ignore the newer.
+    if (model.max_tokens) body[is_public_api ? "max_completion_tokens" : "max_tokens"] = *model.max_tokens;
+  } else {
+    if (!system.empty()) body["system"] = system;
+    body["max_tokens"] = model.max_tokens.value_or(default_anthropic_max_tokens);
+  }
   body["model"] = model.model;
   body["messages"].push_back(chat_message("user", user));
   if (model.temperature) body["temperature"] = *model.temperature;

@@ -26,7 +26,7 @@ Json call_arguments(const Part& call) {
   return call.value;
 }
 
-/// What ties a result to a call that has no id.
+/// Matches a result to a call that has no id.
 std::string key_by_content(const Part& call) { return call.name + "\n" + to_text(call_arguments(call)); }
 
 /// Most APIs have no place for a failure but the result's text, so frameworks put it there.
@@ -143,11 +143,11 @@ void Transcript::add_results(const Parts& conversation) {
   std::for_each(newest.rbegin(), newest.rend(), [&](size_t i) { add_result(conversation[i], answered[i]); });
 }
 
-/// A message is known by its text, what it replies to, and how often that pair came before it. So "yes" can
-/// be said twice, and a history that is trimmed or handed on repeats nothing.
+/// Each request repeats the history, so a user message is identified by its text, the model's message before
+/// it, and how often that pair occurred earlier. A second "yes" is then new, and a trimmed history is not.
 void Transcript::add_user_messages(const Parts& conversation, const std::string& continues) {
   auto end = conversation.end();
-  // A last assistant message is the start of the answer, put in the model's mouth.
+  // A trailing assistant message is a prefill, and not a reply of the model.
   if (!conversation.empty() && conversation.back().kind == Part::Kind::assistant) --end;
   const auto fresh = std::find_if(std::make_reverse_iterator(end), conversation.rend(), is_from_model).base();
   if (std::none_of(fresh, end, [](const Part& part) { return part.kind == Part::Kind::user; })) return;
@@ -160,9 +160,9 @@ void Transcript::add_user_messages(const Parts& conversation, const std::string&
     const std::string pair =
         (prompt != nullptr ? as_text(prompt->value) : continues) + '\0' + as_text(part->value);
     const int times = ++times_said[pair];
-    if (part >= fresh && heard_.insert(digest(pair) + std::to_string(times)).second) {
+    if (part >= fresh && seen_messages_.insert(digest(pair) + std::to_string(times)).second) {
       events_.push_back(message_event(*part));
-      // What opens a conversation is built by the agent, around its input or around an earlier reply.
+      // The first message of a conversation is a prompt that the agent wrote, and not the user's own words.
       if (prompt == nullptr && continues.empty()) events_.back()["prompt"] = true;
     }
   }

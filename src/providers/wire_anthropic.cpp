@@ -55,23 +55,23 @@ void add_delta(Json& block, const Json& delta) {
   }
 }
 
-Assembly assemble(const std::vector<Json>& chunks) {
-  Assembly assembly;
+AssembledStream assemble(const std::vector<Json>& chunks) {
+  AssembledStream stream;
   std::map<int, Json> blocks;
   for (const Json& chunk : chunks) {
-    note_stream_error(assembly, chunk);
+    note_stream_error(stream, chunk);
     const std::string type = string_member(chunk, "type");
     const int index = member_or<int>(chunk, "index");
-    if (type == "message_start") copy_members(assembly.response, member(chunk, "message"));
+    if (type == "message_start") copy_members(stream.response, member(chunk, "message"));
     if (type == "content_block_start") blocks[index] = member(chunk, "content_block");
     if (type == "content_block_delta") add_delta(blocks[index], member(chunk, "delta"));
     if (type == "message_delta") {
-      copy_members(assembly.response, member(chunk, "delta"));
-      copy_members(assembly.response["usage"], member(chunk, "usage"));
+      copy_members(stream.response, member(chunk, "delta"));
+      copy_members(stream.response["usage"], member(chunk, "usage"));
     }
-    assembly.complete = assembly.complete || is_last(chunk);
+    stream.complete = stream.complete || is_last(chunk);
   }
-  Json& content = assembly.response["content"] = Json::array();
+  Json& content = stream.response["content"] = Json::array();
   for (auto& [index, block] : blocks) {
     if (block.contains("partial_json")) {
       block["input"] = streamed_arguments(block["partial_json"]);
@@ -79,7 +79,7 @@ Assembly assemble(const std::vector<Json>& chunks) {
     }
     content.push_back(std::move(block));
   }
-  return assembly;
+  return stream;
 }
 
 void add_block_chunks(Json block, size_t index, std::vector<Json>& chunks) {

@@ -53,8 +53,8 @@ void add_delta(Json& block, const Json& delta) {
   if (reasoning.contains("redactedContent")) block["reasoningContent"] = reasoning;
 }
 
-Assembly assemble(const std::vector<Json>& chunks) {
-  Assembly assembly;
+AssembledStream assemble(const std::vector<Json>& chunks) {
+  AssembledStream stream;
   std::map<int, Json> blocks;
   for (const Json& chunk : chunks) {
     if (!chunk.is_object() || chunk.empty()) continue;
@@ -64,17 +64,17 @@ Assembly assemble(const std::vector<Json>& chunks) {
     if (type == "contentBlockStart") copy_members(blocks[index], member(event, "start"));
     if (type == "contentBlockDelta") add_delta(blocks[index], member(event, "delta"));
     // "p" pads a frame to hide its length.
-    if (type == "messageStop" || type == "metadata") copy_members(assembly.response, event, {"p"});
-    if (type.ends_with("Exception")) assembly.error = type + ": " + error_message(event);
-    assembly.complete = assembly.complete || type == "messageStop";
+    if (type == "messageStop" || type == "metadata") copy_members(stream.response, event, {"p"});
+    if (type.ends_with("Exception")) stream.error = type + ": " + error_message(event);
+    stream.complete = stream.complete || type == "messageStop";
   }
   Json content = Json::array();
   for (auto& [index, block] : blocks) {
     if (block.contains("toolUse")) block["toolUse"]["input"] = streamed_arguments(block["toolUse"]["input"]);
     if (!block.is_null()) content.push_back(std::move(block));
   }
-  assembly.response["output"]["message"] = {{"role", "assistant"}, {"content", content}};
-  return assembly;
+  stream.response["output"]["message"] = {{"role", "assistant"}, {"content", content}};
+  return stream;
 }
 
 Json event_chunk(const char* type, Json payload) { return Json::object({{type, std::move(payload)}}); }

@@ -47,7 +47,7 @@ ModelTurn read_turn(const WireFormat& format, const Json& response) {
   }
 }
 
-Assembly assemble_stream(const WireFormat& format, const std::vector<Json>& chunks) {
+AssembledStream assemble_stream(const WireFormat& format, const std::vector<Json>& chunks) {
   try {
     return format.assemble(chunks);
   } catch (const Json::exception& mismatch) {

@@ -78,12 +78,12 @@ void join_chunks(Json& messages) {
   messages = std::move(joined);
 }
 
-Assembly assemble(const std::vector<Json>& chunks) {
-  Assembly assembly;
+AssembledStream assemble(const std::vector<Json>& chunks) {
+  AssembledStream stream;
   std::map<int, Json> candidates;
   for (const Json& chunk : chunks) {
-    note_stream_error(assembly, chunk);
-    copy_members(assembly.response, chunk, {"candidates"});
+    note_stream_error(stream, chunk);
+    copy_members(stream.response, chunk, {"candidates"});
     for (const Json& piece : items_of(chunk, "candidates")) {
       Json& candidate = candidates[member_or<int>(piece, "index")];
       copy_members(candidate, piece, {"content"});
@@ -93,15 +93,13 @@ Assembly assemble(const std::vector<Json>& chunks) {
     }
   }
   const auto finished = [](const auto& entry) { return entry.second.contains("finishReason"); };
-  assembly.complete = candidates.empty() ? member(assembly.response, "promptFeedback").contains("blockReason")
-                                         : std::all_of(candidates.begin(), candidates.end(), finished);
-  for (auto& [index, candidate] : candidates) assembly.response["candidates"].push_back(std::move(candidate));
-  return assembly;
+  stream.complete = candidates.empty() ? member(stream.response, "promptFeedback").contains("blockReason")
+                                       : std::all_of(candidates.begin(), candidates.end(), finished);
+  for (auto& [index, candidate] : candidates) stream.response["candidates"].push_back(std::move(candidate));
+  return stream;
 }
 
 std::vector<Json> chunks_of(const Json& response) { return std::vector<Json>(1, response); }
-
-bool is_last(const Json&) { return false; }
 
 }  // namespace gemini
 }  // namespace
@@ -115,7 +113,6 @@ const WireFormat gemini_format{
     .read_reply = gemini::read_reply,
     .assemble = gemini::assemble,
     .chunks_of = gemini::chunks_of,
-    .is_last = gemini::is_last,
     .join_chunks = gemini::join_chunks,
 };
 

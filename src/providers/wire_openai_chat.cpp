@@ -42,7 +42,7 @@ ModelTurn read_reply(const Json& response) {
   return turn;
 }
 
-/// Text and lists grow; what names a thing is sent once, or again unchanged.
+/// Text and lists are appended. A role, id, type or name is kept from the first delta that has it.
 void merge_delta(Json& whole, const Json& delta) {
   if (!delta.is_object()) return;
   for (const auto& [key, piece] : delta.get_ref<const Json::object_t&>()) {
@@ -87,25 +87,25 @@ struct Choice {
   }
 };
 
-Assembly assemble(const std::vector<Json>& chunks) {
-  Assembly assembly;
+AssembledStream assemble(const std::vector<Json>& chunks) {
+  AssembledStream stream;
   std::map<int, Choice> choices;
   for (const Json& chunk : chunks) {
-    note_stream_error(assembly, chunk);
+    note_stream_error(stream, chunk);
     // Azure's chunks about content filters have an empty id and model.
     if (!string_member(chunk, "id").empty() || !chunk.contains("id")) {
-      copy_members(assembly.response, chunk, {"choices", "obfuscation"});
+      copy_members(stream.response, chunk, {"choices", "obfuscation"});
     }
-    if (const Json& usage = member(chunk, "usage"); usage.is_object()) assembly.response["usage"] = usage;
+    if (const Json& usage = member(chunk, "usage"); usage.is_object()) stream.response["usage"] = usage;
     for (const Json& piece : items_of(chunk, "choices")) choices[member_or<int>(piece, "index")].add(piece);
   }
-  assembly.complete = !choices.empty() && std::all_of(choices.begin(), choices.end(), [](const auto& entry) {
+  stream.complete = !choices.empty() && std::all_of(choices.begin(), choices.end(), [](const auto& entry) {
     return !string_member(entry.second.whole, "finish_reason").empty();
   });
-  assembly.response["object"] = "chat.completion";
-  Json& listed = assembly.response["choices"] = Json::array();
+  stream.response["object"] = "chat.completion";
+  Json& listed = stream.response["choices"] = Json::array();
   for (auto& [index, choice] : choices) listed.push_back(std::move(choice.whole));
-  return assembly;
+  return stream;
 }
 
 std::vector<Json> chunks_of(const Json& response) {
@@ -139,8 +139,6 @@ std::vector<Json> chunks_of(const Json& response) {
   return chunks;
 }
 
-bool is_last(const Json&) { return false; }
-
 }  // namespace completions
 }  // namespace
 
@@ -153,7 +151,6 @@ const WireFormat openai_chat_format{
     .read_reply = completions::read_reply,
     .assemble = completions::assemble,
     .chunks_of = completions::chunks_of,
-    .is_last = completions::is_last,
 };
 
 }  // namespace trodden::providers

@@ -1,5 +1,4 @@
 // The OpenAI Responses API.
-#include <array>
 #include <map>
 
 #include "providers/wire_parts.hpp"
@@ -68,14 +67,14 @@ bool is_last(const Json& chunk) {
   return type == "response.completed" || type == "response.incomplete" || type == "response.failed";
 }
 
-Assembly assemble(const std::vector<Json>& chunks) {
-  Assembly assembly;
+AssembledStream assemble(const std::vector<Json>& chunks) {
+  AssembledStream stream;
   std::map<int, Json> items;
   for (const Json& chunk : chunks) {
-    note_stream_error(assembly, chunk);
+    note_stream_error(stream, chunk);
     if (const Json& response = member(chunk, "response"); response.is_object()) {
-      assembly.response = response;
-      note_stream_error(assembly, response);
+      stream.response = response;
+      note_stream_error(stream, response);
     }
     const int index = member_or<int>(chunk, "output_index");
     if (const Json& item = member(chunk, "item"); item.is_object()) items[index] = item;
@@ -84,30 +83,20 @@ Assembly assemble(const std::vector<Json>& chunks) {
       part["type"] = "output_text";
       append_text(part["text"], member(chunk, "delta"));
     }
-    assembly.complete = assembly.complete || is_last(chunk);
+    stream.complete = stream.complete || is_last(chunk);
   }
-  if (items_of(assembly.response, "output").empty()) {
-    Json& output = assembly.response["output"] = Json::array();
+  if (items_of(stream.response, "output").empty()) {
+    Json& output = stream.response["output"] = Json::array();
     for (auto& [index, item] : items) output.push_back(std::move(item));
   }
-  return assembly;
+  return stream;
 }
 
-/// The member of a call that comes in pieces.
-struct StreamedText {
-  std::string_view type;
-  const char* key;
-};
-
-const StreamedText* streamed_text_of(std::string_view type) {
-  static constexpr std::array<StreamedText, 4> texts{{{"function_call", "arguments"},
-                                                      {"mcp_call", "arguments"},
-                                                      {"custom_tool_call", "input"},
-                                                      {"code_interpreter_call", "code"}}};
-  for (const StreamedText& text : texts) {
-    if (text.type == type) return &text;
-  }
-  return nullptr;
+/// The member of a call that is streamed as text deltas, or "".
+std::string streamed_member(std::string_view type) {
+  if (type == "function_call" || type == "mcp_call") return "arguments";
+  if (type == "custom_tool_call") return "input";
+  return type == "code_interpreter_call" ? "code" : "";
 }
 
 bool reports_progress(std::string_view type) {
@@ -127,8 +116,8 @@ class EventWriter {
   void add_item(const Json& item, size_t index) {
     const std::string type = string_member(item, "type");
     Json opened = item;
-    const StreamedText* text = streamed_text_of(type);
-    if (text != nullptr) opened[text->key] = "";
+    const std::string streamed = streamed_member(type);
+    if (!streamed.empty()) opened[streamed] = "";
     if (type == "message" || type == "reasoning") {
       for (const char* key : {"content", "summary"}) {
         if (member(item, key).is_array()) opened[key] = Json::array();
@@ -142,12 +131,12 @@ class EventWriter {
     if (reports_progress(type)) add(type + ".in_progress", Json::object(), place);
     if (type.ends_with("_search_call") && reports_progress(type))
       add(type + ".searching", Json::object(), place);
-    if (text != nullptr) {
-      const Json& whole = member(item, text->key);
-      Json done = {{text->key, whole}};
+    if (!streamed.empty()) {
+      const Json& whole = member(item, streamed);
+      Json done = {{streamed, whole}};
       if (type == "function_call") done["name"] = member(item, "name");
-      add(type + "_" + text->key + ".delta", {{"delta", whole}}, place);
-      add(type + "_" + text->key + ".done", std::move(done), place);
+      add(type + "_" + streamed + ".delta", {{"delta", whole}}, place);
+      add(type + "_" + streamed + ".done", std::move(done), place);
     }
     if (reports_progress(type)) {
       add(type + (member(item, "error").is_null() ? ".completed" : ".failed"), Json::object(), place);

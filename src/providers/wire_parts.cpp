@@ -57,9 +57,9 @@ Json streamed_arguments(const Json& text) {
   return trim(written).empty() ? Json::object() : try_parse_json(written).value_or(text);
 }
 
-void note_stream_error(Assembly& assembly, const Json& chunk) {
+void note_stream_error(AssembledStream& stream, const Json& chunk) {
   if (!member(chunk, "error").is_null() || string_member(chunk, "type") == "error") {
-    assembly.error = error_message(chunk);
+    stream.error = error_message(chunk);
   }
 }
 

@@ -26,7 +26,7 @@ void append_text(Json& text, const Json& piece);
 void copy_members(Json& into, const Json& from, std::initializer_list<std::string_view> except = {});
 /// The value of a tool's arguments that were streamed as text.
 Json streamed_arguments(const Json& text);
-void note_stream_error(Assembly& assembly, const Json& chunk);
+void note_stream_error(AssembledStream& stream, const Json& chunk);
 
 /// The sum of the counts that are present, or nothing where none is.
 std::optional<int64_t> token_sum(const Json& usage, std::initializer_list<std::string_view> keys);

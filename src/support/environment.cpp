@@ -4,6 +4,8 @@
 #include <cstdlib>
 #include <string_view>
 
+#include "trodden/support/text.hpp"
+
 extern "C" char** environ;  // NOLINT(readability-redundant-declaration): macOS has it in no header
 
 namespace trodden {
@@ -22,6 +24,14 @@ std::optional<std::string> environment_variable(const char* name) {
   const char* value = std::getenv(name);
   if (value == nullptr || *value == '\0') return std::nullopt;
   return value;
+}
+
+std::string first_value(const Environment& environment, std::initializer_list<const char*> names) {
+  for (const char* name : names) {
+    const auto found = name == nullptr ? environment.end() : environment.find(name);
+    if (found != environment.end() && !trim(found->second).empty()) return std::string(trim(found->second));
+  }
+  return "";
 }
 
 int64_t now_ms() {

@@ -19,7 +19,7 @@ class Listener {
   virtual void receive_spans(std::string_view content_type, std::string_view body) = 0;
 };
 
-/// One agent process's way in. Once it is destroyed, its listener is called no more.
+/// One agent process's base URLs at the gateway. Once it is destroyed, its listener is not called again.
 class Channel {
  public:
   virtual ~Channel() = default;

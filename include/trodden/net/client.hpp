@@ -31,11 +31,11 @@ struct ClientSettings {
 std::string system_certificate_file();
 
 /// A response whose body is still arriving. It must not outlive its client.
-class Download {
+class ResponseStream {
  public:
-  Download(Download&& other) noexcept;
-  Download& operator=(Download&& other) noexcept;
-  ~Download();
+  ResponseStream(ResponseStream&& other) noexcept;
+  ResponseStream& operator=(ResponseStream&& other) noexcept;
+  ~ResponseStream();
 
   int status() const;
   const Headers& headers() const;
@@ -48,7 +48,7 @@ class Download {
  private:
   friend class Client;
   struct State;
-  explicit Download(std::unique_ptr<State> state);
+  explicit ResponseStream(std::unique_ptr<State> state);
   std::unique_ptr<State> state_;
 };
 
@@ -62,10 +62,10 @@ class Client {
   /// Retries as the options allow, and honours Retry-After.
   Response fetch(const Request& request, const FetchOptions& options = {});
   /// One attempt, which returns with the headers. It gives up once `cancel_descriptor` is readable.
-  Download open(const Request& request, std::chrono::milliseconds timeout, int cancel_descriptor = -1);
+  ResponseStream open(const Request& request, std::chrono::milliseconds timeout, int cancel_descriptor = -1);
 
  private:
-  friend class Download;
+  friend class ResponseStream;
   struct State;
   std::unique_ptr<State> state_;
 };

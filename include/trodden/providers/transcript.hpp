@@ -41,7 +41,7 @@ class Transcript {
   const project::Rules& rules_;
   std::vector<Json> events_;
   std::multimap<std::string, OpenCall> open_calls_;
-  std::set<std::string> heard_;
+  std::set<std::string> seen_messages_;
   int batches_ = 0;
   int unnamed_calls_ = 0;
 };

@@ -28,7 +28,7 @@ struct ModelTurn {
 };
 
 /// A streamed reply, put together as it would have come whole.
-struct Assembly {
+struct AssembledStream {
   Json response = Json::object();
   bool complete = false;
   std::optional<std::string> error;  ///< Sent inside the stream.
@@ -45,12 +45,12 @@ struct WireFormat {
   Framing framing;
   void (*read_message)(const Json& message, Parts& parts);
   ModelTurn (*read_reply)(const Json& response);
-  Assembly (*assemble)(const std::vector<Json>& chunks);
+  AssembledStream (*assemble)(const std::vector<Json>& chunks);
   /// The reverse of `assemble`.
   std::vector<Json> (*chunks_of)(const Json& response);
   /// Whether a client may stop reading after this chunk.
-  bool (*is_last)(const Json& chunk);
-  /// Puts a conversation in one form, where clients keep it as its stream happened to be cut. May be null.
+  bool (*is_last)(const Json& chunk) = [](const Json&) { return false; };
+  /// Merges messages that a client stored chunk by chunk, so that equal histories compare equal. May be null.
   void (*join_chunks)(Json& messages) = nullptr;
 };
 
@@ -68,7 +68,7 @@ const WireFormat& format_of(std::string_view provider, const Json& request);
 /// Throws Error where `response` is no reply in this format.
 ModelTurn read_turn(const WireFormat& format, const Json& response);
 /// Throws Error on a damaged chunk.
-Assembly assemble_stream(const WireFormat& format, const std::vector<Json>& chunks);
+AssembledStream assemble_stream(const WireFormat& format, const std::vector<Json>& chunks);
 /// What a provider's error body says.
 std::string error_message(const Json& body);
 

@@ -8,19 +8,19 @@
 #include <mutex>
 #include <shared_mutex>
 
+#include "capture/gateway/ca_bundles.hpp"
 #include "capture/gateway/relay.hpp"
-#include "capture/gateway/trust.hpp"
 #include "trodden/support/digest.hpp"
 #include "trodden/support/text.hpp"
 
 namespace trodden::capture {
 
-/// Where the requests that carry one token go. A request under way keeps it alive.
-struct Entrance {
+/// Where the requests that carry one token go. A request under way keeps it alive after its channel closes.
+struct ChannelState {
   Routing routing;
   net::Client* client = nullptr;
   std::shared_mutex mutex;
-  Listener* listener = nullptr;  ///< Null once its channel is gone.
+  Listener* listener = nullptr;  ///< Null once the channel is closed.
 
   template <class Use>
   auto with_listener(Use use) {
@@ -30,29 +30,6 @@ struct Entrance {
   }
 };
 
-class Entrances {
- public:
-  void add(const std::string& token, std::shared_ptr<Entrance> entrance) {
-    const std::lock_guard lock(mutex_);
-    by_token_.emplace(token, std::move(entrance));
-  }
-
-  void remove(const std::string& token) {
-    const std::lock_guard lock(mutex_);
-    by_token_.erase(token);
-  }
-
-  std::shared_ptr<Entrance> find(const std::string& token) {
-    const std::lock_guard lock(mutex_);
-    const auto found = by_token_.find(token);
-    return found == by_token_.end() ? nullptr : found->second;
-  }
-
- private:
-  std::mutex mutex_;
-  std::map<std::string, std::shared_ptr<Entrance>> by_token_;
-};
-
 namespace {
 
 constexpr std::string_view channel_prefix = "/r/";
@@ -60,23 +37,14 @@ constexpr size_t token_digits = 32;
 
 class OpenChannel final : public Channel {
  public:
-  OpenChannel(Entrances& entrances, std::string token, std::shared_ptr<Entrance> entrance)
-      : entrances_(entrances), token_(std::move(token)), entrance_(std::move(entrance)) {
-    entrances_.add(token_, entrance_);
-  }
-
   ~OpenChannel() override {
-    entrances_.remove(token_);
-    const std::lock_guard lock(entrance_->mutex);
-    entrance_->listener = nullptr;
+    const std::lock_guard lock(state->mutex);
+    state->listener = nullptr;
   }
 
-  const Environment& environment() const override { return entrance_->routing.variables; }
+  const Environment& environment() const override { return state->routing.variables; }
 
- private:
-  Entrances& entrances_;
-  std::string token_;
-  std::shared_ptr<Entrance> entrance_;
+  const std::shared_ptr<ChannelState> state = std::make_shared<ChannelState>();
 };
 
 /// Removes `prefix` from the URL, if it is there as whole segments.
@@ -96,7 +64,7 @@ void check_forwardable(const net::Request& request) {
 }
 
 /// Metrics and logs come to the same endpoint, and are dropped.
-void receive_telemetry(Entrance& entrance, net::Request request, net::Responder& agent) {
+void receive_telemetry(ChannelState& channel, net::Request request, net::Responder& agent) {
   const std::string content_type = net::header_value(request.headers, "content-type");
   if (request.url.ends_with("/v1/traces")) {
     try {
@@ -104,7 +72,7 @@ void receive_telemetry(Entrance& entrance, net::Request request, net::Responder&
     } catch (const Error&) {
       // The listener finds it damaged, and fails the case.
     }
-    entrance.with_listener([&](Listener& listener) { listener.receive_spans(content_type, request.body); });
+    channel.with_listener([&](Listener& listener) { listener.receive_spans(content_type, request.body); });
   }
   agent.send({200, {{"Content-Type", content_type}}, contains(content_type, "json") ? "{}" : ""});
 }
@@ -117,30 +85,30 @@ struct Gateway::State {
   void handle(net::Request request, net::Responder& agent) {
     const std::string token =
         request.url.substr(std::min(channel_prefix.size(), request.url.size()), token_digits);
-    const std::shared_ptr<Entrance> entrance = entrances.find(token);
-    if (!entrance || !take_prefix(request.url, std::string(channel_prefix) + token)) {
+    const std::shared_ptr<ChannelState> channel = find_channel(token);
+    if (!channel || !take_prefix(request.url, std::string(channel_prefix) + token)) {
       return agent.send(gateway_error(403, "this address does not have the token of a running agent"));
     }
     try {
-      if (entrance->routing.takes_spans && take_prefix(request.url, otel_prefix)) {
-        return receive_telemetry(*entrance, std::move(request), agent);
+      if (channel->routing.accepts_spans && take_prefix(request.url, otel_prefix)) {
+        return receive_telemetry(*channel, std::move(request), agent);
       }
-      serve_model_request(*entrance, std::move(request), agent);
+      serve_model_request(*channel, std::move(request), agent);
     } catch (const Error& error) {
       agent.send(gateway_error(400, error.full_text()));
     }
   }
 
-  void serve_model_request(Entrance& entrance, net::Request request, net::Responder& agent) {
+  void serve_model_request(ChannelState& channel, net::Request request, net::Responder& agent) {
     const std::string scope = net::header_value(request.headers, "x-trodden-scope");
     const std::shared_ptr<Traffic> traffic =
-        entrance.with_listener([&](Listener& listener) { return listener.current_traffic(scope); });
+        channel.with_listener([&](Listener& listener) { return listener.current_traffic(scope); });
     try {
-      for (const Route& route : entrance.routing.routes) {
+      for (const Route& route : channel.routing.routes) {
         if (!take_prefix(request.url, route.prefix)) continue;
         check_forwardable(request);
-        return relay(understand_call(route.provider, std::move(request), options.rewrite),
-                     {agent, route, *entrance.client, traffic->log(), allowance});
+        return relay(parse_agent_request(route.provider, std::move(request), options.rewrite),
+                     {agent, route, *channel.client, traffic->log(), cost_limit});
       }
       throw Error("a request is for none of the providers under `capture`",
                   "Use the base URL as it is given.");
@@ -153,6 +121,12 @@ struct Gateway::State {
     }
   }
 
+  std::shared_ptr<ChannelState> find_channel(const std::string& token) {
+    const std::lock_guard lock(mutex);
+    const auto found = channels.find(token);
+    return found == channels.end() ? nullptr : found->second.lock();
+  }
+
   /// Agents with the same proxy and certificates share connections.
   net::Client& client_for(const net::ClientSettings& wanted) {
     for (auto& [known, client] : clients) {
@@ -162,11 +136,11 @@ struct Gateway::State {
   }
 
   const Options options;
-  Allowance allowance{options};
-  Entrances entrances;
+  CostLimit cost_limit{options};
   std::mutex mutex;
+  std::map<std::string, std::weak_ptr<ChannelState>> channels;  ///< By token.
   std::list<std::pair<net::ClientSettings, net::Client>> clients;
-  std::optional<TrustFiles> trust;
+  std::optional<CaBundles> ca_bundles;
   std::optional<net::Server> server;  ///< Last, so that its threads end first.
 };
 
@@ -176,26 +150,27 @@ Gateway::~Gateway() = default;
 
 std::unique_ptr<Channel> Gateway::open(const project::Agent& agent, const Environment& environment,
                                        Listener& listener) {
-  const std::string token = random_token(token_digits);
-  auto entrance = std::make_shared<Entrance>();
-  entrance->listener = &listener;
-  if (!agent.capture.empty()) {
-    const std::lock_guard lock(state_->mutex);
-    if (!state_->server) {
-      state_->server.emplace([state = state_.get()](net::Request request, net::Responder& responder) {
-        state->handle(std::move(request), responder);
-      });
-    }
-    const std::string base =
-        fmt::format("http://127.0.0.1:{}{}{}", state_->server->port(), channel_prefix, token);
-    entrance->routing = plan_routes(agent, environment, base, state_->options.mode);
-    if (entrance->routing.needs_tls) {
-      if (!state_->trust) state_->trust.emplace(state_->server->enable_tls());
-      entrance->routing.variables.merge(state_->trust->variables(environment, agent.folder));
-    }
-    entrance->client = &state_->client_for(net::ClientSettings::from(environment));
+  auto channel = std::make_unique<OpenChannel>();
+  if (agent.capture.empty()) return channel;
+  const std::lock_guard lock(state_->mutex);
+  if (!state_->server) {
+    state_->server.emplace([state = state_.get()](net::Request request, net::Responder& responder) {
+      state->handle(std::move(request), responder);
+    });
   }
-  return std::make_unique<OpenChannel>(state_->entrances, token, std::move(entrance));
+  const std::string token = random_token(token_digits);
+  const std::string base =
+      fmt::format("http://127.0.0.1:{}{}{}", state_->server->port(), channel_prefix, token);
+  Routing& routing = channel->state->routing = plan_routes(agent, environment, base, state_->options.mode);
+  if (routing.needs_tls) {
+    if (!state_->ca_bundles) state_->ca_bundles.emplace(state_->server->enable_tls());
+    routing.variables.merge(state_->ca_bundles->variables(environment, agent.folder));
+  }
+  channel->state->client = &state_->client_for(net::ClientSettings::from(environment));
+  channel->state->listener = &listener;
+  std::erase_if(state_->channels, [](const auto& entry) { return entry.second.expired(); });
+  state_->channels.emplace(token, channel->state);
+  return channel;
 }
 
 }  // namespace trodden::capture

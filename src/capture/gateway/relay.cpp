@@ -16,11 +16,11 @@ namespace {
 constexpr std::chrono::hours longest_call{24};
 constexpr std::chrono::seconds time_to_leave{3};
 
-bool leaves_within(const net::Responder& agent, std::chrono::milliseconds patience) {
+bool leaves_within(const net::Responder& agent, std::chrono::milliseconds timeout) {
   pollfd watched{agent.cancel_descriptor(), POLLIN, 0};
   int ready = 0;
   do {
-    ready = ::poll(&watched, 1, static_cast<int>(patience.count()));
+    ready = ::poll(&watched, 1, static_cast<int>(timeout.count()));
   } while (ready < 0 && errno == EINTR);
   return ready != 0;
 }
@@ -31,25 +31,25 @@ bool is_usage_chunk(const Json& chunk) {
 
 class Relay {
  public:
-  Relay(AgentCall call, const RelayEnds& ends)
+  Relay(AgentRequest call, const RelayContext& context)
       : call_(std::move(call)),
-        ends_(ends),
-        attempt_(ends.log.begin(call_.format, call_.endpoint, std::move(call_.asked), call_.credentials)) {}
+        context_(context),
+        attempt_(context.log.begin(call_.format, call_.endpoint, std::move(call_.body), call_.credentials)) {}
 
   void run() {
     try {
-      if (const std::optional<Exchange> recorded = ends_.log.replay(attempt_)) {
+      if (const std::optional<Exchange> recorded = context_.log.replay(attempt_)) {
         if (!recorded->abandoned) return answer_from(*recorded);
         if (is_abandoned_again(*recorded)) return;
-        ends_.log.reopen(attempt_, begun_);
+        context_.log.reopen(attempt_, begun_);
       }
       check_may_go_live();
-      set_members(call_, ends_.log.members_to_go_live(attempt_));
-      call_.request.url = ends_.route.upstream_url(call_.request.url);
+      set_members(call_, context_.log.members_to_go_live(attempt_));
+      call_.http.url = context_.route.upstream_url(call_.http.url);
     } catch (const Error& refusal) {
-      ends_.log.fail(attempt_, refusal.full_text());
-      ends_.log.fail_case(refusal.full_text());
-      if (!begun_) ends_.agent.send(gateway_error(400, refusal.full_text()));
+      context_.log.fail(attempt_, refusal.full_text());
+      context_.log.fail_case(refusal.full_text());
+      if (!begun_) context_.agent.send(gateway_error(400, refusal.full_text()));
       return;
     }
     try {
@@ -62,24 +62,24 @@ class Relay {
  private:
   void answer_from(const Exchange& recorded) const {
     if (!recorded.is_reply())
-      return ends_.agent.send(response_from_stored(recorded.status, recorded.response));
+      return context_.agent.send(response_from_stored(recorded.status, recorded.response));
     const providers::WireFormat& format = *call_.format;
     const bool as_array = streams_as_array();
     if (!call_.streamed || as_array) {
       const std::string body = to_text(recorded.response);
-      return ends_.agent.send(
+      return context_.agent.send(
           {200, {{"Content-Type", "application/json"}}, as_array ? "[" + body + "]" : body});
     }
     std::vector<Json> chunks = format.chunks_of(recorded.response);
     if (call_.lacks_usage) std::erase_if(chunks, is_usage_chunk);
-    ends_.agent.send({200,
-                      {{"Content-Type", std::string(providers::stream_content_type(format.framing))}},
-                      providers::stream_bytes(format.framing, chunks)});
+    context_.agent.send({200,
+                         {{"Content-Type", std::string(providers::stream_content_type(format.framing))}},
+                         providers::stream_bytes(format.framing, chunks)});
   }
 
   bool streams_as_array() const {
     return call_.streamed && call_.format == &providers::gemini_format &&
-           !contains(call_.request.url, "alt=sse");
+           !contains(call_.http.url, "alt=sse");
   }
 
   /// Sends as much of a stream as had come, and not its end: the agent must not take it for the whole.
@@ -91,65 +91,65 @@ class Relay {
       std::erase_if(chunks, [&](const Json& chunk) {
         return call_.format->is_last(chunk) || (call_.lacks_usage && is_usage_chunk(chunk));
       });
-      ends_.agent.begin(200, {{"Content-Type", std::string(providers::stream_content_type(framing))}});
+      context_.agent.begin(200, {{"Content-Type", std::string(providers::stream_content_type(framing))}});
       begun_ = true;
-      ends_.agent.write(providers::stream_bytes(
+      context_.agent.write(providers::stream_bytes(
           framing == Framing::data_lines_then_done ? Framing::data_lines : framing, chunks));
     }
     const std::chrono::seconds waited(std::max(recorded.waited_seconds, 0));
-    return leaves_within(ends_.agent,
+    return leaves_within(context_.agent,
                          std::min<std::chrono::seconds>(2 * waited + time_to_leave, longest_call));
   }
 
   void check_may_go_live() const {
-    if (ends_.allowance.spent()) {
+    if (context_.cost_limit.reached()) {
       throw Error("the run has reached its --max-cost, so this request was not sent",
                   "Raise it, or use --replay.");
     }
-    if (net::header_value(call_.request.headers, "authorization").starts_with("AWS4-")) {
+    if (net::header_value(call_.http.headers, "authorization").starts_with("AWS4-")) {
       throw Error(
           "a Bedrock request is signed with SigV4, which holds only for the gateway's address",
           "Set AWS_BEARER_TOKEN_BEDROCK, or leave out `capture` and call trodden.instrument(client).");
     }
   }
 
-  net::Download send_upstream() {
+  net::ResponseStream send_upstream() {
     const auto send = [&](const net::Request& request) {
-      return ends_.client.open(request, longest_call, ends_.agent.cancel_descriptor());
+      return context_.client.open(request, longest_call, context_.agent.cancel_descriptor());
     };
     if (call_.lacks_usage) {
-      net::Download download = send(
-          {call_.request.method, call_.request.url, call_.request.headers, body_asking_for_usage(call_)});
+      net::ResponseStream upstream =
+          send({call_.http.method, call_.http.url, call_.http.headers, body_asking_for_usage(call_)});
       // Not every server knows the option, and the agent must see the answer to its own request.
-      if (download.status() != 400 && download.status() != 422) return download;
+      if (upstream.status() != 400 && upstream.status() != 422) return upstream;
       call_.lacks_usage = false;
     }
-    return send(call_.request);
+    return send(call_.http);
   }
 
   void forward() {
-    net::Download download = send_upstream();
-    const std::string content_type = net::header_value(download.headers(), "content-type");
-    frames_ = frame_reader(download.status(), content_type);
-    const bool compressed = !net::header_value(download.headers(), "content-encoding").empty();
-    if (frames_ && !compressed) begin_answer(download);
+    net::ResponseStream upstream = send_upstream();
+    const std::string content_type = net::header_value(upstream.headers(), "content-type");
+    frames_ = frame_reader(upstream.status(), content_type);
+    const bool compressed = !net::header_value(upstream.headers(), "content-encoding").empty();
+    if (frames_ && !compressed) begin_answer(upstream);
 
     std::string body;
     do {
       const std::string piece =
-          compressed ? net::decoded_body(download.headers(), download.read_to_end()) : download.read();
-      const std::string passed = frames_ ? take_frames(piece, download.done()) : piece;
+          compressed ? net::decoded_body(upstream.headers(), upstream.read_to_end()) : upstream.read();
+      const std::string passed = frames_ ? take_frames(piece, upstream.done()) : piece;
       if (!frames_) body += piece;
-      if (!frames_ && download.done()) {
-        ends_.allowance.charge(ends_.log.end_whole(attempt_, download.status(), content_type, body));
+      if (!frames_ && upstream.done()) {
+        context_.cost_limit.charge(context_.log.end_whole(attempt_, upstream.status(), content_type, body));
       }
-      if (!begun_ && download.done()) {
-        return ends_.agent.send({download.status(), net::end_to_end(download.headers()), passed});
+      if (!begun_ && upstream.done()) {
+        return context_.agent.send({upstream.status(), net::end_to_end(upstream.headers()), passed});
       }
-      if (!begun_) begin_answer(download);
-      ends_.agent.write(passed);
-    } while (!download.done());
-    ends_.agent.end();
+      if (!begun_) begin_answer(upstream);
+      context_.agent.write(passed);
+    } while (!upstream.done());
+    context_.agent.end();
   }
 
   std::optional<providers::FrameReader> frame_reader(int status, std::string_view content_type) const {
@@ -158,12 +158,12 @@ class Relay {
         call_.streamed ? providers::stream_content_type(call_.format->framing) : content_type);
   }
 
-  void begin_answer(const net::Download& download) {
-    ends_.agent.begin(download.status(), net::end_to_end(download.headers()));
+  void begin_answer(const net::ResponseStream& upstream) {
+    context_.agent.begin(upstream.status(), net::end_to_end(upstream.headers()));
     begun_ = true;
   }
 
-  /// Enters the frames that `piece` completes, and returns the bytes of those that the agent is to get.
+  /// Logs the frames that `piece` completes, and returns the bytes of those that the agent is to get.
   std::string take_frames(std::string_view piece, bool at_end) {
     std::vector<providers::Frame> frames = frames_->read(piece);
     if (at_end) frames.push_back(frames_->rest());
@@ -171,7 +171,7 @@ class Relay {
     for (providers::Frame& frame : frames) {
       if (!call_.lacks_usage || !is_usage_chunk(frame.chunk)) passed += frame.bytes;
       const bool is_last = call_.format->is_last(frame.chunk);
-      if (!frame.chunk.is_null()) ends_.log.add_chunk(attempt_, std::move(frame.chunk));
+      if (!frame.chunk.is_null()) context_.log.add_chunk(attempt_, std::move(frame.chunk));
       if (frame.done || is_last)
         end_stream(frame.done ? CallLog::StreamEnd::marked_done : CallLog::StreamEnd::closed);
     }
@@ -180,24 +180,24 @@ class Relay {
   }
 
   void end_stream(CallLog::StreamEnd end) const {
-    ends_.allowance.charge(ends_.log.end_stream(attempt_, end));
+    context_.cost_limit.charge(context_.log.end_stream(attempt_, end));
   }
 
   void give_up(const Error& error) const {
-    if (ends_.agent.client_left()) return end_stream(CallLog::StreamEnd::agent_left);
+    if (context_.agent.client_left()) return end_stream(CallLog::StreamEnd::agent_left);
     const std::string hint =
         !error.hint().empty() ? error.hint()
         : begun_              ? "Try again, or use --replay."
-                 : fmt::format("Check {} and the network, or use --replay.", ends_.route.variable);
+                 : fmt::format("Check {} and the network, or use --replay.", context_.route.variable);
     const std::string failure =
         fmt::format("{}: {}\n{}", begun_ ? "the model's stream was cut" : "the upstream could not be reached",
                     error.what(), hint);
-    ends_.log.fail(attempt_, failure);
-    if (!begun_) ends_.agent.send(gateway_error(502, failure));
+    context_.log.fail(attempt_, failure);
+    if (!begun_) context_.agent.send(gateway_error(502, failure));
   }
 
-  AgentCall call_;
-  const RelayEnds& ends_;
+  AgentRequest call_;
+  const RelayContext& context_;
   Attempt& attempt_;
   std::optional<providers::FrameReader> frames_;
   bool begun_ = false;
@@ -205,7 +205,7 @@ class Relay {
 
 }  // namespace
 
-void relay(AgentCall call, const RelayEnds& ends) { Relay(std::move(call), ends).run(); }
+void relay(AgentRequest call, const RelayContext& context) { Relay(std::move(call), context).run(); }
 
 net::Response gateway_error(int status, std::string_view message) {
   const std::string text = fmt::format("trodden: {}", message);

@@ -3,39 +3,39 @@
 #include <atomic>
 
 #include "capture/call_log.hpp"
-#include "capture/gateway/agent_call.hpp"
+#include "capture/gateway/agent_request.hpp"
 #include "capture/gateway/routes.hpp"
 #include "trodden/net/client.hpp"
 #include "trodden/net/server.hpp"
 
 namespace trodden::capture {
 
-/// What the live calls of a run may still cost.
-class Allowance {
+/// Reports the cost of each live call, and remembers when the run has reached its --max-cost.
+class CostLimit {
  public:
-  explicit Allowance(const Options& options) : options_(options) {}
+  explicit CostLimit(const Options& options) : options_(options) {}
 
   void charge(const CallLog::Spend& spend) {
-    if (spend && options_.on_spend && !options_.on_spend(spend->model, spend->usage)) spent_ = true;
+    if (spend && options_.on_spend && !options_.on_spend(spend->model, spend->usage)) reached_ = true;
   }
-  bool spent() const { return spent_; }
+  bool reached() const { return reached_; }
 
  private:
   const Options& options_;
-  std::atomic<bool> spent_ = false;
+  std::atomic<bool> reached_ = false;
 };
 
-/// The parties to one request.
-struct RelayEnds {
+/// What relaying one request needs.
+struct RelayContext {
   net::Responder& agent;
   const Route& route;
   net::Client& client;
   CallLog& log;
-  Allowance& allowance;
+  CostLimit& cost_limit;
 };
 
 /// Answers a call from the recording or the upstream, and enters the outcome in the log.
-void relay(AgentCall call, const RelayEnds& ends);
+void relay(AgentRequest call, const RelayContext& context);
 /// An error of the gateway's own, in a shape that every SDK can show. None of them retries a 400.
 net::Response gateway_error(int status, std::string_view message);
 

@@ -4,20 +4,10 @@
 
 #include <algorithm>
 #include <array>
-#include <initializer_list>
 
 #include "trodden/support/text.hpp"
 
 namespace trodden::capture {
-
-std::string first_value(const Environment& environment, std::initializer_list<const char*> names) {
-  for (const char* name : names) {
-    const auto found = name == nullptr ? environment.end() : environment.find(name);
-    if (found != environment.end() && !trim(found->second).empty()) return std::string(trim(found->second));
-  }
-  return "";
-}
-
 namespace {
 
 /// Shaped like a key, so that it is redacted wherever the real one was.
@@ -28,7 +18,7 @@ struct ProviderVariables {
   std::string_view version;  ///< What the base URL must end in.
   const char* base_url;
   /// Other clients' names for it. They win where they are set, so then they are redirected too.
-  std::array<const char*, 2> rivals;
+  std::array<const char*, 2> aliases;
   const char* key;
 };
 
@@ -62,7 +52,7 @@ std::string vertex_host(std::string_view path) {
                      location == "global" ? "" : std::string(location) + "-");
 }
 
-std::string providers_own_url(const Route& route, std::string_view path) {
+std::string public_api_url(const Route& route, std::string_view path) {
   if (route.provider == "openai") return "https://api.openai.com/v1";
   // Anthropic's clients add the version, and Vercel's expects it in the base URL.
   if (route.provider == "anthropic")
@@ -86,12 +76,12 @@ void add_provider(Routing& routing, const ProviderVariables& names, const Enviro
   };
   // A key that is meant for the user's own server must never go to the provider's.
   add(names.base_url, provider,
-      first_value(environment, {names.base_url, names.rivals[0], names.rivals[1],
+      first_value(environment, {names.base_url, names.aliases[0], names.aliases[1],
                                 provider == "bedrock" ? "AWS_ENDPOINT_URL" : nullptr}));
-  for (const char* rival : names.rivals) {
-    std::string upstream = first_value(environment, {rival});
+  for (const char* alias : names.aliases) {
+    std::string upstream = first_value(environment, {alias});
     if (!upstream.empty())
-      add(rival, fmt::format("{}-{}", provider, routing.routes.size()), std::move(upstream));
+      add(alias, fmt::format("{}-{}", provider, routing.routes.size()), std::move(upstream));
   }
 }
 
@@ -103,7 +93,7 @@ bool runs_python(const std::vector<std::string>& command) {
 
 void add_otel(Routing& routing, const project::Agent& agent, const std::string& base) {
   const std::string endpoint = base + std::string(otel_prefix);
-  routing.takes_spans = true;
+  routing.accepts_spans = true;
   routing.variables.insert({
       {"OTEL_EXPORTER_OTLP_ENDPOINT", endpoint},
       {"OTEL_EXPORTER_OTLP_PROTOCOL", "http/protobuf"},
@@ -130,7 +120,7 @@ void exempt_loopback(Routing& routing, const Environment& environment) {
 }  // namespace
 
 std::string Route::upstream_url(std::string_view path) const {
-  const std::string whole = upstream.empty() ? providers_own_url(*this, path) : upstream;
+  const std::string whole = upstream.empty() ? public_api_url(*this, path) : upstream;
   if (whole.empty()) {
     throw Error(fmt::format("the gateway does not know where to send {} requests", provider),
                 fmt::format("Set {} in the environment, or under agent.env.",

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <initializer_list>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,7 +15,7 @@ struct Route {
   std::string provider;
   std::string variable;
   std::string prefix;    ///< After the channel's own: "/openai/v1".
-  std::string upstream;  ///< What the user had; empty for the provider's own.
+  std::string upstream;  ///< The variable's value before trodden set it; empty for the provider's public API.
   std::string region;
 
   /// `path` is what the client added, with any query. Throws Error where no upstream is known.
@@ -25,13 +24,10 @@ struct Route {
 
 struct Routing {
   std::vector<Route> routes;
-  bool takes_spans = false;
+  bool accepts_spans = false;
   bool needs_tls = false;
   Environment variables;
 };
-
-/// The first of these variables that is not blank, or "". A null name is passed over.
-std::string first_value(const Environment& environment, std::initializer_list<const char*> names);
 
 /// Points the SDKs of the providers named at `base`. `environment` is what the agent would otherwise get.
 Routing plan_routes(const project::Agent& agent, const Environment& environment, const std::string& base,

@@ -9,9 +9,9 @@
 namespace trodden::capture {
 
 /// Files that make an agent trust the gateway's certificate, as well as all that it trusted before.
-class TrustFiles {
+class CaBundles {
  public:
-  explicit TrustFiles(std::string certificate) : certificate_(std::move(certificate)) {}
+  explicit CaBundles(std::string certificate) : certificate_(std::move(certificate)) {}
 
   /// The variables that name them, for an agent with this environment and folder.
   Environment variables(const Environment& environment, const fs::path& agent_folder);

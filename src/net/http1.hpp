@@ -7,7 +7,7 @@
 #include "net/connection.hpp"
 #include "trodden/net/message.hpp"
 
-// HTTP/1.1 on a connection. Beast is used in wire.cpp and nowhere else.
+// HTTP/1.1 on a connection. Beast is used in http1.cpp and nowhere else.
 namespace trodden::net {
 
 /// All of a request or response but its body.
@@ -17,7 +17,7 @@ struct Head {
   int status = 0;
   Headers headers;
   bool keep_alive = false;
-  bool takes_chunks = false;
+  bool accepts_chunked = false;
 };
 
 /// Reads one message. Throws ConnectionLost where it is cut short, and Error where it is not HTTP.

@@ -1,4 +1,4 @@
-#include "capture/gateway/agent_call.hpp"
+#include "capture/gateway/agent_request.hpp"
 
 #include <fmt/format.h>
 
@@ -66,23 +66,23 @@ std::string_view model_in_path(std::string_view path) {
   return {};
 }
 
-void settle_model(AgentCall& call, const std::optional<ModelRewrite>& rewrite) {
-  std::string& url = call.request.url;
+void apply_model_rewrite(AgentRequest& call, const std::optional<ModelRewrite>& rewrite) {
+  std::string& url = call.http.url;
   const std::string_view in_path = model_in_path(std::string_view(url).substr(0, url.find('?')));
-  std::string model = in_path.empty() ? string_member(call.asked, "model") : percent_decoded(in_path);
+  std::string model = in_path.empty() ? string_member(call.body, "model") : percent_decoded(in_path);
   const bool is_chat = call.format != nullptr;
-  const bool named_in_body = member(call.asked, "model").is_string();
+  const bool named_in_body = member(call.body, "model").is_string();
   if (rewrite && (rewrite->from.empty() ? is_chat : rewrite->from == model)) {
     model = rewrite->to;
     if (named_in_body || (is_chat && in_path.empty())) {
-      call.request.body = with_member(call.request.body, "model", model);
+      call.http.body = with_member(call.http.body, "model", model);
     }
     if (!in_path.empty()) {
       url.replace(static_cast<size_t>(in_path.data() - url.data()), in_path.size(),
                   net::percent_encoded(model));
     }
   }
-  if (!model.empty() && (is_chat || named_in_body)) call.asked["model"] = model;
+  if (!model.empty() && (is_chat || named_in_body)) call.body["model"] = model;
 }
 
 /// Moves a key in the query to the credentials.
@@ -101,7 +101,7 @@ std::string url_without_key(std::string_view url, std::vector<std::string>& cred
   return kept;
 }
 
-/// An upload is known by its content, less the boundary that its client makes up each time.
+/// A body that is no JSON object, as one. The multipart boundary is random, so the digest leaves it out.
 Json described_body(const net::Request& request) {
   if (request.body.empty()) return Json::object();
   constexpr std::string_view marker = "boundary=";
@@ -114,9 +114,9 @@ Json described_body(const net::Request& request) {
 
 }  // namespace
 
-AgentCall understand_call(const std::string& provider, net::Request request,
-                          const std::optional<ModelRewrite>& rewrite) {
-  AgentCall call;
+AgentRequest parse_agent_request(const std::string& provider, net::Request request,
+                                 const std::optional<ModelRewrite>& rewrite) {
+  AgentRequest call;
   request.body = net::decoded_body(request.headers, std::move(request.body));
   request.headers = net::end_to_end(request.headers);
   std::erase_if(request.headers,
@@ -128,29 +128,29 @@ AgentCall understand_call(const std::string& provider, net::Request request,
 
   std::optional<Json> body = try_parse_json(request.body);
   const bool is_object = body && body->is_object() && !body->empty();
-  call.asked = is_object ? std::move(*body) : described_body(request);
+  call.body = is_object ? std::move(*body) : described_body(request);
   const std::string path = request.url.substr(0, request.url.find('?'));
-  if (is_object && request.method == "POST") call.format = chat_format_at(provider, path, call.asked);
-  for (std::string& secret : mask_credentials(call.asked, call.format))
+  if (is_object && request.method == "POST") call.format = chat_format_at(provider, path, call.body);
+  for (std::string& secret : mask_credentials(call.body, call.format))
     call.credentials.push_back(std::move(secret));
   call.streamed =
-      member(call.asked, "stream") == true || contains(path, ":stream") || path.ends_with("-stream");
+      member(call.body, "stream") == true || contains(path, ":stream") || path.ends_with("-stream");
   call.lacks_usage = call.format == &providers::openai_chat_format && call.streamed &&
-                     member(member(call.asked, "stream_options"), "include_usage") != true;
-  call.request = std::move(request);
-  settle_model(call, rewrite);
-  const std::string url = url_without_key(call.request.url, call.credentials);
-  if (call.format == nullptr) call.endpoint = fmt::format("{} {}{}", call.request.method, provider, url);
+                     member(member(call.body, "stream_options"), "include_usage") != true;
+  call.http = std::move(request);
+  apply_model_rewrite(call, rewrite);
+  const std::string url = url_without_key(call.http.url, call.credentials);
+  if (call.format == nullptr) call.endpoint = fmt::format("{} {}{}", call.http.method, provider, url);
   return call;
 }
 
-void set_members(AgentCall& call, const Json& members) {
+void set_members(AgentRequest& call, const Json& members) {
   for (const auto& [key, value] : members.get_ref<const Json::object_t&>())
-    call.request.body = with_member(call.request.body, key, value);
+    call.http.body = with_member(call.http.body, key, value);
 }
 
-std::string body_asking_for_usage(const AgentCall& call) {
-  return with_member(call.request.body, "stream_options", {{"include_usage", true}});
+std::string body_asking_for_usage(const AgentRequest& call) {
+  return with_member(call.http.body, "stream_options", {{"include_usage", true}});
 }
 
 }  // namespace trodden::capture

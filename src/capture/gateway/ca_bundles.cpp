@@ -1,13 +1,12 @@
-#include "capture/gateway/trust.hpp"
+#include "capture/gateway/ca_bundles.hpp"
 
 #include <fmt/format.h>
 
-#include "capture/gateway/routes.hpp"
 #include "trodden/net/client.hpp"
 
 namespace trodden::capture {
 
-Environment TrustFiles::variables(const Environment& environment, const fs::path& agent_folder) {
+Environment CaBundles::variables(const Environment& environment, const fs::path& agent_folder) {
   const auto named_or = [&](std::initializer_list<const char*> names, const fs::path& otherwise) {
     const std::string value = first_value(environment, names);
     return extended(value.empty() ? otherwise : agent_folder / value);
@@ -18,7 +17,7 @@ Environment TrustFiles::variables(const Environment& environment, const fs::path
           {"NODE_EXTRA_CA_CERTS", named_or({"NODE_EXTRA_CA_CERTS"}, {})}};
 }
 
-std::string TrustFiles::extended(const fs::path& original) {
+std::string CaBundles::extended(const fs::path& original) {
   if (!by_original_.contains(original)) {
     const fs::path file = folder_.path() / fmt::format("{}.pem", by_original_.size());
     const std::string trusted = original.empty() ? "" : read_file_if_present(original).value_or("");

@@ -1,4 +1,4 @@
-#include "net/wire.hpp"
+#include "net/http1.hpp"
 
 #include <fmt/format.h>
 
@@ -39,7 +39,7 @@ class BeastReader final : public MessageReader {
       head.headers.emplace_back(copy_of(field.name_string()), copy_of(field.value()));
     }
     head.keep_alive = parser_.keep_alive();
-    head.takes_chunks = message.version() >= 11;
+    head.accepts_chunked = message.version() >= 11;
     return head;
   }
 
@@ -55,17 +55,17 @@ class BeastReader final : public MessageReader {
   void advance() {
     std::string& unread = connection_.unread;
     boost::beast::error_code code;
-    if (unread.empty() || starved_) {
+    if (unread.empty() || needs_more_) {
       if (!connection_.read_more()) return end_of_input();
     }
     unread.erase(0, parser_.put(boost::asio::const_buffer(unread.data(), unread.size()), code));
     // Beast sets no limit of its own on the line that gives a chunk's size.
-    starved_ = code == http::error::need_more && unread.size() <= max_head_bytes;
+    needs_more_ = code == http::error::need_more && unread.size() <= max_head_bytes;
     if (code == http::error::body_limit) {
       throw Error(
           fmt::format("{} sent a body over the limit of {} MiB", connection_.peer(), max_body_bytes >> 20));
     }
-    if (code && !starved_) {
+    if (code && !needs_more_) {
       throw Error(fmt::format("{} did not send HTTP/1.1: {}", connection_.peer(), code.message()));
     }
   }
@@ -80,7 +80,7 @@ class BeastReader final : public MessageReader {
 
   Connection& connection_;
   http::parser<IsRequest, http::string_body> parser_;
-  bool starved_ = false;
+  bool needs_more_ = false;
 };
 
 }  // namespace
