@@ -214,6 +214,9 @@ void CallLog::transcribe(const Attempt& attempt) {
   const Exchange& exchange = attempt.exchange;
   if (exchange.request.format == nullptr) return;
   transcript_.add_request(exchange.request.parts(), exchange.request.text_field("previous_response_id"));
+  for (const auto& [key, value] : exchange.request.fields) {
+    if (transcribed_fields_.insert(value).second) transcript_.add_tools(key, *value);
+  }
   providers::ModelTurn turn = exchange.turn();
   if (!exchange.is_reply()) {
     return transcript_.add_failed_turn(turn.model, attempt.failure.substr(0, attempt.failure.rfind('\n')));
@@ -240,6 +243,8 @@ CallLog::Spend CallLog::add_reported(const Json& event) {
   }
   while (transcribed_ < kept_.size()) transcribe(*kept_[transcribed_++]);
   transcript_.add_request(reported.conversation, reported.continues);
+  for (const auto& field : member(event, "request").items())
+    transcript_.add_tools(field.key(), field.value());
   if (reported.error) {
     transcript_.add_failed_turn(reported.turn.model, *reported.error);
     return std::nullopt;

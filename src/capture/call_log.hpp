@@ -86,6 +86,7 @@ class CallLog {
   std::deque<Attempt> attempts_;
   std::vector<const Attempt*> kept_;  ///< In the order that they ended.
   size_t transcribed_ = 0;
+  std::set<const Json*> transcribed_fields_;
   std::multiset<std::string> unreported_replies_;
   providers::Transcript transcript_;
 

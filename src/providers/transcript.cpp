@@ -6,6 +6,7 @@
 
 #include "trodden/support/digest.hpp"
 #include "trodden/support/embedded_json.hpp"
+#include "trodden/support/regex.hpp"
 #include "trodden/support/text.hpp"
 
 namespace trodden::providers {
@@ -173,10 +174,34 @@ void Transcript::add_request(const Parts& conversation, const std::string& conti
   add_user_messages(conversation, continues);
 }
 
+void Transcript::add_tools(std::string_view key, const Json& declared, const std::string& server) {
+  static const Regex holds_tools(
+      "^(tools|tool_?[cC]onfig|toolSpec|custom|functions?|function_?[dD]eclarations)$");
+  if (!declared.is_structured() || !holds_tools.found_in(key)) return;
+  const std::string name = string_member(declared, "name");
+  if (name.empty() || declared.contains("tools")) {
+    for (const auto& inner : declared.items())
+      add_tools(declared.is_array() ? key : inner.key(), inner.value(), name.empty() ? server : name);
+    return;
+  }
+  Json tool = {{"name", name}, {"server", server}};
+  // The schema has another key in each API, and Bedrock wraps it once more.
+  for (const Json& value : declared) {
+    const Json& schema = value.contains("json") ? member(value, "json") : value;
+    for (const auto& parameter : member(schema, "properties").items()) {
+      if (parameter.value().contains("default"))
+        tool["defaults"][parameter.key()] = parameter.value()["default"];
+    }
+  }
+  offered_tools_.push_back(std::move(tool));
+}
+
 void Transcript::add_turn(const ModelTurn& turn) {
   Json event = to_json(turn.usage);
   event["type"] = "llm_call";
   if (!turn.model.empty()) event["model"] = turn.model;
+  event["finish_reason"] = turn.finish_reason;
+  event["tools"] = std::exchange(offered_tools_, {});
   events_.push_back(std::move(event));
   add_parts(turn.parts);
 }

@@ -41,6 +41,7 @@ ModelTurn read_reply(const Json& response) {
       token_sum(usage, {"input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"});
   turn.usage.output_tokens = token_sum(usage, {"output_tokens"});
   turn.usage.cached_tokens = token_sum(usage, {"cache_read_input_tokens"});
+  turn.finish_reason = string_member(response, "stop_reason");
   return turn;
 }
 

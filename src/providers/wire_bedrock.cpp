@@ -36,6 +36,7 @@ ModelTurn read_reply(const Json& response) {
       token_sum(usage, {"inputTokens", "cacheReadInputTokens", "cacheWriteInputTokens"});
   turn.usage.output_tokens = token_sum(usage, {"outputTokens"});
   turn.usage.cached_tokens = token_sum(usage, {"cacheReadInputTokens"});
+  turn.finish_reason = string_member(response, "stopReason");
   return turn;
 }
 

@@ -49,6 +49,8 @@ ModelTurn read_reply(const Json& response) {
   turn.usage.input_tokens = token_sum(usage, {"promptTokenCount", "toolUsePromptTokenCount"});
   turn.usage.output_tokens = token_sum(usage, {"candidatesTokenCount", "thoughtsTokenCount"});
   turn.usage.cached_tokens = token_sum(usage, {"cachedContentTokenCount"});
+  const bool blocked = member(response, "promptFeedback").contains("blockReason");
+  turn.finish_reason = blocked ? "blocked" : string_member(first_of(response, "candidates"), "finishReason");
   return turn;
 }
 

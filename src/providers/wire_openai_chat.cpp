@@ -39,6 +39,7 @@ ModelTurn read_reply(const Json& response) {
   turn.usage.input_tokens = token_sum(usage, {"prompt_tokens"});
   turn.usage.output_tokens = token_sum(usage, {"completion_tokens"});
   turn.usage.cached_tokens = token_sum(member(usage, "prompt_tokens_details"), {"cached_tokens"});
+  turn.finish_reason = string_member(first_of(response, "choices"), "finish_reason");
   return turn;
 }
 

@@ -59,6 +59,7 @@ ModelTurn read_reply(const Json& response) {
   turn.usage.input_tokens = token_sum(usage, {"input_tokens"});
   turn.usage.output_tokens = token_sum(usage, {"output_tokens"});
   turn.usage.cached_tokens = token_sum(member(usage, "input_tokens_details"), {"cached_tokens"});
+  turn.finish_reason = string_member(member(response, "incomplete_details"), "reason");
   return turn;
 }
 

@@ -31,6 +31,7 @@ struct TrajectoryBuilder::State {
   std::deque<Sighting> sightings;
   std::array<SourceLog, 3> sources;
   std::optional<std::string> error;
+  std::map<std::string, OfferedTool> offered_tools;
   bool has_new_output = false;
   bool has_reply = false;
 
@@ -50,6 +51,10 @@ struct TrajectoryBuilder::State {
     SourceLog& log = log_of(source);
     if (++log.steps > max_case_steps) throw too_many_steps();
     Step step = fields.take_step();
+    for (const Json& tool : fields.take("tools").value_or(Json())) {
+      if (!member(tool, "name").is_string()) continue;
+      offered_tools[string_member(tool, "name")] = {string_member(tool, "server"), member(tool, "defaults")};
+    }
     if (source == EventSource::reported && step.kind == StepKind::message) note_message(step);
     Sighting& sighting = sightings.emplace_back(Sighting{std::move(step), source});
     if (sighting.step.kind != StepKind::tool_call) return;
@@ -112,6 +117,7 @@ Trajectory TrajectoryBuilder::finish() && {
     if (step.kind == StepKind::llm_call) trajectory.usage += step.usage;
   }
   trajectory.usage.latency_ms.reset();
+  trajectory.offered_tools = std::move(state->offered_tools);
   for (SourceLog& log : state->sources) {
     if (!log.answer) continue;
     trajectory.answer = std::move(*log.answer);

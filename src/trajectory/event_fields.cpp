@@ -18,6 +18,14 @@ EventType required_event_type(const Json& event) {
   throw Error("an event needs a 'type', such as tool_call or output");
 }
 
+/// Each provider has its own words for a reply that hit a token limit, or that a filter stopped.
+std::string common_finish_reason(const std::string& reason) {
+  static const Regex length("(?i)^length$|max_?(output_?)?tokens|context_window|model_length");
+  static const Regex filter("(?i)filter|safety|refusal|guardrail|recitation|block|prohibited|spii|armor");
+  if (length.found_in(reason)) return "length";
+  return filter.found_in(reason) ? "content_filter" : "";
+}
+
 }  // namespace
 
 EventFields::EventFields(Json event, const Redactor& redactor)
@@ -111,6 +119,7 @@ void EventFields::take_model_call(Step& step) {
   step.args = take("input").value_or(Json());
   step.result = take("output");
   step.error = take_error();
+  step.finish_reason = common_finish_reason(link("finish_reason"));
   Usage& usage = step.usage;
   usage.input_tokens = count("input_tokens");
   usage.output_tokens = count("output_tokens");

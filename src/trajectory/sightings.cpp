@@ -45,6 +45,8 @@ void fill_in(std::optional<T>& known, std::optional<T>& other) {
 void complete_from(Step& step, Step& twin) {
   if (step.name.empty()) step.name = std::move(twin.name);
   if (step.agent.empty()) step.agent = std::move(twin.agent);
+  if (step.server.empty()) step.server = std::move(twin.server);
+  if (step.finish_reason.empty()) step.finish_reason = std::move(twin.finish_reason);
   if (step.args.empty()) step.args = std::move(twin.args);
   if (!step.result && !step.error) {
     step.result = std::move(twin.result);

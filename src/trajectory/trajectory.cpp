@@ -1,6 +1,7 @@
 #include "trodden/trajectory/trajectory.hpp"
 
 #include "trodden/support/names.hpp"
+#include "trodden/support/text.hpp"
 
 namespace trodden {
 namespace {
@@ -20,6 +21,12 @@ std::string_view name_of(Effect effect) { return effect_names.of(effect); }
 std::optional<Effect> effect_named(std::string_view name) { return effect_names.find(name); }
 std::string_view name_of(StepKind kind) { return step_kind_names.of(kind); }
 std::optional<StepKind> step_kind_named(std::string_view name) { return step_kind_names.find(name); }
+
+std::string Step::full_name() const { return server.empty() ? name : server + "." + name; }
+
+bool Step::is_named(std::string_view glob) const {
+  return glob_matches(glob, name) || (!server.empty() && glob_matches(glob, full_name()));
+}
 
 Usage& Usage::operator+=(const Usage& other) {
   add_figure(input_tokens, other.input_tokens);

@@ -19,6 +19,8 @@ class Transcript {
   /// Takes what is new in a request: the user's last words, and the results of earlier calls.
   /// `continues` names the reply that it follows, where the provider keeps the conversation.
   void add_request(const Parts& conversation, const std::string& continues = "");
+  /// Takes a member of a request. The tools that it declares are listed in the next `llm_call` event.
+  void add_tools(std::string_view key, const Json& declared, const std::string& server = "");
   void add_turn(const ModelTurn& turn);
   void add_failed_turn(const std::string& model, const std::string& error);
   /// Parts that are all new, such as one message of a log.
@@ -42,6 +44,7 @@ class Transcript {
   std::vector<Json> events_;
   std::multimap<std::string, OpenCall> open_calls_;
   std::set<std::string> seen_messages_;
+  Json offered_tools_;
   int batches_ = 0;
   int unnamed_calls_ = 0;
 };

@@ -25,6 +25,7 @@ struct ModelTurn {
   std::string model;  ///< Empty where the reply does not say.
   Parts parts;
   Usage usage;
+  std::string finish_reason;  ///< As the provider spells it.
 };
 
 /// A streamed reply, put together as it would have come whole.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -66,6 +67,20 @@ struct Step {
   bool is_prompt = false;  ///< A user message that the agent wrote, such as the start of a chain's next step.
   std::string agent;
   Usage usage;
+  std::string server;  ///< A tool's namespace or MCP server; often empty.
+  std::string
+      finish_reason;  ///< Of a model call that was cut short: "length" or "content_filter". Else empty.
+
+  /// "server.name", or the name alone.
+  std::string full_name() const;
+  /// Whether the glob matches the bare or the full name.
+  bool is_named(std::string_view glob) const;
+};
+
+/// A tool that a request offered to the model.
+struct OfferedTool {
+  std::string server;
+  Json defaults;  ///< The `default` of each parameter that has one, by the parameter's name.
 };
 
 /// What one run of one case did. Secrets are already removed.
@@ -76,6 +91,8 @@ struct Trajectory {
   bool in_workspace = false;
   int64_t started_ms = 0;  ///< Since 1970; 0 in a baseline.
   int64_t ended_ms = 0;
+  std::map<std::string, OfferedTool>
+      offered_tools;  ///< By bare name. Known for a fresh run only: never stored.
 };
 
 /// The one stored form, shared by baselines, history and reports. The readers throw Error.
