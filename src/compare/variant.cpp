@@ -125,13 +125,6 @@ void explain(const RuleContext& context, Comparison& comparison) {
   }
 }
 
-std::string digest_of(const ActionPair& pair, const Trajectory& run) {
-  Hash hash = hash_json(*pair.run_value(LazyCopy(run.answer)));
-  for (const Action& action : pair.after())
-    hash = combined(hash, combined(action.key, action.parallel ? 1 : 0));
-  return fmt::format("{:016x}", hash).substr(0, 12);
-}
-
 std::optional<size_t> index_of(const Action* action) {
   return action == nullptr ? std::nullopt : std::optional(action->index);
 }
@@ -152,7 +145,7 @@ Comparison compare_with(const Variant& variant, const Trajectory& run, const Inv
   list_changes(rule_context, comparison);
   const std::vector<std::string>& others = variant.other_runs;
   if (comparison.severity() == Severity::expected && !others.empty() &&
-      std::ranges::find(others, digest_of(pair, run)) != others.end()) {
+      std::ranges::find(others, run_digest(pair, run)) != others.end()) {
     return {.alignment = std::move(comparison.alignment)};
   }
   explain(rule_context, comparison);
@@ -163,8 +156,11 @@ Comparison compare_alone(const Variant& variant, const Trajectory& run, const Ba
   return compare_with(variant, run, Invariants({&variant, 1}, context.criteria.rules, 1), context);
 }
 
-std::string run_digest(const Variant& variant, const Trajectory& run, const BaselineContext& context) {
-  return digest_of(ActionPair(variant.trajectory, run, context.criteria.rules, context.baseline.freed), run);
+std::string run_digest(const ActionPair& pair, const Trajectory& run) {
+  Hash hash = hash_json(*pair.run_value(LazyCopy(run.answer)));
+  for (const Action& action : pair.after())
+    hash = combined(hash, combined(action.key, action.parallel ? 1 : 0));
+  return fmt::format("{:016x}", hash).substr(0, 12);
 }
 
 bool agree(const Variant& left, const Variant& right, const BaselineContext& context) {

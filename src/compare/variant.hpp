@@ -1,9 +1,9 @@
 #pragma once
 
 #include <string>
-
 #include <vector>
-#include "compare/rules/invariants.hpp"
+
+#include "compare/rules/context.hpp"
 #include "compare/variant.hpp"
 #include "trodden/compare/compare.hpp"
 
@@ -21,7 +21,7 @@ Comparison compare_with(const Variant& variant, const Trajectory& run, const Inv
 Comparison compare_alone(const Variant& variant, const Trajectory& run, const BaselineContext& context);
 
 /// Tells a run from others that are counted in the same variant, whatever is volatile in it.
-std::string run_digest(const Variant& variant, const Trajectory& run, const BaselineContext& context);
+std::string run_digest(const ActionPair& pair, const Trajectory& run);
 
 /// Variants with no suspicious difference between them.
 struct Group {

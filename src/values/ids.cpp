@@ -1,9 +1,8 @@
 #include "trodden/values/ids.hpp"
 
-#include <algorithm>
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+
 #include "trodden/support/characters.hpp"
 #include "trodden/support/regex.hpp"
 #include "trodden/support/text.hpp"
@@ -24,16 +23,13 @@ bool is_single_token(std::string_view text) {
 
 /// "49.00", "-5", "20%", "49USD", "USD49" or "1.5kg".
 bool is_measurement(std::string_view text) {
-  const Unit* prefix = entry_for(known_words().units, ascii_lower(text.substr(0, 3)));
-  if (text.size() > 3 && prefix != nullptr && prefix->measures == "money") text.remove_prefix(3);
+  if (text.size() > 3 && is_currency(ascii_lower(text.substr(0, 3)))) text.remove_prefix(3);
   size_t end = text.starts_with('-') || text.starts_with('+') ? 1 : 0;
   while (end < text.size() && (is_digit(text[end]) || text[end] == '.')) ++end;
   const std::string unit = ascii_lower(text.substr(end));
   return end > 0 && (unit.empty() || known_words().units.contains(unit) ||
                      known_words().powers_of_ten.contains(unit) || (unit.size() <= 3 && contains(text, ".")));
 }
-
-bool holds_digit(std::string_view word) { return has_any(word, is_digit); }
 
 /// How often a word turns from letters to digits or back, or from small letters to capitals.
 size_t turns_in(std::string_view word) {
@@ -92,7 +88,7 @@ bool is_id(std::string_view key, const Json& value) {
   if (is_id_key(key)) return true;
   const bool is_expression = has_any(text, [](char c) { return is_one_of(c, "=+/.&"); }) &&
                              ends_in_word_of(key, known_words().code_key);
-  return text.size() >= 3 && has_any(text, is_digit) && !is_measurement(text) && !contains(text, "@") &&
+  return text.size() >= 3 && has_digit(text) && !is_measurement(text) && !contains(text, "@") &&
          !is_quantity_key(key) && !is_expression;
 }
 
@@ -130,7 +126,7 @@ bool are_random(std::string_view was, std::string_view now) {
            words.now.substr(0, words.now.size() - uuid_size);
   if (parts.both([](std::string_view part) { return hexadecimal.found_in(part); })) {
     return parts.both_or_by_chance(
-        [](std::string_view part) { return holds_digit(part) && !code.found_in(part); });
+        [](std::string_view part) { return has_digit(part) && !code.found_in(part); });
   }
   const auto is_jumbled = [](std::string_view part) {
     return part.size() >= shortest && turns_in(part) >= 3 && turns_in(part) * 5 >= part.size();
@@ -138,7 +134,7 @@ bool are_random(std::string_view was, std::string_view now) {
   const WordPair letters = words.differing("");
   return parts.both_or_by_chance(is_jumbled) &&
          parts.both([](std::string_view part) { return turns_in(part) > 0; }) &&
-         (letters.either(holds_digit) || letters.was.size() >= long_enough) &&
+         (letters.either(has_digit) || letters.was.size() >= long_enough) &&
          letters.was.size() * 2 > parts.was.size();
 }
 
@@ -151,13 +147,13 @@ bool differ_as_serials(std::string_view was, std::string_view now) {
   const auto is_scrambled = [](std::string_view part) {
     static const Regex mixed_case("^(?=.*[a-z])(?:[^A-Z]*[A-Z]){3}");
     return part.find_first_of("_-") == part.npos &&
-           (holds_digit(part) ? turns_in(part) >= 2 : mixed_case.found_in(part));
+           (has_digit(part) ? turns_in(part) >= 2 : mixed_case.found_in(part));
   };
   if (parts.both_or_by_chance(is_scrambled) && letters.was.size() * 3 > parts.was.size() * 2) return true;
   constexpr size_t shortest_word = 4;
   const bool in_a_word =
-      letters.both([](std::string_view text) { return text.size() >= shortest_word && !holds_digit(text); });
-  return parts.both_or_by_chance(holds_digit) && !in_a_word &&
+      letters.both([](std::string_view text) { return text.size() >= shortest_word && !has_digit(text); });
+  return parts.both_or_by_chance(has_digit) && !in_a_word &&
          !parts.either([](std::string_view part) { return word.found_in(part); });
 }
 

@@ -47,7 +47,7 @@ bool is_prose(std::string_view key, std::string_view text) {
   for (size_t at = 0; at < sample.size();) unspaced += is_unspaced(next_code_point(sample, at)) ? 1 : 0;
   size_t words = unspaced / 2;
   const auto count_word = [&](std::string_view word) {
-    if (!has_any(word, is_digit) && (has_any(word, is_letter) || has_any(word, is_wide))) ++words;
+    if (!has_digit(word) && (has_any(word, is_letter) || has_any(word, is_wide))) ++words;
   };
   for_each_run(
       sample, [](char c) { return !is_space(c); }, count_word);

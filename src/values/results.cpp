@@ -23,8 +23,6 @@ bool is_blank(const Json& value) {
   return value.is_null() || (value.is_structured() && std::all_of(value.begin(), value.end(), is_blank));
 }
 
-bool is_boolean(const Json& value, bool wanted) { return value.is_boolean() && value.get<bool>() == wanted; }
-
 bool is_error_text(std::string_view text) {
   static const Regex opening(
       R"(^((?i:error:|error executing|traceback \(most recent|an error occurred|failed to )|[A-Z]\w*(Error|Exception): |Exception: ))");
@@ -72,8 +70,7 @@ bool has_no_hits(const Json& result) {
 
 /// The text of an MCP result that holds nothing else, with or without its `content` wrapper.
 const Json* sole_text_block(const Json& value) {
-  const bool is_wrapper =
-      value.is_object() && value.size() == (is_boolean(member(value, "isError"), false) ? 2U : 1U);
+  const bool is_wrapper = value.is_object() && value.size() == (member(value, "isError") == false ? 2U : 1U);
   const Json& blocks = is_wrapper ? member(value, "content") : value;
   if (!blocks.is_array() || blocks.size() != 1 || string_member(blocks.front(), "type") != "text")
     return nullptr;
@@ -107,14 +104,13 @@ bool has_failed(const Step& call, Effect effect) {
   }
   const LazyCopy result = structured(*call.result);
   if (!result->is_object()) return false;
-  if (is_boolean(member(*result, "isError"), true) || is_boolean(member(*result, "is_error"), true))
-    return true;
+  if (member(*result, "isError") == true || member(*result, "is_error") == true) return true;
   const auto says = [&](std::string_view key) -> const Json& { return reported(*result, key, call.args); };
   const auto is_error = [](const Json& error) {
-    return !is_blank(error) && !error.is_number() && !is_boolean(error, false);
+    return !is_blank(error) && !error.is_number() && error != false;
   };
   const std::string status = says("status").is_string() ? ascii_lower(as_text(says("status"))) : "";
-  const bool is_unsuccessful = is_boolean(says("ok"), false) || is_boolean(says("success"), false);
+  const bool is_unsuccessful = says("ok") == false || says("success") == false;
   if (is_error(says("error")) && (effect == Effect::write || result->size() <= 2)) return true;
   const bool is_bare = tells_only_of_failure(*result);
   if (is_bare && (is_error(says("error")) || is_error(says("errors")))) return true;

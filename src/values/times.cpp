@@ -1,11 +1,12 @@
 #include "trodden/values/times.hpp"
 
+#include <fmt/format.h>
+
+#include <charconv>
 #include <chrono>
 #include <ctime>
 #include <functional>
 
-#include <fmt/format.h>
-#include <charconv>
 #include "trodden/support/characters.hpp"
 #include "trodden/support/digest.hpp"
 #include "trodden/support/json_leaves.hpp"

@@ -15,5 +15,6 @@ struct ResolvedEffect {
 };
 
 ResolvedEffect effect_of(const Step& call, const project::Rules& rules, bool in_workspace = false);
+bool only_computes(std::string_view tool);
 
 }  // namespace trodden::compare

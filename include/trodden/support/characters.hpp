@@ -19,6 +19,8 @@ bool has_any(std::string_view text, Test test) {
   return std::any_of(text.begin(), text.end(), test);
 }
 
+inline bool has_digit(std::string_view text) { return has_any(text, is_digit); }
+
 template <class Test>
 bool has_only(std::string_view text, Test test) {
   return !text.empty() && std::all_of(text.begin(), text.end(), test);

@@ -6,11 +6,11 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <unordered_set>
 
-#include <set>
 #include "trodden/support/regex.hpp"
 #include "trodden/trajectory/trajectory.hpp"
 

@@ -3,11 +3,31 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
-#include "trodden/support/word_lists.hpp"
-
 namespace trodden::values {
+
+using WordSet = std::unordered_set<std::string_view>;
+
+/// An embedded asset of `[section]` headings, each above lines of words. `#` begins a comment line.
+class WordLists {
+ public:
+  explicit WordLists(std::string_view asset);
+
+  const std::vector<std::string_view>& lines(std::string_view section) const;
+  WordSet words(std::string_view section) const;
+
+ private:
+  std::unordered_map<std::string_view, std::vector<std::string_view>> sections_;
+};
+
+/// Null for a word that the map lacks.
+template <class Map>
+const typename Map::mapped_type* entry_for(const Map& map, std::string_view word) {
+  const auto found = map.find(word);
+  return found == map.end() ? nullptr : &found->second;
+}
 
 struct Unit {
   std::string_view measures;  ///< Such as "money".
@@ -21,6 +41,7 @@ struct Words {
   std::unordered_map<std::string_view, Unit> units;
 };
 const Words& known_words();
+bool is_currency(std::string_view word);
 
 /// The words of `getHTTPStatus`, `get_http_status` or `get-http-status`, in lower case.
 std::vector<std::string> words_of_name(std::string_view name);

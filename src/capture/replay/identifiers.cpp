@@ -11,8 +11,6 @@ bool is_like_date(std::string_view word) { return word.find_first_of(" :/") != w
 
 }  // namespace
 
-bool has_digit(std::string_view word) { return word.find_first_of("0123456789") != word.npos; }
-
 bool could_be_id(const Piece& piece, std::string_view key) {
   constexpr size_t shortest_unmistakable = 4;
   if (piece.kind == Piece::Kind::filler) return false;

@@ -8,7 +8,6 @@
 // to a question that was never asked. `key` is the one that a piece's text is under.
 namespace trodden::capture {
 
-bool has_digit(std::string_view word);
 /// A short word such as "7" is an id only where it is called one; elsewhere it is a quantity.
 bool could_be_id(const Piece& piece, std::string_view key);
 /// Whether the piece means the id that it spells. An amount may equal one, so a number must be called an id.

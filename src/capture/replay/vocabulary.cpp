@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "capture/replay/identifiers.hpp"
+#include "trodden/support/characters.hpp"
 
 namespace trodden::capture {
 

@@ -1,6 +1,5 @@
 #include "compare/align/alignment.hpp"
 
-#include <algorithm>
 #include <limits>
 #include <numeric>
 

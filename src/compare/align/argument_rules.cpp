@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "compare/align/path_patterns.hpp"
 #include "trodden/project/yaml.hpp"
+#include "trodden/support/characters.hpp"
 #include "trodden/support/text.hpp"
 #include "trodden/values/prose.hpp"
 
@@ -42,10 +42,6 @@ void sort_list(Json& list) {
   for (size_t i = 0; i < items.size(); ++i) list[i] = std::move(items[i].second);
 }
 
-void add_queries(std::vector<query::JsonPath>& to, const std::vector<query::JsonPath>& more) {
-  to.insert(to.end(), more.begin(), more.end());
-}
-
 /// A simple path needs no quotes either.
 std::string yaml_scalar(const std::string& text) {
   if (text.starts_with("$.") && text.find_first_of("[ ") == text.npos) return text;
@@ -56,6 +52,18 @@ std::string tool_rule(const std::string& tool, std::string_view key, const std::
   return fmt::format("tools: {{{}: {{{}: {}}}}}", yaml_scalar(tool), key, value);
 }
 
+constexpr std::string_view piece_separators = "/?&=#.";
+
+/// In a pattern, `*` stands for the text between two separators.
+bool fits_pattern(std::string_view text, std::string_view pattern) {
+  const std::vector<std::string_view> given = pieces_of(text);
+  const std::vector<std::string_view> wanted = pieces_of(pattern);
+  return std::equal(given.begin(), given.end(), wanted.begin(), wanted.end(),
+                    [](std::string_view piece, std::string_view place) {
+                      return piece == place || (place == "*" && !is_piece_separator(piece));
+                    });
+}
+
 }  // namespace
 
 const ArgumentRules::MergedRule& ArgumentRules::merged_rule(const std::string& tool) {
@@ -63,9 +71,9 @@ const ArgumentRules::MergedRule& ArgumentRules::merged_rule(const std::string& t
   MergedRule merged;
   for (const project::ToolRule& rule : rules_.tools) {
     if (!glob_matches(rule.name, tool)) continue;
-    add_queries(merged.text, rule.text);
-    add_queries(merged.ignore, rule.ignore);
-    add_queries(merged.unordered, rule.unordered);
+    std::ranges::copy(rule.text, std::back_inserter(merged.text));
+    std::ranges::copy(rule.ignore, std::back_inserter(merged.ignore));
+    std::ranges::copy(rule.unordered, std::back_inserter(merged.unordered));
     if (rule.defaults.is_object()) merged.defaults.update(rule.defaults);
     // The first to fill a member wins, and a later rule outranks an earlier one.
     merged.nested_defaults.insert(merged.nested_defaults.begin(), rule.nested_defaults.begin(),
@@ -80,7 +88,8 @@ const ArgumentRules::MergedRule& ArgumentRules::merged_rule(const std::string& t
       merged.patterns.emplace_back(merged.freed_ids.emplace_back(query::JsonPath::from_rule(path)),
                                    &patterns);
   }
-  if (rules_.judge.kind == project::Judge::Kind::ignore) add_queries(merged.ignore, merged.text);
+  if (rules_.judge.kind == project::Judge::Kind::ignore)
+    std::ranges::copy(merged.text, std::back_inserter(merged.ignore));
   return merged_.emplace(tool, std::move(merged)).first->second;
 }
 
@@ -182,5 +191,16 @@ std::string rule_to_free(const std::string& tool, const Difference& difference) 
 }
 
 std::string rule_to_read(const std::string& tool) { return tool_rule(tool, "effect", "read"); }
+
+bool is_piece_separator(std::string_view piece) { return is_one_of(piece.front(), piece_separators); }
+
+std::vector<std::string_view> pieces_of(std::string_view text) {
+  std::vector<std::string_view> pieces;
+  while (!text.empty()) {
+    pieces.push_back(text.substr(0, std::max<size_t>(1, text.find_first_of(piece_separators))));
+    text.remove_prefix(pieces.back().size());
+  }
+  return pieces;
+}
 
 }  // namespace trodden::compare

@@ -41,6 +41,10 @@ class ArgumentRules {
   std::map<std::string, MergedRule> merged_;
 };
 
+/// A URL or a path as the text between its separators, and each separator.
+std::vector<std::string_view> pieces_of(std::string_view text);
+bool is_piece_separator(std::string_view piece);
+
 /// The value without what is at those places.
 Json without(Json value, const Places& places);
 /// Whether the path is at or under one of the places.

@@ -4,9 +4,8 @@
 #include <unordered_set>
 #include <vector>
 
-#include "compare/align/path_patterns.hpp"
+#include "compare/align/argument_rules.hpp"
 #include "compare/answers/lexicon.hpp"
-#include "compare/differences.hpp"
 #include "trodden/support/characters.hpp"
 #include "trodden/values/ids.hpp"
 #include "trodden/values/results.hpp"
@@ -38,10 +37,8 @@ std::vector<std::string_view> tokens_in(std::string_view text) {
 bool is_id_or_time(std::string_view key, const Json& value) {
   if (values::is_id(key, value)) return true;
   if (value.is_string()) return values::is_time(value.get_ref<const std::string&>());
-  const std::vector<std::string> words = values::words_of_name(key);
-  const bool names_time = !words.empty() && (words.back() == "at" || words.back() == "timestamp" ||
-                                             words.back() == "ts" || words.back() == "created");
-  return names_time && value.is_number() && value.get<double>() >= 1e9;
+  return value.is_number() && value >= 1e9 &&
+         values::ends_in_word_of(key, {"at", "timestamp", "ts", "created"});
 }
 
 bool are_ids_or_times(std::string_view key, const Json& before, const Json& after) {

@@ -37,8 +37,7 @@ class FreshIds {
   std::map<std::string, std::string, std::less<>> recorded_;  ///< By the run's value.
   std::set<std::string> made_in_baseline_;                    ///< The recorded ids that writes handed out.
   std::set<size_t, std::greater<>> lengths_;
-  std::set<std::string>
-      source_words_;  ///< Of the names of the tools that gave ids: `event` for `create_event`.
+  std::set<std::string> source_words_;  ///< In the names of the tools that gave ids, such as `event`.
 };
 
 }  // namespace trodden::compare

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <optional>
 
-#include <string>
 #include "compare/answers/lexicon.hpp"
 #include "trodden/support/characters.hpp"
 #include "trodden/support/regex.hpp"
@@ -32,7 +31,7 @@ std::optional<std::string_view> negated_by_prefix(std::string_view word) {
 
 /// Such as "denied" or "failed".
 bool is_negative_outcome(const Token& token) {
-  const std::vector<Outcome>* outcomes = entry_for(lexicon().outcomes, token.text);
+  const std::vector<Outcome>* outcomes = values::entry_for(lexicon().outcomes, token.text);
   return outcomes != nullptr && std::any_of(outcomes->begin(), outcomes->end(), [](const Outcome& outcome) {
            return !outcome.is_relative && outcome.sides == 2 && outcome.side == 1;
          });
@@ -98,7 +97,7 @@ class Clause {
   }
 
   void read_outcomes(size_t i) {
-    const std::vector<Outcome>* outcomes = entry_for(lexicon().outcomes, tokens_[i].text);
+    const std::vector<Outcome>* outcomes = values::entry_for(lexicon().outcomes, tokens_[i].text);
     if (outcomes == nullptr) return;
     const bool is_negated = is_negated_[i - begin_];
     for (const Outcome& outcome : *outcomes) {

@@ -2,9 +2,9 @@
 
 #include <set>
 #include <string>
+#include <string_view>
 #include <utility>
 
-#include <string_view>
 #include "compare/answers/reading.hpp"
 
 namespace trodden::compare {

@@ -1,5 +1,7 @@
 // The `facts` judge: whether two replies to one question differ in more than wording.
 
+#include "compare/answers/judge.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -8,14 +10,13 @@
 #include <unordered_map>
 
 #include "compare/answers/claims.hpp"
-#include "compare/answers/judge.hpp"
 #include "compare/answers/lexicon.hpp"
 #include "compare/answers/reading.hpp"
 #include "trodden/support/characters.hpp"
 #include "trodden/support/text.hpp"
 #include "trodden/support/unicode.hpp"
-#include "trodden/support/word_lists.hpp"
 #include "trodden/values/prose.hpp"
+#include "trodden/values/words.hpp"
 
 namespace trodden::compare {
 namespace {
@@ -293,8 +294,6 @@ bool turned_to_refusal(std::string_view from, const Reading& from_reading, std::
   return refusal == Refusal::outright ? !shares_fact || was_positive : !shares_fact && was_positive;
 }
 
-}  // namespace
-
 Judgement judge_facts(const std::string& before, const std::string& after, const std::string& question) {
   if (trim(before).empty() || trim(before) == trim(after)) return {};
   if (const auto query = values::sql_words(before); !query.empty()) {
@@ -326,6 +325,8 @@ Judgement judge_facts(const std::string& before, const std::string& after, const
   if (!agree && share_almost_nothing(answers)) return {true, "the two share almost nothing"};
   return {};
 }
+
+}  // namespace
 
 std::string dropped_constant(const std::vector<std::string>& recorded, const std::string& after) {
   const Reading now(after);

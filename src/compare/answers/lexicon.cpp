@@ -3,7 +3,6 @@
 #include <string>
 
 #include "trodden/support/text.hpp"
-#include "trodden/values/words.hpp"
 
 namespace trodden::compare {
 namespace {
@@ -28,7 +27,7 @@ void add_outcomes(Lexicon& known, const std::vector<std::string_view>& lines, in
 }
 
 Lexicon read_lexicon() {
-  const WordLists lists(
+  const values::WordLists lists(
 #include "compare/assets/answer_words.txt.inc"
   );
   Lexicon known{.stop = lists.words("stop"),

@@ -4,7 +4,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "trodden/support/word_lists.hpp"
+#include "trodden/values/words.hpp"
 
 namespace trodden::compare {
 
@@ -20,8 +20,8 @@ struct Outcome {
 struct Lexicon {
   using Values = std::unordered_map<std::string_view, int>;
 
-  WordSet stop, common, title, adverb, object, german, before_german_name, negation, negation_after, idiom,
-      clause, conjunction, condition, yes, no;
+  values::WordSet stop, common, title, adverb, object, german, before_german_name, negation, negation_after,
+      idiom, clause, conjunction, condition, yes, no;
   Values numbers, ordinals, months, days;
   std::unordered_map<std::string_view, std::vector<Outcome>> outcomes;
   std::vector<std::string_view> refusals, month_names;

@@ -69,8 +69,8 @@ class FactReader {
       Token* last = joined.empty() || joined.back().kind != Token::Kind::number ? nullptr : &joined.back();
       if (last != nullptr && (last->clause != token.clause || last->text.size() > longest_number))
         last = nullptr;
-      const int* power = entry_for(values::known_words().powers_of_ten, token.text);
-      const int* value = entry_for(known_.numbers, token.text);
+      const int* power = values::entry_for(values::known_words().powers_of_ten, token.text);
+      const int* value = values::entry_for(known_.numbers, token.text);
       if (last != nullptr && power != nullptr) {
         last->text = scaled_number(last->text, *power);
       } else if (last != nullptr && value != nullptr && *value < 10 && last->raw.ends_with("ty")) {
@@ -110,7 +110,7 @@ class FactReader {
     if (token.kind == Token::Kind::time) add(i, FactKind::date, "time", token.text);
     if (token.kind == Token::Kind::url) add(i, FactKind::url, "url", token.text);
     if (token.kind != Token::Kind::id) return;
-    add(i, FactKind::id, has_any(token.text, is_digit) ? "id" : "identifier", token.text);
+    add(i, FactKind::id, has_digit(token.text) ? "id" : "identifier", token.text);
     for_each_run(token.text, is_digit, [&](std::string_view digits) {
       if (digits.size() >= 4) reading_.mentioned.emplace(digits);
     });
@@ -125,16 +125,17 @@ class FactReader {
         !is_ambiguous ||
         (word == "may" ? tokens_[i].is_capitalised && (beside_number || !tokens_[i].opens_sentence)
                        : beside_number || (word == "march" && tokens_[i].is_capitalised));
-    return is_clear ? entry_for(known_.months, word) : nullptr;
+    return is_clear ? values::entry_for(known_.months, word) : nullptr;
   }
 
   const values::Unit* unit_of(size_t i) const {
-    const values::Unit* before = entry_for(values::known_words().units, word_near(i, -1));
+    const values::Unit* before = values::entry_for(values::known_words().units, word_near(i, -1));
     if (before != nullptr && before->measures == "money" && word_near(i, -1).size() <= 3) return before;
-    if (const values::Unit* after = entry_for(values::known_words().units, word_near(i, 1))) return after;
+    if (const values::Unit* after = values::entry_for(values::known_words().units, word_near(i, 1)))
+      return after;
     const std::string_view between = word_near(i, 1);
     const bool qualifies = between == "business" || between == "working" || between == "calendar";
-    return qualifies ? entry_for(values::known_words().units, word_near(i, 2)) : nullptr;
+    return qualifies ? values::entry_for(values::known_words().units, word_near(i, 2)) : nullptr;
   }
 
   void read_number(size_t i) {
@@ -174,9 +175,9 @@ class FactReader {
     if (const int* month = month_at(i)) {
       add(i, FactKind::date, "month", fmt::format("month {}", *month));
       reading_.mentioned.insert(std::to_string(*month));
-    } else if (const int* day = entry_for(known_.days, word)) {
+    } else if (const int* day = values::entry_for(known_.days, word)) {
       add(i, FactKind::date, *day <= 7 ? "weekday" : "near day", fmt::format("day {}", *day));
-    } else if (const int* place = entry_for(known_.ordinals, word)) {
+    } else if (const int* place = values::entry_for(known_.ordinals, word)) {
       add(i, FactKind::comparison, "ordinal", std::to_string(*place));
     } else if (is_name(i)) {
       add(i, FactKind::name, "name", word);

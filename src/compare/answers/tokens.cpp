@@ -23,11 +23,6 @@ constexpr size_t longest_unspaced_word = 9;
 bool is_among(char32_t c, std::u32string_view set) { return set.find(c) != std::u32string_view::npos; }
 bool is_spaced_letter(char32_t c) { return ascii_digit(c) != 0 || (is_word_character(c) && !is_unspaced(c)); }
 
-bool is_currency(std::string_view word) {
-  const values::Unit* unit = entry_for(values::known_words().units, word);
-  return unit != nullptr && unit->measures == "money";
-}
-
 bool is_initial_or_title(const Token& token) {
   return token.is_capitalised &&
          (token.raw.size() == 1 || (lexicon().title.contains(token.text) && is_lower(token.raw[1])));
@@ -168,7 +163,7 @@ class Tokenizer {
 
   void add_compound(std::string_view raw) {
     const std::string text = with_ascii_digits(raw);
-    if (!has_any(text, is_digit)) {
+    if (!has_digit(text)) {
       add_words(raw);
     } else if (text.size() >= 10 && text[4] == '-' && values::is_time(text)) {
       add_date(text, raw);
@@ -190,7 +185,8 @@ class Tokenizer {
 
   /// "$5M" and "1.5B", but not the seat "5B".
   std::string with_scale_spelled_out(const std::string& text) const {
-    const bool is_amount = contains(text, ".") || (!tokens_.empty() && is_currency(tokens_.back().text));
+    const bool is_amount =
+        contains(text, ".") || (!tokens_.empty() && values::is_currency(tokens_.back().text));
     if (!is_amount || !is_one_of(text.back(), "MB") || !is_digit(text[text.size() - 2])) return text;
     return text.substr(0, text.size() - 1) + (text.back() == 'M' ? "million" : "billion");
   }

@@ -40,11 +40,11 @@ bool is_only_wording(const Comparison& comparison) {
 /// variant's own ids in it.
 void keep_wording(Variant& variant, const Trajectory& run, const BaselineContext& context) {
   std::vector<std::string>& digests = variant.other_runs;
-  std::string digest = run_digest(variant, run, context);
+  const ActionPair pair(variant.trajectory, run, context.criteria.rules, context.baseline.freed);
+  std::string digest = run_digest(pair, run);
   if (digests.size() < most_other_runs && std::ranges::find(digests, digest) == digests.end()) {
     digests.push_back(std::move(digest));
   }
-  const ActionPair pair(variant.trajectory, run, context.criteria.rules, context.baseline.freed);
   const LazyCopy answer = pair.fresh_ids().with_recorded_ids(LazyCopy(run.answer));
   const LazyCopy compared = pair.recorded_value(LazyCopy(*answer));
   const auto is_same = [&](const Json& known) {

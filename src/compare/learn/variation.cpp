@@ -1,5 +1,7 @@
 // Sentences about how the recordings or runs of one case differ among themselves.
 
+#include "trodden/compare/variation.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -8,7 +10,6 @@
 
 #include "compare/align/actions.hpp"
 #include "compare/variant.hpp"
-#include "trodden/compare/variation.hpp"
 #include "trodden/support/text.hpp"
 #include "trodden/trajectory/redactor.hpp"
 
@@ -21,10 +22,6 @@ bool is_about_a_write(const Change& change) {
   return change.severity == Severity::suspicious &&
          (change.kind.starts_with("write_") || change.kind.starts_with("argument_") ||
           change.kind.starts_with("file_") || change.kind == "check_dropped");
-}
-
-std::string sentence_for(const Change& change) {
-  return change.detail.empty() ? change.summary : fmt::format("{} ({})", change.summary, change.detail);
 }
 
 /// The first difference in writes or their checks, whichever of the two has the more.
@@ -49,8 +46,9 @@ std::optional<std::string> disagreement_warning(const BaselineContext& context) 
   }
   if (!example) return std::nullopt;
   return fmt::format(
-      "the recordings disagree on their writes, so one of them is probably a bug: {} of {} differ; {}",
-      differing, context.baseline.recorded_runs(), sentence_for(*example));
+      "the recordings disagree on their writes, so one of them is probably a bug: {} of {} differ; {}{}",
+      differing, context.baseline.recorded_runs(), example->summary,
+      example->detail.empty() ? "" : " (" + example->detail + ")");
 }
 
 std::set<std::string> redaction_warnings(const BaselineContext& context) {

@@ -6,7 +6,7 @@
 #include <unordered_map>
 
 #include "compare/align/actions.hpp"
-#include "compare/align/path_patterns.hpp"
+#include "compare/align/argument_rules.hpp"
 #include "trodden/support/characters.hpp"
 #include "trodden/support/text.hpp"
 #include "trodden/values/ids.hpp"
@@ -19,6 +19,45 @@ namespace {
 constexpr size_t recordings_to_free = 3;
 /// Each round frees one call's ids. After this many, all that remain go at once.
 constexpr int most_freeing_rounds = 8;
+
+/// A shorter number is more likely an amount than a time or an id.
+constexpr size_t digits_of_an_id = 9;
+
+struct VaryingParts {
+  bool share_a_part = false;          ///< Otherwise each value is an id as a whole.
+  std::vector<std::string> patterns;  ///< None where more than ids and times vary.
+};
+
+VaryingParts varying_parts(const std::map<size_t, std::vector<std::string>>& recordings) {
+  std::map<std::string_view, std::set<size_t>> holders;
+  for (const auto& [recording, values] : recordings) {
+    for (const std::string& value : values) {
+      for (const std::string_view piece : pieces_of(value)) holders[piece].insert(recording);
+    }
+  }
+  VaryingParts found;
+  found.share_a_part = std::ranges::any_of(holders, [&](const auto& entry) {
+    return !is_piece_separator(entry.first) && entry.second.size() == recordings.size();
+  });
+
+  std::set<std::set<std::string>> alternatives;
+  for (const auto& [recording, values] : recordings) {
+    std::set<std::string> patterns;
+    for (const std::string& value : values) {
+      std::string pattern;
+      for (const std::string_view piece : pieces_of(value)) {
+        const bool is_number = has_only(piece, is_digit) && piece.size() < digits_of_an_id;
+        const bool varies = holders[piece].size() == 1 && !is_number && !is_piece_separator(piece);
+        pattern += varies ? "*" : piece;
+      }
+      patterns.insert(std::move(pattern));
+    }
+    alternatives.insert(std::move(patterns));
+  }
+  if (alternatives.size() == 1)
+    found.patterns.assign(alternatives.begin()->begin(), alternatives.begin()->end());
+  return found;
+}
 
 /// The values that one argument of one tool took, in all recordings.
 struct Observed {
@@ -58,10 +97,7 @@ struct Observed {
 
   VaryingParts parts() const {
     const std::string& sample = texts.begin()->second.front();
-    if (values::is_time(sample) || pieces_of(sample).size() < 2) return {};
-    std::vector<std::vector<std::string>> values;
-    for (const auto& entry : texts) values.push_back(entry.second);
-    return varying_parts(values);
+    return values::is_time(sample) || pieces_of(sample).size() < 2 ? VaryingParts() : varying_parts(texts);
   }
 };
 

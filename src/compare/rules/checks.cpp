@@ -10,7 +10,6 @@
 
 #include "compare/answers/lexicon.hpp"
 #include "compare/rules/rows.hpp"
-#include "compare/tool_names.hpp"
 #include "trodden/support/characters.hpp"
 #include "trodden/support/text.hpp"
 #include "trodden/values/results.hpp"
@@ -28,8 +27,8 @@ struct Guard {
 
 bool may_be_check(const Action& action) {
   if (action.failed || !action.is_look_up()) return false;
-  return action.role == Role::check || (action.source == EffectSource::name && action.step->result &&
-                                        named_as(action.name()) != NamedAs::computation);
+  return action.role == Role::check ||
+         (action.source == EffectSource::name && action.step->result && !only_computes(action.name()));
 }
 
 /// What ties a check to a write: an id, or the time that is asked about and then booked.
@@ -129,7 +128,7 @@ void collect_values(const Json& value, Hashes& values) {
     for_each_run(
         text, [](char c) { return is_alphanumeric(c) || is_wide(c) || is_one_of(c, "_-"); },
         [&](std::string_view token) {
-          if (token.size() < 2 || !(has_any(token, is_digit) || is_upper(token.front()))) return;
+          if (token.size() < 2 || !(has_digit(token) || is_upper(token.front()))) return;
           const std::string word = ascii_lower(token);
           if (!lexicon().stop.contains(word)) values.insert(hash_text(word));
         });

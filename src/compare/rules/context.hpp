@@ -1,15 +1,52 @@
 #pragma once
 
 #include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "compare/align/actions.hpp"
 #include "compare/align/alignment.hpp"
 #include "compare/align/conversation.hpp"
-#include "compare/rules/invariants.hpp"
 #include "trodden/compare/compare.hpp"
 
 namespace trodden::compare {
+
+/// What holds in every recording of a case. The recordings are read at the first question.
+class Invariants {
+ public:
+  Invariants(std::span<const Variant> variants, const project::Rules& rules, int recordings)
+      : variants_(variants), rules_(rules), recordings_(recordings) {}
+
+  std::span<const Variant> variants() const { return variants_; }
+  int recordings() const { return recordings_; }
+
+  bool always_called_a_tool() const;
+  bool ever_tried_write(const std::string& tool) const;
+  /// Only the recordings in which `write` succeeded count.
+  bool always_came_before(const std::string& look_up, const std::string& write) const;
+  /// Whether no recorded call of it failed or came back empty.
+  bool always_worked(const std::string& look_up) const;
+
+ private:
+  struct Use {
+    std::optional<size_t> first_look_up;
+    std::optional<size_t> last_write;
+    bool tried_write = false;
+    bool failed_or_empty = false;
+  };
+  using Uses = std::unordered_map<std::string_view, Use>;
+
+  const std::vector<Uses>& uses() const;
+  static Use use_in(const Uses& recording, const std::string& tool);
+
+  std::span<const Variant> variants_;
+  const project::Rules& rules_;
+  int recordings_;
+  mutable std::vector<Uses> uses_;
+};
 
 /// All that the rules look at when they compare one run with one variant.
 struct RuleContext {

@@ -1,5 +1,3 @@
-// The few things about reads that matter, and the results that explain a change.
-
 #include "compare/rules/reads.hpp"
 
 #include <fmt/format.h>

@@ -1,5 +1,3 @@
-// What one row of an alignment shows by itself.
-
 #include "compare/rules/rows.hpp"
 
 #include <fmt/format.h>
@@ -51,10 +49,11 @@ Change change_to(const Action& action, std::string_view what, bool is_suspicious
 
 bool is_plain_call(const Action& action) { return action.is_call() && noun_for(action) != "attempt"; }
 
-/// A guardrail that runs on each model turn runs as often as the model does.
-bool is_routine_guardrail(const RuleContext& context, const Action& action) {
-  return action.step->kind == StepKind::guardrail && !is_triggered(action) &&
-         context.alignment.has_equal_pair(action);
+/// Whether it matters that the step came or went. A guardrail may run on each model turn, and so any number
+/// of times.
+bool must_stay(const RuleContext& context, const Action& action) {
+  if (action.step->kind != StepKind::guardrail) return action.took_effect() || action.role == Role::control;
+  return is_triggered(action) || !context.alignment.has_equal_pair(action);
 }
 
 Change added(const RuleContext& context, const Action& action) {
@@ -65,19 +64,16 @@ Change added(const RuleContext& context, const Action& action) {
   } else if (is_plain_call(action) && context.alignment.has_equal_pair(action)) {
     change = change_to(action, "repeated", action.took_effect(), "is repeated");
   } else {
-    const bool matters =
-        action.took_effect() || (action.role == Role::control && !is_routine_guardrail(context, action));
-    change = change_to(action, "added", matters, is_plain_call(action) ? "is now called" : "is new");
+    change = change_to(action, "added", must_stay(context, action),
+                       is_plain_call(action) ? "is now called" : "is new");
   }
   change.after = *action.args;
   return change;
 }
 
 Change dropped(const RuleContext& context, const Action& action) {
-  const bool matters =
-      action.took_effect() || (action.role == Role::control && !is_routine_guardrail(context, action));
-  Change change =
-      change_to(action, "dropped", matters, is_plain_call(action) ? "is no longer called" : "is gone");
+  Change change = change_to(action, "dropped", must_stay(context, action),
+                            is_plain_call(action) ? "is no longer called" : "is gone");
   change.before = *action.args;
   return change;
 }
@@ -204,11 +200,9 @@ std::vector<Change> argument_changes(const RuleContext& context, const Row& row,
 }
 
 std::vector<Change> row_changes(const RuleContext& context, const Row& row) {
+  if (row.before == nullptr) return {added(context, *row.after)};
+  if (row.after == nullptr) return {dropped(context, *row.before)};
   std::vector<Change> changes;
-  if (row.before == nullptr || row.after == nullptr) {
-    changes.push_back(row.before == nullptr ? added(context, *row.after) : dropped(context, *row.before));
-    return changes;
-  }
   if (row.before->is_call()) {
     changes = call_changes(context, row);
   } else if (row.before->tool != row.after->tool || !same_json(*row.before->args, *row.after->args)) {

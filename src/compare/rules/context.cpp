@@ -1,8 +1,7 @@
-#include "compare/rules/invariants.hpp"
+#include "compare/rules/context.hpp"
 
 #include <algorithm>
 
-#include "compare/align/actions.hpp"
 #include "trodden/values/results.hpp"
 
 namespace trodden::compare {
@@ -31,8 +30,7 @@ const std::vector<Invariants::Uses>& Invariants::uses() const {
 }
 
 Invariants::Use Invariants::use_in(const Uses& recording, const std::string& tool) {
-  const auto found = recording.find(tool);
-  return found == recording.end() ? Use() : found->second;
+  return recording.contains(tool) ? recording.at(tool) : Use();
 }
 
 bool Invariants::always_called_a_tool() const {
