@@ -334,19 +334,14 @@ void CallLog::redact(Json& value) const {
 }
 
 ModelRequest CallLog::redacted(ModelRequest request) {
-  const auto replace = [&](const Json*& value) {
-    const Json*& known = redacted_values_[value];
-    if (known == nullptr) {
-      Json copy = *value;
-      redact(copy);
-      known = pool_.keep(std::move(copy));
-    }
-    value = known;
-  };
   request.endpoint = redacted(request.endpoint);
-  for (auto& [key, value] : request.fields) replace(value);
-  for (const Json*& message : request.messages) replace(message);
-  return request;
+  return request.transformed([&](const Json* value) {
+    const Json*& known = redacted_values_[value];
+    if (known != nullptr) return known;
+    Json copy = *value;
+    redact(copy);
+    return known = pool_.keep(std::move(copy));
+  });
 }
 
 }  // namespace trodden::capture

@@ -1,18 +1,15 @@
 #include "capture/exchange.hpp"
 
-#include <algorithm>
-#include <array>
-
+#include "trodden/providers/transcript.hpp"
+#include "trodden/support/characters.hpp"
 #include "trodden/support/unicode.hpp"
 
 namespace trodden::capture {
 namespace {
 
 bool reaches_model(std::string_view key) {
-  static constexpr auto bookkeeping =
-      std::to_array<std::string_view>({"labels", "metadata", "prompt_cache_key", "requestMetadata",
-                                       "safety_identifier", "stream", "stream_options", "user"});
-  return std::find(bookkeeping.begin(), bookkeeping.end(), key) == bookkeeping.end();
+  return !is_one_of(key, {"labels", "metadata", "prompt_cache_key", "requestMetadata", "safety_identifier",
+                          "stream", "stream_options", "user"});
 }
 
 }  // namespace
@@ -26,6 +23,20 @@ providers::Parts ModelRequest::parts() const {
   providers::Parts all;
   for (const Json* message : messages) format->read_message(*message, all);
   return all;
+}
+
+std::vector<const Json*> ModelRequest::values() const {
+  std::vector<const Json*> all;
+  for (const auto& [key, value] : fields) all.push_back(value);
+  all.insert(all.end(), messages.begin(), messages.end());
+  return all;
+}
+
+ModelRequest ModelRequest::transformed(const std::function<const Json*(const Json*)>& change) const {
+  ModelRequest changed = *this;
+  for (auto& [key, value] : changed.fields) value = change(value);
+  for (const Json*& message : changed.messages) message = change(message);
+  return changed;
 }
 
 ModelRequest pooled_request(const providers::WireFormat* format, std::string endpoint, Json body,
@@ -50,6 +61,17 @@ providers::ModelTurn Exchange::turn() const {
   if (is_reply() && !response.is_null()) read = providers::read_turn(*request.format, response);
   if (read.model.empty()) read.model = request.text_field("model");
   return read;
+}
+
+Reply Exchange::reply() const {
+  Reply reply;
+  for (providers::Part& part : turn().parts) {
+    if (part.kind == providers::Part::Kind::assistant) reply.text += as_text(part.value);
+    if (part.kind != providers::Part::Kind::tool_call) continue;
+    reply.arguments.push_back(providers::structured(part.value));
+    reply.calls.push_back(std::move(part));
+  }
+  return reply;
 }
 
 Json stored_body(const std::string& content_type, std::string_view body) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 #include <string_view>
@@ -31,11 +32,22 @@ struct ModelRequest {
   /// "" where the request has no such text.
   std::string text_field(const std::string& key) const;
   providers::Parts parts() const;
+  /// The fields, then the messages.
+  std::vector<const Json*> values() const;
+  /// The same request, with `change` applied to each of its values.
+  ModelRequest transformed(const std::function<const Json*(const Json*)>& change) const;
 };
 
 /// `body` is an object. What does not reach the model, such as `stream` and `user`, is left out.
 ModelRequest pooled_request(const providers::WireFormat* format, std::string endpoint, Json body,
                             JsonPool& pool);
+
+/// What a model said, and the tools that it called.
+struct Reply {
+  std::string text;
+  providers::Parts calls;
+  Json arguments = Json::array();  ///< Of each call, parsed.
+};
 
 /// A request and its answer.
 struct Exchange {
@@ -49,6 +61,7 @@ struct Exchange {
   bool is_reply() const { return request.format != nullptr && status == 200; }
   /// Empty where there is no reply.
   providers::ModelTurn turn() const;
+  Reply reply() const;
 };
 
 /// Any body, as {"content_type", and one of "json", "text" and "base64"}.

@@ -3,7 +3,7 @@
 #include <unordered_map>
 
 #include "capture/credentials.hpp"
-#include "capture/replay/text_pieces.hpp"
+#include "capture/replay/segments.hpp"
 #include "trodden/support/text.hpp"
 
 namespace trodden::capture {
@@ -80,9 +80,9 @@ class RecordingWriter {
 
   void note_clock(const Json& value) {
     for_each_text(value, "", [&](std::string_view text, std::string_view) {
-      for (const Piece& piece : pieces_of(text, {})) {
-        if (piece.kind == Piece::Kind::time && is_near_now(piece.text, 1))
-          recording_.clock.emplace(piece.text);
+      for (const Segment& segment : segments_of(text, {})) {
+        if (segment.kind == Segment::Kind::time && is_near_now(segment.text, 1))
+          recording_.clock.emplace(segment.text);
       }
     });
   }

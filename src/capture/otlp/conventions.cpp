@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 #include <initializer_list>
 
 #include "trodden/providers/transcript.hpp"
+#include "trodden/support/characters.hpp"
 #include "trodden/support/text.hpp"
 
 namespace trodden::capture::conventions {
@@ -18,10 +18,6 @@ const Json& first_of(const Json& object, Keys keys) {
   const auto* found =
       std::find_if(keys.begin(), keys.end(), [&](auto key) { return !member(object, key).is_null(); });
   return member(object, found == keys.end() ? *keys.begin() : *found);
-}
-
-bool is_one_of(std::string_view value, Keys values) {
-  return std::find(values.begin(), values.end(), value) != values.end();
 }
 
 // Attributes seldom hold structures, so objects and lists come as text.
@@ -63,7 +59,7 @@ void add_part(const Json& part, Message& message) {
   }
 }
 
-/// GenAI's {role, parts} and Vercel AI's {role, content}.
+/// Reads a list of messages, as GenAI's {role, parts} or Vercel AI's {role, content}.
 std::vector<Message> listed_messages(const Json& attribute) {
   std::vector<Message> messages;
   for (const Json& item : structured(attribute)) {
@@ -73,7 +69,7 @@ std::vector<Message> listed_messages(const Json& attribute) {
   return messages;
 }
 
-/// OpenInference's, and with no "message." in the keys, OpenLLMetry's.
+/// Reads messages that are spread over attributes, as OpenInference and OpenLLMetry write them.
 std::vector<Message> flattened_messages(const Json& attributes, std::string_view prefix) {
   std::vector<Message> messages;
   for (const Json& item : flattened_list(attributes, prefix)) {

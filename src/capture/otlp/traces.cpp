@@ -27,10 +27,8 @@ struct SpanNode {
 /// The spans in start order, each once, with what they inherit from their ancestors.
 std::vector<SpanNode> span_tree(const std::vector<Span>& spans) {
   std::vector<const Span*> ordered;
-  ordered.reserve(spans.size());
   for (const Span& span : spans) ordered.push_back(&span);
-  std::stable_sort(ordered.begin(), ordered.end(),
-                   [](auto* a, auto* b) { return a->start_ns < b->start_ns; });
+  std::ranges::stable_sort(ordered, {}, &Span::start_ns);
   std::vector<SpanNode> nodes;
   std::map<std::string, size_t> by_id;
   for (const Span* span : ordered) {
@@ -197,8 +195,7 @@ std::vector<Json> events_from_spans(const std::vector<Span>& spans) {
 }
 
 std::vector<std::vector<Span>> agent_traces(std::vector<Span> spans) {
-  std::stable_sort(spans.begin(), spans.end(),
-                   [](const Span& a, const Span& b) { return a.start_ns < b.start_ns; });
+  std::ranges::stable_sort(spans, {}, &Span::start_ns);
   std::vector<std::vector<Span>> traces;
   std::map<std::string, size_t> by_id;
   for (Span& span : spans) {
@@ -231,9 +228,8 @@ Json start_of_trace(const std::vector<Span>& trace) {
 }
 
 Json end_of_trace(const std::vector<Span>& trace) {
-  const auto last =
-      std::max_element(trace.begin(), trace.end(), [](auto& a, auto& b) { return a.end_ns < b.end_ns; });
-  return {{"type", "end"}, {"time_ms", last->end_ns / nanoseconds_per_ms}};
+  const uint64_t end_ns = std::ranges::max_element(trace, {}, &Span::end_ns)->end_ns;
+  return {{"type", "end"}, {"time_ms", end_ns / nanoseconds_per_ms}};
 }
 
 std::vector<Json> script_events_from_spans(std::vector<Span> spans) {

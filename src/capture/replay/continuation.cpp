@@ -31,7 +31,7 @@ class InputWriter {
     names_replayed = true;
     Json whole = item.size() == 1 || member(item, "type") == "item_reference" ? *found->second : item;
     const std::string type = string_member(whole, "type");
-    // Reasoning that is not carried along is only the provider's to look up.
+    // Without its encrypted content, reasoning is a reference that the provider could not resolve.
     if (type == "reasoning" && member(whole, "encrypted_content").is_null()) return;
     if (whole.contains("role") || whole.contains("call_id")) whole.erase("id");
     input.push_back(std::move(whole));

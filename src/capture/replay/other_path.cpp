@@ -16,8 +16,8 @@ struct AnsweredCall {
   std::string name;
   Json arguments;
   Json result;
-  const Json* message;          ///< Null where the result shares one with something else.
-  const ModelRequest* request;  ///< The first that holds the result.
+  const Json* message;          ///< The message that holds the result and nothing else, or null.
+  const ModelRequest* request;  ///< The first request that holds the result.
 };
 
 /// What a run's traffic holds, whatever the order.
@@ -27,11 +27,13 @@ class RunContents {
     for (const Exchange& exchange : run.exchanges) {
       if (exchange.request.format == nullptr) continue;
       add_request(exchange.request);
-      add_reply(exchange.turn().parts);
+      const Reply reply = exchange.reply();
+      open_.insert(open_.end(), reply.calls.begin(), reply.calls.end());
+      if (reply.calls.empty()) answers.push_back(reply.text);
     }
   }
 
-  std::vector<ModelRequest> givens;  ///< Each holds the settings of a request, or one prompt.
+  std::vector<ModelRequest> inputs;  ///< Each holds the settings of a request, or one prompt.
   std::vector<AnsweredCall> calls;
   Json answers = Json::array();
 
@@ -41,7 +43,7 @@ class RunContents {
   void add_request(const ModelRequest& request) {
     ModelRequest settings{.format = request.format, .fields = request.fields};
     settings.fields.erase("previous_response_id");
-    if (std::find(givens.begin(), givens.end(), settings) == givens.end()) givens.push_back(settings);
+    if (std::find(inputs.begin(), inputs.end(), settings) == inputs.end()) inputs.push_back(settings);
     for (size_t i = 0; i < request.messages.size(); ++i) {
       if (seen_.emplace(i, request.messages[i]).second) add_message(request.messages[i], request);
     }
@@ -54,7 +56,7 @@ class RunContents {
       return part.kind == Part::Kind::system || part.kind == Part::Kind::user;
     };
     if (!parts.empty() && std::all_of(parts.begin(), parts.end(), is_prompt))
-      givens.push_back({.format = request.format, .messages = {message}});
+      inputs.push_back({.format = request.format, .messages = {message}});
     for (const Part& part : parts) {
       if (part.kind != Part::Kind::tool_result) continue;
       const auto call = std::find_if(open_.begin(), open_.end(), [&](const Part& open) {
@@ -65,16 +67,6 @@ class RunContents {
                        parts.size() == 1 ? message : nullptr, &request});
       open_.erase(call);
     }
-  }
-
-  void add_reply(const providers::Parts& parts) {
-    const size_t open_before = open_.size();
-    std::string text;
-    for (const Part& part : parts) {
-      if (part.kind == Part::Kind::tool_call) open_.push_back(part);
-      if (part.kind == Part::Kind::assistant) text += as_text(part.value);
-    }
-    if (open_.size() == open_before) answers.push_back(text);
   }
 
   std::set<std::pair<size_t, const Json*>> seen_;
@@ -93,7 +85,7 @@ class PathComparison {
  public:
   PathComparison(const RecordedExchanges& recorded, const RecordedExchanges& live,
                  const project::Rules& rules)
-      : was_(recorded), now_(live), evidence_{rules, recorded.clock} {
+      : was_(recorded), now_(live), state_{rules, recorded.clock} {
     for (const AnsweredCall& call : was_.calls) unpaired_.push_back(&call);
   }
 
@@ -101,28 +93,28 @@ class PathComparison {
     const auto agrees = [&](const AnsweredCall& call) { return result_agrees(call); };
     if (!std::all_of(now_.calls.begin(), now_.calls.end(), agrees)) return false;
     rewording_.add(was_.answers, now_.answers);
-    return std::all_of(now_.givens.begin(), now_.givens.end(), [&](const ModelRequest& given) {
-      return is_recorded(given) || is_recorded(rewording_.undone(given));
+    return std::all_of(now_.inputs.begin(), now_.inputs.end(), [&](const ModelRequest& input) {
+      return is_recorded(input) || is_recorded(rewording_.undone(input));
     });
   }
 
  private:
-  bool is_recorded(const ModelRequest& given) const {
-    return std::any_of(was_.givens.begin(), was_.givens.end(), [&](const ModelRequest& recorded) {
-      return recorded.messages.size() == given.messages.size() &&
-             match_requests(recorded, given, evidence_, {}, 1).differences.empty();
+  bool is_recorded(const ModelRequest& input) const {
+    return std::any_of(was_.inputs.begin(), was_.inputs.end(), [&](const ModelRequest& recorded) {
+      return recorded.messages.size() == input.messages.size() &&
+             match_requests(recorded, input, state_, 1).differences.empty();
     });
   }
 
-  /// Also true of a call that the recording does not have.
+  /// Whether the recorded run got a like result for this call, or never made it.
   bool result_agrees(const AnsweredCall& now) {
-    evidence_.actual_words.add(now.arguments);
+    state_.actual_words.add(now.arguments);
     std::vector<const AnsweredCall*> equal;
     std::vector<const AnsweredCall*> reworded;
     for (const AnsweredCall* was : unpaired_) {
       if (was->name != now.name) continue;
       Json expected = was->arguments;
-      evidence_.substitute(expected);
+      state_.substitute(expected);
       if (same_json(expected, now.arguments)) equal.push_back(was);
       if (same_json(without_prose(expected), without_prose(now.arguments))) reworded.push_back(was);
     }
@@ -134,21 +126,21 @@ class PathComparison {
   }
 
   bool pair_results(const AnsweredCall& was, const AnsweredCall& now) {
-    evidence_.recorded_words.add(was.arguments);
-    ValueMatcher values(evidence_, *was.request, *now.request);
-    const std::optional<Divergence> difference =
+    state_.recorded_words.add(was.arguments);
+    ValueMatcher values(state_, *was.request, *now.request);
+    const std::optional<ValueDifference> difference =
         was.message != nullptr && now.message != nullptr
             ? values.compare_envelope(*was.message, rewording_.undone(*now.message), "", Origin::tool_result)
             : values.compare_data(was.result, rewording_.undone(now.result), Origin::tool_result);
     if (difference) return false;
-    evidence_.values.add_all(values.found());
+    state_.values.add_all(values.found());
     unpaired_.remove(&was);
     return true;
   }
 
   const RunContents was_;
   const RunContents now_;
-  Evidence evidence_;
+  MatchState state_;
   Rewording rewording_;
   std::list<const AnsweredCall*> unpaired_;
 };

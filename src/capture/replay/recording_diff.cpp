@@ -7,28 +7,14 @@
 #include "capture/replay/other_path.hpp"
 #include "capture/replay/replayer.hpp"
 #include "capture/replay/rewording.hpp"
-#include "trodden/providers/transcript.hpp"
 #include "trodden/support/text.hpp"
 #include "trodden/trajectory/redactor.hpp"
 
 namespace trodden::capture {
 namespace {
 
-struct Reply {
-  std::string text;
-  std::vector<std::string> tools;
-  Json arguments = Json::array();
-};
-
-Reply reply_in(const Exchange& exchange) {
-  Reply reply;
-  for (const providers::Part& part : exchange.turn().parts) {
-    if (part.kind == providers::Part::Kind::assistant) reply.text += as_text(part.value);
-    if (part.kind != providers::Part::Kind::tool_call) continue;
-    reply.tools.push_back(part.name);
-    reply.arguments.push_back(providers::structured(part.value));
-  }
-  return reply;
+bool call_same_tools(const Reply& was, const Reply& now) {
+  return std::ranges::equal(was.calls, now.calls, {}, &providers::Part::name, &providers::Part::name);
 }
 
 /// The recorded reply as a replay would give it, and the live one. The replayer learns their ids.
@@ -36,12 +22,12 @@ std::pair<Reply, Reply> paired_replies(Replayer& replayer, const Exchange& recor
   Exchange expected = recorded;
   expected.response = replayer.response_of(recorded);
   replayer.pair(recorded, actual);
-  return {reply_in(expected), reply_in(actual)};
+  return {expected.reply(), actual.reply()};
 }
 
 /// Whether the model made other calls, or the same ones in another order.
 bool is_another_path(const Reply& was, const Reply& now) {
-  if (was.tools != now.tools) return true;
+  if (!call_same_tools(was, now)) return true;
   for (size_t i = 0; i < now.arguments.size(); ++i) {
     const auto is_equal = [&](const Json& arguments) { return same_json(arguments, now.arguments[i]); };
     if (!is_equal(was.arguments[i]) && std::any_of(was.arguments.begin(), was.arguments.end(), is_equal))
@@ -102,7 +88,7 @@ class RunComparison {
     const bool reworded = first_reworded_ != 0;
     for (const RequestDifference& difference : nearest.match.differences) {
       if (reworded && difference.kind == Kind::model_message) continue;
-      // The next prompt may well be made from the reply.
+      // The agent may have built its next prompt from the reworded reply.
       if (reworded && (difference.kind == Kind::user_message || difference.kind == Kind::length)) {
         return sampling(first_reworded_);
       }
@@ -117,7 +103,7 @@ class RunComparison {
   bool same_calls(const Exchange& recorded, const Exchange& actual) {
     const auto [was, now] = paired_replies(replayer_, recorded, actual);
     if (first_reworded_ == 0 && was.text != now.text) first_reworded_ = number_;
-    return was.tools == now.tools && same_json(was.arguments, now.arguments);
+    return call_same_tools(was, now) && same_json(was.arguments, now.arguments);
   }
 
   Replayer replayer_;
@@ -132,7 +118,7 @@ std::string first_difference(const Recording& recorded, const Recording& live, c
 }
 
 bool same_requests(const Recording& recorded, const Recording& live, const project::Rules& rules) {
-  // A new `redact` rule must reach the replies that are kept.
+  // The old recording holds what a new `redact` rule hides, so it must be replaced.
   if (redactions_in(live) > redactions_in(recorded)) return false;
   Replayer replayer(recorded, rules);
   const RecordedExchanges run(live);

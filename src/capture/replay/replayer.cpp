@@ -21,22 +21,15 @@ bool is_identical(const ModelRequest& left, const ModelRequest& right) {
                     same_field);
 }
 
-providers::Parts tool_calls_of(const Exchange& exchange) {
-  providers::Parts calls = exchange.turn().parts;
-  std::erase_if(calls,
-                [](const providers::Part& part) { return part.kind != providers::Part::Kind::tool_call; });
-  return calls;
-}
-
-void add_exchange(Vocabulary& words, const Exchange& exchange) {
-  words.add(exchange.request);
+void add_exchange(SeenWords& words, const Exchange& exchange) {
+  for (const Json* value : exchange.request.values()) words.add(*value);
   if (exchange.is_reply()) words.add(member(exchange.response, exchange.request.format->reply_key));
 }
 
 }  // namespace
 
 Replayer::Replayer(const Recording& recording, const project::Rules& rules)
-    : recording_(recording), evidence_{rules, recording_.clock} {
+    : recording_(recording), state_{rules, recording_.clock} {
   for (const Exchange& exchange : recording_.exchanges) unused_.push_back(&exchange);
 }
 
@@ -48,7 +41,7 @@ const Exchange* Replayer::take(const ModelRequest& request) {
   if (found == unused_.end()) {
     found = std::find_if(unused_.begin(), unused_.end(), [&](const Exchange* exchange) {
       if (exchange->request.messages.size() != request.messages.size()) return false;
-      const RequestMatch match = match_requests(exchange->request, request, evidence_, tool_names_, 1);
+      const RequestMatch match = match_requests(exchange->request, request, state_, 1);
       if (match.differences.empty()) learn(match);
       return match.differences.empty();
     });
@@ -76,8 +69,7 @@ Replayer::Nearest Replayer::nearest(const ModelRequest& request) const {
                         differences > 0, !waiting.contains(exchange), differences + gap};
     };
     if (best.exchange != nullptr && distance_at(gap > 0 ? 1 : 0) >= best_distance) continue;
-    RequestMatch match =
-        match_requests(recorded, request, evidence_, tool_names_, std::numeric_limits<size_t>::max());
+    RequestMatch match = match_requests(recorded, request, state_, std::numeric_limits<size_t>::max());
     const auto distance = distance_at(match.differences.size());
     if (best.exchange != nullptr && distance >= best_distance) continue;
     best = {exchange, std::move(match)};
@@ -92,25 +84,25 @@ void Replayer::take(const Nearest& nearest) {
 }
 
 void Replayer::learn(const RequestMatch& match) {
-  evidence_.values.add_all(match.stand_ins);
-  evidence_.settled.insert(match.paired.begin(), match.paired.end());
+  state_.values.add_all(match.substitutions);
+  state_.compared.insert(match.paired.begin(), match.paired.end());
 }
 
 Json Replayer::response_of(const Exchange& recorded) const {
   Json response = recorded.response;
-  if (!response.contains("base64")) evidence_.substitute(response);
+  if (!response.contains("base64")) state_.substitute(response);
   return response;
 }
 
 void Replayer::pair(const Exchange& recorded, const Exchange& actual) {
-  add_exchange(evidence_.recorded_words, recorded);
-  add_exchange(evidence_.actual_words, actual);
-  evidence_.call_ids.add(string_member(recorded.response, "id"), string_member(actual.response, "id"));
-  const providers::Parts was = tool_calls_of(recorded);
-  const providers::Parts now = tool_calls_of(actual);
+  add_exchange(state_.recorded_words, recorded);
+  add_exchange(state_.actual_words, actual);
+  state_.call_ids.add(string_member(recorded.response, "id"), string_member(actual.response, "id"));
+  const providers::Parts was = recorded.reply().calls;
+  const providers::Parts now = actual.reply().calls;
   for (size_t i = 0; i < std::min(was.size(), now.size()); ++i) {
-    evidence_.call_ids.add(was[i].id, now[i].id);
-    tool_names_[was[i].id] = was[i].name;
+    state_.call_ids.add(was[i].id, now[i].id);
+    state_.tool_names[was[i].id] = was[i].name;
   }
 }
 

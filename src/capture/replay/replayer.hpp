@@ -1,8 +1,6 @@
 #pragma once
 
 #include <list>
-#include <map>
-#include <optional>
 #include <string>
 
 #include "capture/recorded_exchanges.hpp"
@@ -18,7 +16,7 @@ class Replayer {
 
   struct Nearest {
     const Exchange* exchange = nullptr;  ///< Null in an empty recording.
-    RequestMatch match;                  ///< No differences, if the request only comes once too often.
+    RequestMatch match;  ///< Empty where the request matches, but was made more often than recorded.
   };
 
   /// The earliest unused exchange that matches, or null. Requests must be redacted.
@@ -29,7 +27,7 @@ class Replayer {
 
   /// The recorded response, with this run's ids and times in place of those that tools gave then.
   Json response_of(const Exchange& recorded) const;
-  /// Notes what this run said, and the ids that it got, where the recorded one had its own.
+  /// Notes the words and call ids of an exchange of this run, beside those of the recorded one.
   /// Like the requests' values, `actual` must stay in place for as long as the replayer is used.
   void pair(const Exchange& recorded, const Exchange& actual);
   const RecordedExchanges& recorded() const { return recording_; }
@@ -39,9 +37,8 @@ class Replayer {
   void learn(const RequestMatch& match);
 
   RecordedExchanges recording_;
-  Evidence evidence_;
+  MatchState state_;
   std::list<const Exchange*> unused_;
-  std::map<std::string, std::string> tool_names_;
 };
 
 /// Why a request has no answer, and what to do about it.

@@ -32,20 +32,19 @@ std::string api_of(const ModelRequest& request) {
   return request.format != nullptr ? std::string(request.format->name) : request.endpoint;
 }
 
-std::string within(const Divergence& divergence) {
-  if (!divergence.path.empty()) return ", at " + query::path_text(divergence.path);
-  return divergence.line > 1 ? fmt::format(", line {}", divergence.line) : "";
+std::string within(const ValueDifference& difference) {
+  if (!difference.path.empty()) return ", at " + query::path_text(difference.path);
+  return difference.line > 1 ? fmt::format(", line {}", difference.line) : "";
 }
 
 class RequestMatcher {
  public:
-  RequestMatcher(const ModelRequest& recorded, const ModelRequest& actual, const Evidence& evidence,
-                 const std::map<std::string, std::string>& tool_names, size_t limit)
+  RequestMatcher(const ModelRequest& recorded, const ModelRequest& actual, const MatchState& state,
+                 size_t limit)
       : recorded_(recorded),
         actual_(actual),
-        evidence_(evidence),
-        values_(evidence, recorded, actual),
-        tool_names_(tool_names),
+        state_(state),
+        values_(state, recorded, actual),
         limit_(limit) {}
 
   RequestMatch match() && {
@@ -62,18 +61,18 @@ class RequestMatcher {
   bool has_enough() const { return differences_.size() >= limit_; }
 
   bool needs_comparing(const Json& was, const Json& now) {
-    if (evidence_.settled.contains({&was, &now})) return false;
+    if (state_.compared.contains({&was, &now})) return false;
     paired_.emplace_back(&was, &now);
     return !same_json(was, now);
   }
 
-  void add(DifferenceKind kind, std::string place, Divergence divergence) {
+  void add(DifferenceKind kind, std::string place, ValueDifference difference) {
     differences_.push_back(
-        {kind, std::move(place), std::move(divergence.before), std::move(divergence.after)});
+        {kind, std::move(place), std::move(difference.before), std::move(difference.after)});
   }
 
-  void add_in_text(DifferenceKind kind, const std::string& place, const Divergence& divergence) {
-    add(kind, divergence.line > 0 ? fmt::format("{}, line {}", place, divergence.line) : place, divergence);
+  void add_in_text(DifferenceKind kind, const std::string& place, const ValueDifference& difference) {
+    add(kind, difference.line > 0 ? fmt::format("{}, line {}", place, difference.line) : place, difference);
   }
 
   void compare_fields() {
@@ -133,7 +132,7 @@ class RequestMatcher {
     const auto extra = values_.compare_data(shared < was.size() ? *was[shared] : absent,
                                             shared < now.size() ? *now[shared] : absent, Origin::other);
     add(DifferenceKind::length, fmt::format("message {} of {}", shared + 1, std::max(was.size(), now.size())),
-        extra.value_or(Divergence()));
+        extra.value_or(ValueDifference()));
   }
 
   void compare_message(const Json& was, const Json& now, size_t number) {
@@ -144,7 +143,7 @@ class RequestMatcher {
     const Origin origin = has(Part::Kind::tool_result) ? Origin::tool_result
                           : has(Part::Kind::system)    ? Origin::system_prompt
                                                        : Origin::other;
-    const std::optional<Divergence> found = values_.compare_envelope(was, now, "", origin);
+    const std::optional<ValueDifference> found = values_.compare_envelope(was, now, "", origin);
     if (!found) return;
     if (origin == Origin::tool_result) return add_result_difference(parts, parts_of(now), *found);
     if (origin == Origin::system_prompt) return add_in_text(DifferenceKind::setup, "system prompt", *found);
@@ -156,7 +155,7 @@ class RequestMatcher {
 
   /// One message may hold several results, so this finds the one that differs.
   void add_result_difference(const providers::Parts& was, const providers::Parts& now,
-                             const Divergence& in_message) {
+                             const ValueDifference& in_message) {
     for (size_t i = 0; i < std::min(was.size(), now.size()); ++i) {
       if (was[i].kind != Part::Kind::tool_result) continue;
       if (const auto found = values_.compare_data(was[i].value, now[i].value, Origin::tool_result)) {
@@ -169,8 +168,8 @@ class RequestMatcher {
 
   std::string tool_name(const Part& result) const {
     if (!result.name.empty()) return result.name;
-    const auto found = tool_names_.find(result.id);
-    return found == tool_names_.end() ? "an earlier call" : found->second;
+    const auto found = state_.tool_names.find(result.id);
+    return found == state_.tool_names.end() ? "an earlier call" : found->second;
   }
 
   providers::Parts parts_of(const Json& message) const {
@@ -181,9 +180,8 @@ class RequestMatcher {
 
   const ModelRequest& recorded_;
   const ModelRequest& actual_;
-  const Evidence& evidence_;
+  const MatchState& state_;
   ValueMatcher values_;
-  const std::map<std::string, std::string>& tool_names_;
   size_t limit_;
   std::vector<std::pair<const Json*, const Json*>> paired_;
   std::vector<RequestDifference> differences_;
@@ -191,10 +189,9 @@ class RequestMatcher {
 
 }  // namespace
 
-RequestMatch match_requests(const ModelRequest& recorded, const ModelRequest& actual,
-                            const Evidence& evidence, const std::map<std::string, std::string>& tool_names,
+RequestMatch match_requests(const ModelRequest& recorded, const ModelRequest& actual, const MatchState& state,
                             size_t limit) {
-  return RequestMatcher(recorded, actual, evidence, tool_names, limit).match();
+  return RequestMatcher(recorded, actual, state, limit).match();
 }
 
 }  // namespace trodden::capture

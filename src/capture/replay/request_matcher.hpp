@@ -1,10 +1,9 @@
 #pragma once
 
-#include <map>
 #include <string>
 #include <vector>
 
-#include "capture/replay/volatility.hpp"
+#include "capture/replay/text_matcher.hpp"
 
 namespace trodden::capture {
 
@@ -18,13 +17,12 @@ struct RequestDifference {
 
 struct RequestMatch {
   std::vector<RequestDifference> differences;  ///< The set-up first, then the conversation in order.
-  StandIns stand_ins;
+  Substitutions substitutions;
   std::vector<std::pair<const Json*, const Json*>> paired;  ///< The values that were compared.
 };
 
-/// Stops after `limit` differences. `tool_names` is by call id, for results that come without their call.
-RequestMatch match_requests(const ModelRequest& recorded, const ModelRequest& actual,
-                            const Evidence& evidence, const std::map<std::string, std::string>& tool_names,
+/// Stops after `limit` differences.
+RequestMatch match_requests(const ModelRequest& recorded, const ModelRequest& actual, const MatchState& state,
                             size_t limit);
 
 }  // namespace trodden::capture

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "trodden/support/json_leaves.hpp"
 #include "trodden/support/text.hpp"
 
 namespace trodden::capture {
@@ -26,24 +27,21 @@ void Rewording::add_texts(const std::string& recorded, const std::string& live) 
   if (escaped(live) != live) texts_.emplace_back(escaped(live), escaped(recorded));
 }
 
-ModelRequest Rewording::undone(ModelRequest request) {
-  const auto replace = [&](const Json*& value) {
+ModelRequest Rewording::undone(const ModelRequest& request) {
+  return request.transformed([&](const Json* value) {
     const auto [known, is_new] = undone_.emplace(value, value);
     if (is_new && !texts_.empty()) known->second = pool_.keep(undone(*value));
-    value = known->second;
-  };
-  for (auto& [key, value] : request.fields) replace(value);
-  for (const Json*& message : request.messages) replace(message);
-  return request;
+    return known->second;
+  });
 }
 
 Json Rewording::undone(Json value) const {
-  if (value.is_structured()) {
-    for (Json& inner : value) inner = undone(std::move(inner));
-  } else if (value.is_string()) {
-    auto& text = value.get_ref<std::string&>();
+  rewrite_leaves(value, [&](std::string_view, const Json& leaf) -> std::optional<Json> {
+    if (!leaf.is_string()) return std::nullopt;
+    std::string text = as_text(leaf);
     for (const auto& [live, recorded] : texts_) text = replace_all(text, live, recorded);
-  }
+    return text;
+  });
   return value;
 }
 

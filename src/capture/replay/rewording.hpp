@@ -14,8 +14,9 @@ class Rewording {
  public:
   /// Notes each text in which two values of one shape differ.
   void add(const Json& recorded, const Json& live);
-  /// A value is undone when first sent, so later replies cannot change what came before them.
-  ModelRequest undone(ModelRequest request);
+  /// Each value is rewritten once, when it is first sent, so that a later reply cannot change an earlier
+  /// message.
+  ModelRequest undone(const ModelRequest& request);
   Json undone(Json value) const;
 
  private:

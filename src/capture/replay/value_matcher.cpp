@@ -1,9 +1,9 @@
 #include "capture/replay/value_matcher.hpp"
 
 #include <algorithm>
-#include <initializer_list>
 
 #include "trodden/providers/transcript.hpp"
+#include "trodden/support/characters.hpp"
 #include "trodden/support/text.hpp"
 #include "trodden/support/unicode.hpp"
 
@@ -12,10 +12,6 @@ namespace {
 
 constexpr size_t excerpt_length = 120;
 constexpr size_t excerpt_lead = 50;
-
-bool is_one_of(std::string_view key, std::initializer_list<std::string_view> keys) {
-  return std::find(keys.begin(), keys.end(), key) != keys.end();
-}
 
 bool holds_provider_id(std::string_view key) {
   return is_one_of(key, {"id", "call_id", "tool_call_id", "tool_use_id", "toolUseId", "previous_response_id",
@@ -38,7 +34,7 @@ std::string excerpt_at(std::string_view text, size_t offset) {
   return (start > line_start ? "…" : "") + abbreviated(line, excerpt_length);
 }
 
-Divergence whole_values(const Json& recorded, const Json& actual) {
+ValueDifference whole_values(const Json& recorded, const Json& actual) {
   const auto shown = [](const Json& value) {
     return value.is_null() ? "(nothing)" : abbreviated(to_text(value), excerpt_length);
   };
@@ -66,17 +62,18 @@ std::vector<const Json*> in_recorded_order(const std::vector<const Json*>& recor
   return actual;
 }
 
-std::optional<Divergence> ValueMatcher::compare_envelope(const Json& recorded, const Json& actual,
-                                                         const std::string& key, Origin origin) {
+std::optional<ValueDifference> ValueMatcher::compare_envelope(const Json& recorded, const Json& actual,
+                                                              const std::string& key, Origin origin) {
   return compare(recorded, actual, {key, origin, false});
 }
 
-std::optional<Divergence> ValueMatcher::compare_data(const Json& recorded, const Json& actual,
-                                                     Origin origin) {
+std::optional<ValueDifference> ValueMatcher::compare_data(const Json& recorded, const Json& actual,
+                                                          Origin origin) {
   return compare(recorded, actual, {"", origin, true});
 }
 
-std::optional<Divergence> ValueMatcher::compare(const Json& recorded, const Json& actual, Context context) {
+std::optional<ValueDifference> ValueMatcher::compare(const Json& recorded, const Json& actual,
+                                                     Context context) {
   if (recorded.is_object() && actual.is_object()) return compare_objects(recorded, actual, context);
   if (recorded.is_array() && actual.is_array()) return compare_arrays(recorded, actual, context);
   if (same_json(recorded, actual)) return std::nullopt;
@@ -91,13 +88,13 @@ std::optional<Divergence> ValueMatcher::compare(const Json& recorded, const Json
   return whole_values(recorded, actual);
 }
 
-std::optional<Divergence> ValueMatcher::compare_objects(const Json& recorded, const Json& actual,
-                                                        Context context) {
+std::optional<ValueDifference> ValueMatcher::compare_objects(const Json& recorded, const Json& actual,
+                                                             Context context) {
   for (const Json* side : {&recorded, &actual}) {
     for (const auto& [key, value] : side->get_ref<const Json::object_t&>()) {
       if (side == &actual && recorded.contains(key)) continue;
       const bool is_data = context.is_data || is_one_of(key, {"args", "input", "json", "response"});
-      std::optional<Divergence> found =
+      std::optional<ValueDifference> found =
           compare(member(recorded, key), member(actual, key), {key, context.origin, is_data});
       if (!found && context.is_data && recorded.contains(key) != actual.contains(key))
         return whole_values(recorded, actual);
@@ -109,13 +106,13 @@ std::optional<Divergence> ValueMatcher::compare_objects(const Json& recorded, co
   return std::nullopt;
 }
 
-std::optional<Divergence> ValueMatcher::compare_arrays(const Json& recorded, const Json& actual,
-                                                       Context context) {
+std::optional<ValueDifference> ValueMatcher::compare_arrays(const Json& recorded, const Json& actual,
+                                                            Context context) {
   const std::vector<const Json*> was = addresses_in(recorded);
   const std::vector<const Json*> now = in_recorded_order(was, addresses_in(actual));
   const Json absent;
   for (size_t i = 0; i < std::max(was.size(), now.size()); ++i) {
-    std::optional<Divergence> found =
+    std::optional<ValueDifference> found =
         i < was.size() && i < now.size()
             ? compare(*was[i], *now[i], context)
             : whole_values(i < was.size() ? *was[i] : absent, i < now.size() ? *now[i] : absent);
@@ -126,12 +123,12 @@ std::optional<Divergence> ValueMatcher::compare_arrays(const Json& recorded, con
   return std::nullopt;
 }
 
-std::optional<Divergence> ValueMatcher::compare_texts(const Json& recorded, const Json& actual,
-                                                      Context context) {
+std::optional<ValueDifference> ValueMatcher::compare_texts(const Json& recorded, const Json& actual,
+                                                           Context context) {
   const std::string was = normalized(recorded.get_ref<const std::string&>());
   const std::string now = normalized(actual.get_ref<const std::string&>());
-  const std::optional<TextMatcher::Parting> parting = texts_.compare(was, now, context.key, context.origin);
-  if (!parting) return std::nullopt;
+  const std::optional<TextMatcher::Mismatch> mismatch = texts_.compare(was, now, context.key, context.origin);
+  if (!mismatch) return std::nullopt;
 
   const Json was_data = providers::structured(recorded);
   const Json now_data = providers::structured(actual);
@@ -139,18 +136,18 @@ std::optional<Divergence> ValueMatcher::compare_texts(const Json& recorded, cons
     return compare(was_data, now_data, {"", context.origin, true});
   }
   const auto lines_before =
-      std::count(was.begin(), was.begin() + static_cast<ptrdiff_t>(parting->recorded), '\n');
+      std::count(was.begin(), was.begin() + static_cast<ptrdiff_t>(mismatch->recorded), '\n');
   // Where one text ends and the other goes on to a new line, that line is the difference.
-  const size_t lost_line = parting->actual == now.size() && was[parting->recorded] == '\n' ? 1 : 0;
-  const size_t new_line = parting->recorded == was.size() && now[parting->actual] == '\n' ? 1 : 0;
-  return Divergence{.line = static_cast<size_t>(lines_before) + 1 + lost_line + new_line,
-                    .before = new_line != 0 ? "" : excerpt_at(was, parting->recorded + lost_line),
-                    .after = lost_line != 0 ? "" : excerpt_at(now, parting->actual + new_line)};
+  const size_t lost_line = mismatch->actual == now.size() && was[mismatch->recorded] == '\n' ? 1 : 0;
+  const size_t new_line = mismatch->recorded == was.size() && now[mismatch->actual] == '\n' ? 1 : 0;
+  return ValueDifference{.line = static_cast<size_t>(lines_before) + 1 + lost_line + new_line,
+                         .before = new_line != 0 ? "" : excerpt_at(was, mismatch->recorded + lost_line),
+                         .after = lost_line != 0 ? "" : excerpt_at(now, mismatch->actual + new_line)};
 }
 
 /// An id that the provider gave out must come back as it was given. Any other may be new each run.
 bool ValueMatcher::same_call_id(const std::string& recorded, const std::string& actual) {
-  if (evidence_.call_ids.find(recorded) != nullptr) return evidence_.call_ids.pairs(recorded, actual);
+  if (state_.call_ids.find(recorded) != nullptr) return state_.call_ids.pairs(recorded, actual);
   if (call_ids_.find(recorded) == nullptr) call_ids_.add(recorded, actual);
   return call_ids_.pairs(recorded, actual);
 }

@@ -4,13 +4,13 @@
 #include <string>
 #include <vector>
 
-#include "capture/replay/volatility.hpp"
+#include "capture/replay/text_matcher.hpp"
 #include "trodden/query/jsonpath.hpp"
 
 namespace trodden::capture {
 
 /// The first place where two values differ.
-struct Divergence {
+struct ValueDifference {
   query::NodePath path;
   size_t line = 0;  ///< From 1, within a text; 0 for any other value.
   std::string before;
@@ -20,16 +20,16 @@ struct Divergence {
 /// Compares the values of one recorded request with those of an actual one.
 class ValueMatcher {
  public:
-  ValueMatcher(const Evidence& evidence, const ModelRequest& recorded, const ModelRequest& actual)
-      : evidence_(evidence), texts_(evidence, recorded, actual) {}
+  ValueMatcher(const MatchState& state, const ModelRequest& recorded, const ModelRequest& actual)
+      : state_(state), texts_(state, recorded, actual) {}
 
   /// For a message or a member of the request, where call ids are no difference.
-  std::optional<Divergence> compare_envelope(const Json& recorded, const Json& actual, const std::string& key,
-                                             Origin origin);
+  std::optional<ValueDifference> compare_envelope(const Json& recorded, const Json& actual,
+                                                  const std::string& key, Origin origin);
   /// For the user's own data, where a member named "id" is data too.
-  std::optional<Divergence> compare_data(const Json& recorded, const Json& actual, Origin origin);
+  std::optional<ValueDifference> compare_data(const Json& recorded, const Json& actual, Origin origin);
 
-  const StandIns& found() const { return texts_.found; }
+  const Substitutions& found() const { return texts_.found; }
 
  private:
   struct Context {
@@ -38,15 +38,15 @@ class ValueMatcher {
     bool is_data;
   };
 
-  std::optional<Divergence> compare(const Json& recorded, const Json& actual, Context context);
-  std::optional<Divergence> compare_objects(const Json& recorded, const Json& actual, Context context);
-  std::optional<Divergence> compare_arrays(const Json& recorded, const Json& actual, Context context);
-  std::optional<Divergence> compare_texts(const Json& recorded, const Json& actual, Context context);
+  std::optional<ValueDifference> compare(const Json& recorded, const Json& actual, Context context);
+  std::optional<ValueDifference> compare_objects(const Json& recorded, const Json& actual, Context context);
+  std::optional<ValueDifference> compare_arrays(const Json& recorded, const Json& actual, Context context);
+  std::optional<ValueDifference> compare_texts(const Json& recorded, const Json& actual, Context context);
   bool same_call_id(const std::string& recorded, const std::string& actual);
 
-  const Evidence& evidence_;
+  const MatchState& state_;
   TextMatcher texts_;
-  StandIns call_ids_;
+  Substitutions call_ids_;
 };
 
 /// `actual`, with the results of parallel calls in the recorded order, whichever finished first.

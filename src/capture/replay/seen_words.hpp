@@ -14,12 +14,11 @@ namespace trodden::capture {
 
 /// The words that could be ids in what one run has said so far. Each value is read once, and only when
 /// needed, so values must stay where they are.
-class Vocabulary {
+class SeenWords {
  public:
-  explicit Vocabulary(const project::Rules& rules) : rules_(rules) {}
+  explicit SeenWords(const project::Rules& rules) : rules_(rules) {}
 
   void add(const Json& value);
-  void add(const ModelRequest& request);
   /// Whether the word is in what was added, or in `request`.
   bool has(std::string_view word, const ModelRequest& request) const;
 

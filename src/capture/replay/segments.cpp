@@ -1,12 +1,12 @@
-#include "capture/replay/text_pieces.hpp"
+#include "capture/replay/segments.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 #include <ctime>
 #include <set>
 
+#include "trodden/support/characters.hpp"
 #include "trodden/support/environment.hpp"
 #include "trodden/support/json_leaves.hpp"
 #include "trodden/support/text.hpp"
@@ -17,11 +17,11 @@ namespace {
 
 constexpr int64_t seconds_a_day = 86400;
 
-bool is_word_byte(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_' || c == '-'; }
+bool is_word_byte(char c) { return is_alphanumeric(c) || c == '_' || c == '-'; }
 
-class PieceCutter {
+class Segmenter {
  public:
-  explicit PieceCutter(std::string_view text) : text_(text) {}
+  explicit Segmenter(std::string_view text) : text_(text) {}
 
   /// Cuts up to `end`: first at the matches of each rule in turn, then at times, then at words.
   void cut(size_t end, const project::Normalizer* rule, const project::Normalizer* last_rule) {
@@ -37,13 +37,13 @@ class PieceCutter {
         continue;
       }
       cut_finer(match->begin);
-      add(by_rule ? Piece::Kind::normalized : Piece::Kind::time, match->end);
-      if (by_rule) pieces.back().rule = rule->as;
+      add(by_rule ? Segment::Kind::normalized : Segment::Kind::time, match->end);
+      if (by_rule) segments.back().rule = rule->as;
     }
     cut_finer(end);
   }
 
-  std::vector<Piece> pieces;
+  std::vector<Segment> segments;
 
  private:
   void cut_words(size_t end) {
@@ -55,12 +55,12 @@ class PieceCutter {
         const bool escape = text_[to] == '\\' && to + 1 < end && contains("nrt\\", text_.substr(to + 1, 1));
         to += escape ? 2 : 1;
       }
-      add(in_word ? Piece::Kind::word : Piece::Kind::filler, to);
+      add(in_word ? Segment::Kind::word : Segment::Kind::separator, to);
     }
   }
 
-  void add(Piece::Kind kind, size_t end) {
-    pieces.push_back({kind, text_.substr(at_, end - at_), text_.substr(0, at_)});
+  void add(Segment::Kind kind, size_t end) {
+    segments.push_back({kind, text_.substr(at_, end - at_), text_.substr(0, at_)});
     at_ = end;
   }
 
@@ -70,10 +70,10 @@ class PieceCutter {
 
 }  // namespace
 
-std::vector<Piece> pieces_of(std::string_view text, const std::vector<project::Normalizer>& rules) {
-  PieceCutter cutter(text);
-  cutter.cut(text.size(), rules.data(), rules.data() + rules.size());
-  return std::move(cutter.pieces);
+std::vector<Segment> segments_of(std::string_view text, const std::vector<project::Normalizer>& rules) {
+  Segmenter segmenter(text);
+  segmenter.cut(text.size(), rules.data(), rules.data() + rules.size());
+  return std::move(segmenter.segments);
 }
 
 bool is_near_now(std::string_view time, int days) {
@@ -96,20 +96,20 @@ bool is_near_now(std::string_view time, int days) {
   return false;
 }
 
-std::string lead_of(const Piece& piece, std::string_view key) {
+std::string lead_of(const Segment& segment, std::string_view key) {
   constexpr size_t reach = 60;
-  if (piece.before.empty()) return fmt::format("{}: ", key);
-  return replace_all(piece.before.substr(piece.before.size() - std::min(reach, piece.before.size())), "\\n",
-                     "\n");
+  if (segment.before.empty()) return fmt::format("{}: ", key);
+  return replace_all(segment.before.substr(segment.before.size() - std::min(reach, segment.before.size())),
+                     "\\n", "\n");
 }
 
 /// "Now" alone is not enough: it also tells of a change, as in "your flight is now at 9:00".
-bool is_called_now(const Piece& piece, std::string_view key) {
+bool is_called_now(const Segment& segment, std::string_view key) {
   static const Regex current(
       R"((?i)\b(?:today(?:'|’)s date|current[ _]?(?:local |utc )?(?:date|time|day)(?:[ _/]?time| and time|stamp)?)(?: is)?(?: now)?\W{1,4}$)");
   static const Regex today(R"((?i)(?:\btoday is|(?:^|[^\w ]) *today)\W{1,4}$)");
-  const std::string lead = lead_of(piece, key);
-  return current.found_in(lead) || (today.found_in(lead) && !values::is_time_of_day(piece.text));
+  const std::string lead = lead_of(segment, key);
+  return current.found_in(lead) || (today.found_in(lead) && !values::is_time_of_day(segment.text));
 }
 
 void for_each_text(const Json& value, std::string_view key,

@@ -1,4 +1,4 @@
-#include "capture/replay/identifiers.hpp"
+#include "capture/replay/id_policy.hpp"
 
 #include "trodden/values/ids.hpp"
 
@@ -11,30 +11,30 @@ bool is_like_date(std::string_view word) { return word.find_first_of(" :/") != w
 
 }  // namespace
 
-bool could_be_id(const Piece& piece, std::string_view key) {
+bool could_be_id(const Segment& segment, std::string_view key) {
   constexpr size_t shortest_unmistakable = 4;
-  if (piece.kind == Piece::Kind::filler) return false;
-  if (piece.text.size() >= shortest_unmistakable) return true;
-  const std::string lead = lead_of(piece, key);
+  if (segment.kind == Segment::Kind::separator) return false;
+  if (segment.text.size() >= shortest_unmistakable) return true;
+  const std::string lead = lead_of(segment, key);
   return values::is_called_id(lead) || values::follows_numbered_thing(lead);
 }
 
-bool can_be_renamed(const Piece& piece, std::string_view key) {
+bool can_be_renamed(const Segment& segment, std::string_view key) {
   constexpr size_t digits_past_chance = 9;
-  if (piece.kind != Piece::Kind::word || !is_plain_number(piece.text) ||
-      piece.text.size() >= digits_past_chance)
-    return could_be_id(piece, key);
+  if (segment.kind != Segment::Kind::word || !is_plain_number(segment.text) ||
+      segment.text.size() >= digits_past_chance)
+    return could_be_id(segment, key);
   // In a list of numbers, the label is that of the list.
-  Piece first = piece;
-  const size_t opening = piece.before.find_last_not_of("0123456789, \n\\\"'");
-  if (opening != piece.before.npos && piece.before[opening] == '[')
-    first.before = piece.before.substr(0, opening + 1);
+  Segment first = segment;
+  const size_t opening = segment.before.find_last_not_of("0123456789, \n\\\"'");
+  if (opening != segment.before.npos && segment.before[opening] == '[')
+    first.before = segment.before.substr(0, opening + 1);
   const std::string lead = lead_of(first, key);
   return values::is_called_id(lead) || values::follows_numbered_thing(lead) || lead.ends_with('#');
 }
 
-bool are_ids(const Piece& was, const Piece& now, std::string_view key) {
-  if (was.kind == Piece::Kind::word && now.kind == was.kind && values::are_random(was.text, now.text))
+bool are_ids(const Segment& was, const Segment& now, std::string_view key) {
+  if (was.kind == Segment::Kind::word && now.kind == was.kind && values::are_random(was.text, now.text))
     return true;
   const std::string lead = lead_of(was, key);
   if (values::is_called_category(lead) || !values::differ_as_serials(was.text, now.text)) return false;
