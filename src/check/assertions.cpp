@@ -16,7 +16,7 @@ void add_command_failures(const project::Checks& checks, const Evidence& evidenc
                                          "the command was not run, because trodden did not start the agent",
                                          checks.commands, nullptr));
   }
-  for (const CommandOutcome& outcome : evidence.commands) {
+  for (const AssertedCommand& outcome : evidence.commands) {
     if (outcome.problem.empty()) continue;
     const std::vector<std::string>& words = outcome.command;
     const bool in_shell = words.size() == 3 && words[0] == "sh" && words[1] == "-c";

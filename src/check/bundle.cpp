@@ -41,7 +41,7 @@ std::optional<std::string> invariant_problem(const query::Expression& invariant,
   }
 }
 
-std::map<std::string, double> bundle_metrics(const RunResult& run, const std::string& suite) {
+std::map<std::string, double> bundle_metrics(const Report& report, const std::string& suite) {
   double total = 0;
   double passed = 0;
   double valid = 0;
@@ -50,19 +50,19 @@ std::map<std::string, double> bundle_metrics(const RunResult& run, const std::st
   double latency = 0;
   double longest = 0;
   const auto breaks_schema = [](const Failure& failure) { return failure.rule == contract_schema_rule; };
-  for (const CaseResult& result : run.cases) {
-    if (result.key.suite != suite || result.verdict == Verdict::missing) continue;
+  for (const CaseResult& result : report.cases) {
+    if (result.key().suite != suite || result.verdict() == Verdict::missing) continue;
     ++total;
-    if (result.error) {
+    if (result.shown.error) {
       ++errors;
       continue;
     }
-    if (result.failures.empty()) ++passed;
-    if (std::none_of(result.failures.begin(), result.failures.end(), breaks_schema)) ++valid;
-    if (!result.usage.latency_ms) continue;
+    if (result.shown.failures.empty()) ++passed;
+    if (std::none_of(result.shown.failures.begin(), result.shown.failures.end(), breaks_schema)) ++valid;
+    if (!result.shown.usage.latency_ms) continue;
     ++timed;
-    latency += static_cast<double>(*result.usage.latency_ms);
-    longest = std::max(longest, static_cast<double>(*result.usage.latency_ms));
+    latency += static_cast<double>(*result.shown.usage.latency_ms);
+    longest = std::max(longest, static_cast<double>(*result.shown.usage.latency_ms));
   }
   if (total == 0) return {};
   std::map<std::string, double> metrics = {
@@ -84,8 +84,11 @@ bool meets_bound(double actual, std::string_view comparator, double bound) {
 
 }  // namespace
 
+bool needs_baseline(const project::Case& tested) { return tested.snapshot && !tested.suite->bundle; }
+
 std::vector<Failure> contract_failures(const project::Case& tested, const Trajectory& run,
                                        const Redactor& redactor) {
+  if (!tested.suite->bundle) return {};
   const project::Bundle& bundle = *tested.suite->bundle;
   const std::string answer = as_text(run.answer);
   const Json shown = abbreviated(answer, 1000);
@@ -109,6 +112,7 @@ std::vector<Failure> contract_failures(const project::Case& tested, const Trajec
 }
 
 std::vector<Threshold> thresholds_of(const project::Suite& suite) {
+  if (!suite.bundle) return {};
   std::vector<Threshold> thresholds;
   for (const project::MetricBound& bound : suite.bundle->thresholds) {
     thresholds.push_back({suite.name, bound.metric, bound.comparator, bound.value});
@@ -116,9 +120,9 @@ std::vector<Threshold> thresholds_of(const project::Suite& suite) {
   return thresholds;
 }
 
-void judge_thresholds(RunResult& run) {
-  for (Threshold& threshold : run.thresholds) {
-    const std::map<std::string, double> metrics = bundle_metrics(run, threshold.suite);
+void judge_thresholds(Report& report) {
+  for (Threshold& threshold : report.thresholds) {
+    const std::map<std::string, double> metrics = bundle_metrics(report, threshold.suite);
     const auto found = metrics.find(threshold.metric);
     threshold.actual = found == metrics.end() ? std::nullopt : std::optional(found->second);
     threshold.holds =

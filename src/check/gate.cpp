@@ -22,12 +22,14 @@ constexpr std::array looks{3, 6, 10, 16, 24};
 /// A case whose runs are at least this likely as noise is run no further.
 constexpr double plainly_noise = 0.15;
 /// A few recordings say little, so a case borrows the suite's noise up to this many.
-constexpr int reference_recordings = 15;
+constexpr int reference_runs = 15;
 
-bool has_known_noise(const CaseResult& result) { return result.samples.recordings >= recordings_for_gate; }
+bool has_known_noise(const CaseResult& result) {
+  return result.samples.recorded_runs >= recorded_runs_for_gate;
+}
 
 bool differs(const CaseResult& result) {
-  return result.verdict == Verdict::regressed || result.verdict == Verdict::flaky;
+  return result.verdict() == Verdict::regressed || result.verdict() == Verdict::flaky;
 }
 
 /// Tests one case at a time against what the recordings of all have shown.
@@ -39,8 +41,8 @@ class CaseTest {
     for (const CaseResult& result : cases) {
       if (!has_known_noise(result)) continue;
       ++cases_;
-      recordings_ += result.samples.recordings;
-      recordings_off_ += result.samples.recordings_off;
+      recorded_runs_ += result.samples.recorded_runs;
+      recorded_runs_off_ += result.samples.recorded_runs_off;
     }
     cases_ = std::max(cases_, cases_in_whole);
   }
@@ -56,27 +58,28 @@ class CaseTest {
 
  private:
   Contrast with_borrowed_noise(const Samples& samples) const {
-    Contrast contrast{samples.recordings_off, samples.recordings, samples.runs_off, samples.runs};
-    const int others = recordings_ - samples.recordings;
-    const int borrowed = std::min(reference_recordings - samples.recordings, others);
+    Contrast contrast{samples.recorded_runs_off, samples.recorded_runs, samples.runs_off, samples.runs};
+    const int others = recorded_runs_ - samples.recorded_runs;
+    const int borrowed = std::min(reference_runs - samples.recorded_runs, others);
     if (borrowed <= 0) return contrast;
-    const double rate = static_cast<double>(recordings_off_ - samples.recordings_off) / others;
+    const double rate = static_cast<double>(recorded_runs_off_ - samples.recorded_runs_off) / others;
     contrast.before += borrowed;
     contrast.before_off += static_cast<int>(std::ceil(rate * borrowed));
     return contrast;
   }
 
   size_t cases_ = 0;
-  int recordings_ = 0;
-  int recordings_off_ = 0;
+  int recorded_runs_ = 0;
+  int recorded_runs_off_ = 0;
 };
 
 /// Whether the runs put a recorded minority level with the majority. Which of the two counts as "off"
 /// is then an accident of recording, and counting the case would raise false alarms.
 bool majority_is_in_doubt(const Samples& samples) {
   const int majority =
-      samples.recordings - samples.recordings_off + samples.first_runs - samples.first_runs_off;
-  return samples.first_runs_minority > 0 && samples.recordings_off + samples.first_runs_minority >= majority;
+      samples.recorded_runs - samples.recorded_runs_off + samples.first_runs - samples.first_runs_off;
+  return samples.first_runs_minority > 0 &&
+         samples.recorded_runs_off + samples.first_runs_minority >= majority;
 }
 
 GateResult test_suite(const std::vector<CaseResult>& cases) {
@@ -84,12 +87,12 @@ GateResult test_suite(const std::vector<CaseResult>& cases) {
   Contrast total;
   for (const CaseResult& result : cases) {
     const Samples& samples = result.samples;
-    if (!has_known_noise(result) || !result.blocking || samples.first_runs == 0) continue;
-    total = {total.before_off + samples.recordings_off, total.before + samples.recordings,
+    if (!has_known_noise(result) || !result.shown.blocking || samples.first_runs == 0) continue;
+    total = {total.before_off + samples.recorded_runs_off, total.before + samples.recorded_runs,
              total.now_off + samples.first_runs_off, total.now + samples.first_runs};
     if (majority_is_in_doubt(samples)) continue;
     contrasts.push_back(
-        {samples.recordings_off, samples.recordings, samples.first_runs_off, samples.first_runs});
+        {samples.recorded_runs_off, samples.recorded_runs, samples.first_runs_off, samples.first_runs});
   }
   if (total.now == 0) return {.rule = "statistical"};
 
@@ -118,23 +121,23 @@ std::vector<int> further_runs_needed(const std::vector<CaseResult>& cases, size_
   return needed;
 }
 
-void apply_statistical_gate(RunResult& run, size_t cases_in_whole) {
-  GateResult gate = run.is_whole()
-                        ? test_suite(run.cases)
+void apply_statistical_gate(Report& report, size_t cases_in_whole) {
+  GateResult gate = report.is_whole()
+                        ? test_suite(report.cases)
                         : GateResult{"statistical", false, "`trodden merge` judges the suite as a whole."};
-  const CaseTest test(run.cases, cases_in_whole);
+  const CaseTest test(report.cases, cases_in_whole);
   size_t reliably_worse = 0;
   size_t too_few = 0;
-  for (CaseResult& result : run.cases) {
+  for (CaseResult& result : report.cases) {
     const bool was_noise_in_shard = std::exchange(result.within_noise, false);
-    if (result.samples.recordings > 0 && !has_known_noise(result)) ++too_few;
+    if (result.samples.recorded_runs > 0 && !has_known_noise(result)) ++too_few;
     if (!differs(result) || !has_known_noise(result)) continue;
     const CaseTest::Finding finding = test.judge(result.samples);
     if (finding == CaseTest::Finding::worse) ++reliably_worse;
     // A shard borrows noise from its own cases only, so the whole may leave open what it decided.
     const bool tolerable = finding == CaseTest::Finding::noise ||
                            (finding == CaseTest::Finding::undecided && was_noise_in_shard);
-    result.within_noise = result.verdict == Verdict::flaky && tolerable && !gate.suite_is_worse;
+    result.within_noise = result.verdict() == Verdict::flaky && tolerable && !gate.suite_is_worse;
   }
 
   if (reliably_worse > 0)
@@ -143,11 +146,11 @@ void apply_statistical_gate(RunResult& run, size_t cases_in_whole) {
     gate.summary += fmt::format(
         " Too few recordings to know the noise of {}, so the plain gate applies there; run "
         "`trodden record --update --runs {}`.",
-        count_of(too_few, "case"), recordings_for_gate);
+        count_of(too_few, "case"), recorded_runs_for_gate);
   }
   gate.summary = gate.summary.empty() ? "No live run has a baseline, so the plain gate applies."
                                       : std::string(trim(gate.summary));
-  run.gate = gate;
+  report.gate = gate;
 }
 
 }  // namespace trodden::check

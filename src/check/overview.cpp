@@ -1,4 +1,4 @@
-// What a run's cases come to together: counts, order and groups.
+#include "trodden/check/overview.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -38,36 +38,36 @@ Item& item_named(const std::string& name, std::vector<Item>& items,
 
 }  // namespace
 
-Summary summarize(const RunResult& run) {
+Summary summarize(const Report& report) {
   Summary summary;
-  summary.total = run.cases.size();
+  summary.total = report.cases.size();
   double stability = 0;
   int compared = 0;
   bool every_cost_known = true;
-  for (const CaseResult& result : run.cases) {
-    ++counter_for(result.verdict, summary);
-    const compare::Severity severity = result.comparison.severity();
+  for (const CaseResult& result : report.cases) {
+    ++counter_for(result.verdict(), summary);
+    const compare::Severity severity = result.shown.comparison.severity();
     if (severity == compare::Severity::suspicious) ++summary.suspicious;
     if (severity == compare::Severity::expected) ++summary.expected;
-    if (fails_run(result, run)) ++summary.regressions;
-    if (result.verdict != Verdict::new_case) {
-      stability += result.comparison.stability;
+    if (fails_run(result, report)) ++summary.regressions;
+    if (result.verdict() != Verdict::new_case) {
+      stability += result.shown.comparison.stability;
       ++compared;
     }
-    summary.usage += result.usage;
-    if (result.usage.total_tokens && !result.usage.cost_usd) every_cost_known = false;
+    summary.usage += result.shown.usage;
+    if (result.shown.usage.total_tokens && !result.shown.usage.cost_usd) every_cost_known = false;
   }
   if (compared > 0) summary.mean_stability = static_cast<int>(std::lround(stability / compared));
   if (!every_cost_known) summary.usage.cost_usd.reset();
   return summary;
 }
 
-std::vector<const CaseResult*> worst_first(const RunResult& run) {
+std::vector<const CaseResult*> worst_first(const Report& report) {
   using Rank = std::tuple<bool, bool, Verdict>;
   std::vector<std::pair<Rank, const CaseResult*>> ranked;
-  for (const CaseResult& result : run.cases) {
-    const bool suspicious = result.comparison.severity() == compare::Severity::suspicious;
-    ranked.emplace_back(Rank{fails_run(result, run), suspicious, result.verdict}, &result);
+  for (const CaseResult& result : report.cases) {
+    const bool suspicious = result.shown.comparison.severity() == compare::Severity::suspicious;
+    ranked.emplace_back(Rank{fails_run(result, report), suspicious, result.verdict()}, &result);
   }
   std::stable_sort(ranked.begin(), ranked.end(),
                    [](const auto& a, const auto& b) { return a.first > b.first; });
@@ -77,12 +77,12 @@ std::vector<const CaseResult*> worst_first(const RunResult& run) {
   return ordered;
 }
 
-std::vector<ChangeGroup> group_changes(const RunResult& run) {
+std::vector<ChangeGroup> group_changes(const Report& report) {
   std::vector<ChangeGroup> groups;
   std::map<std::string, size_t> group_positions;
   std::map<std::string, std::map<std::string, size_t>> value_positions;
-  for (const CaseResult& result : run.cases) {
-    for (const compare::Change& change : result.comparison.changes) {
+  for (const CaseResult& result : report.cases) {
+    for (const compare::Change& change : result.shown.comparison.changes) {
       ChangeGroup& group = item_named(change.id, groups, group_positions);
       if (group.example == nullptr || change.severity > group.severity) {
         group.example = &change;

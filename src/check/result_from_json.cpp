@@ -1,6 +1,6 @@
-#include <fmt/format.h>
+#include "trodden/check/result_from_json.hpp"
 
-#include "trodden/check/result_json.hpp"
+#include <fmt/format.h>
 
 namespace trodden::check {
 namespace {
@@ -62,8 +62,8 @@ Failure read_failure(const Json& stored) {
 
 Samples read_samples(const Json& stored) {
   Samples samples;
-  samples.recordings = read_count(stored, "recordings", most_runs);
-  samples.recordings_off = read_count(stored, "recordings_off", samples.recordings);
+  samples.recorded_runs = read_count(stored, "recordings", most_runs);
+  samples.recorded_runs_off = read_count(stored, "recordings_off", samples.recorded_runs);
   samples.runs = read_count(stored, "runs", most_runs);
   samples.runs_off = read_count(stored, "runs_off", samples.runs);
   samples.first_runs = read_count(stored, "first_runs", samples.runs);
@@ -123,41 +123,43 @@ Threshold read_threshold(const Json& stored) {
 
 CaseResult case_from_json(const Json& stored) {
   CaseResult result;
-  result.key = read_key(stored);
-  const std::optional<Verdict> verdict = verdict_named(read_text(stored, "verdict"));
+  RunResult& run = result.shown;
+  run.key = read_key(stored);
+  const std::optional<Verdict> verdict = verdict_names.find(read_text(stored, "verdict"));
   if (!verdict) throw wrong_member_type("verdict", member(stored, "verdict"));
-  result.verdict = *verdict;
-  result.disposition = read_text(stored, "disposition");
-  result.location = {read_text(stored, "file"), member_or<int>(stored, "line")};
-  result.input = member(stored, "input");
-  result.tags = member_or<Texts>(stored, "tags");
-  result.framework = read_text(stored, "framework");
-  result.model = read_text(stored, "model");
-  result.blocking = member_or(stored, "blocking", true);
-  result.snapshot = member_or(stored, "snapshot", true);
-  result.within_noise = member_or<bool>(stored, "within_noise");
-  result.baseline_unreadable = member_or<bool>(stored, "baseline_unreadable");
-  result.failures = read_list(stored, "failures", read_failure);
-  result.error = optional_member<std::string>(stored, "error");
-  result.log = read_text(stored, "log");
-  result.notes = member_or<Texts>(stored, "notes");
+  result.is_flaky = verdict == Verdict::flaky;
+  run.verdict = result.is_flaky ? Verdict::regressed : *verdict;
+  run.location = {read_text(stored, "file"), member_or<int>(stored, "line")};
+  run.input = member(stored, "input");
+  run.tags = member_or<Texts>(stored, "tags");
+  run.framework = read_text(stored, "framework");
+  run.model = read_text(stored, "model");
+  run.blocking = member_or(stored, "blocking", true);
+  run.snapshot = member_or(stored, "snapshot", true);
+  run.baseline_unreadable = member_or<bool>(stored, "baseline_unreadable");
+  run.failures = read_list(stored, "failures", read_failure);
+  run.error = optional_member<std::string>(stored, "error");
+  run.log = read_text(stored, "log");
+  run.notes = member_or<Texts>(stored, "notes");
+  run.usage = usage_from_json(member(stored, "usage"));
+  run.trajectory = read_trajectory(member(stored, "trajectory"));
+  run.accepted = read_trajectory(member(stored, "accepted"));
+  run.comparison = read_comparison(stored, run.accepted.get(), run.trajectory.get());
+  run.baseline_digest = read_text(stored, "baseline_digest");
+  run.recording = recording_from_json(member(stored, "recording"));
+  run.id = read_text(stored, "run_id");
   result.runs = read_count(stored, "runs", most_runs, 1);
   result.passes = read_count(stored, "passes", result.runs);
-  result.samples = read_samples(member(stored, "samples"));
-  result.usage = usage_from_json(member(stored, "usage"));
-  result.run = read_trajectory(member(stored, "trajectory"));
+  result.samples = run.samples = read_samples(member(stored, "samples"));
+  result.within_noise = member_or<bool>(stored, "within_noise");
+  result.disposition = read_text(stored, "disposition");
+  result.other_run_ids = member_or<Texts>(stored, "other_run_ids");
   result.other_runs = read_list(stored, "other_trajectories", read_trajectory);
   std::erase(result.other_runs, nullptr);
-  result.accepted = read_trajectory(member(stored, "accepted"));
-  result.comparison = read_comparison(stored, result.accepted.get(), result.run.get());
-  result.baseline_digest = read_text(stored, "baseline_digest");
-  result.recording = recording_from_json(member(stored, "recording"));
-  result.run_id = read_text(stored, "run_id");
-  result.other_run_ids = member_or<std::vector<std::string>>(stored, "other_run_ids");
   return result;
 }
 
-RunResult run_from_json(const Json& stored) {
+Report report_from_json(const Json& stored) {
   const Json& format = member(stored, "format");
   if (!format.is_number_integer() || !stored.contains("summary")) {
     throw Error("this is not a trodden report", "Write one with `trodden run --report json`.");
@@ -168,21 +170,22 @@ RunResult run_from_json(const Json& stored) {
                 "Upgrade trodden.");
   }
 
-  RunResult run;
-  run.command = read_text(stored, "command");
-  run.strict = member_or<bool>(stored, "strict");
-  run.interrupted_by = read_count(stored, "interrupted_by", exit_code::signal_base - 1);
-  run.stopped = optional_member<std::string>(stored, "stopped");
-  run.from_model = read_text(member(stored, "migration"), "from");
-  run.to_model = read_text(member(stored, "migration"), "to");
-  if (const Json& shard = member(stored, "shard"); !shard.is_null()) run.shard = read_shard(shard);
+  Report report;
+  report.command = read_text(stored, "command");
+  report.strict = member_or<bool>(stored, "strict");
+  report.interrupted_by = read_count(stored, "interrupted_by", exit_code::signal_base - 1);
+  report.stopped = optional_member<std::string>(stored, "stopped");
+  report.from_model = read_text(member(stored, "migration"), "from");
+  report.to_model = read_text(member(stored, "migration"), "to");
+  if (const Json& shard = member(stored, "shard"); !shard.is_null()) report.shard = read_shard(shard);
   if (const Json& gate = member(stored, "gate"); !gate.is_null()) {
-    run.gate = {read_text(gate, "rule"), member_or<bool>(gate, "suite_is_worse"), read_text(gate, "summary")};
+    report.gate = {read_text(gate, "rule"), member_or<bool>(gate, "suite_is_worse"),
+                   read_text(gate, "summary")};
   }
-  run.thresholds = read_list(stored, "thresholds", read_threshold);
-  run.notes = member_or<Texts>(stored, "notes");
-  run.cases = read_list(stored, "cases", case_from_json);
-  return run;
+  report.thresholds = read_list(stored, "thresholds", read_threshold);
+  report.notes = member_or<Texts>(stored, "notes");
+  report.cases = read_list(stored, "cases", case_from_json);
+  return report;
 }
 
 }  // namespace trodden::check

@@ -1,4 +1,6 @@
-#include "trodden/check/result_json.hpp"
+#include "trodden/check/result_to_json.hpp"
+
+#include "trodden/check/overview.hpp"
 #include "trodden/check/statistics.hpp"
 #include "trodden/check/verdict.hpp"
 
@@ -35,8 +37,8 @@ Json failure_json(const Failure& failure) {
 }
 
 Json samples_json(const Samples& samples) {
-  return {{"recordings", samples.recordings},
-          {"recordings_off", samples.recordings_off},
+  return {{"recordings", samples.recorded_runs},
+          {"recordings_off", samples.recorded_runs_off},
           {"runs", samples.runs},
           {"runs_off", samples.runs_off},
           {"first_runs", samples.first_runs},
@@ -49,22 +51,22 @@ void add_particulars(Json& stored, const CaseResult& result) {
   const auto add_text = [&](const char* key, const std::string& text) {
     if (!text.empty()) stored[key] = text;
   };
-  add_text("file", result.location.file);
+  add_text("file", result.shown.location.file);
   add_text("disposition", result.disposition);
-  add_text("framework", result.framework);
-  add_text("model", result.model);
-  add_text("divergence", result.comparison.divergence);
-  add_text("cause", result.comparison.cause);
-  add_text("log", result.log);
-  add_text("run_id", result.run_id);
+  add_text("framework", result.shown.framework);
+  add_text("model", result.shown.model);
+  add_text("divergence", result.shown.comparison.divergence);
+  add_text("cause", result.shown.comparison.cause);
+  add_text("log", result.shown.log);
+  add_text("run_id", result.shown.id);
   if (!result.other_run_ids.empty()) stored["other_run_ids"] = result.other_run_ids;
-  if (result.location.line > 0) stored["line"] = result.location.line;
-  if (!result.notes.empty()) stored["notes"] = result.notes;
-  if (!result.snapshot) stored["snapshot"] = false;
+  if (result.shown.location.line > 0) stored["line"] = result.shown.location.line;
+  if (!result.shown.notes.empty()) stored["notes"] = result.shown.notes;
+  if (!result.shown.snapshot) stored["snapshot"] = false;
   if (result.within_noise) stored["within_noise"] = true;
-  if (result.baseline_unreadable) stored["baseline_unreadable"] = true;
-  if (result.comparison.variant > 0) stored["variant"] = result.comparison.variant;
-  if (result.samples.recordings > 0) stored["samples"] = samples_json(result.samples);
+  if (result.shown.baseline_unreadable) stored["baseline_unreadable"] = true;
+  if (result.shown.comparison.variant > 0) stored["variant"] = result.shown.comparison.variant;
+  if (result.samples.recorded_runs > 0) stored["samples"] = samples_json(result.samples);
   if (result.runs > 1) {
     Json& powers = stored["pass_k"] = Json::array();
     for (int k = 1; k <= result.runs; ++k) powers.push_back(pass_power(result.passes, result.runs, k));
@@ -72,12 +74,12 @@ void add_particulars(Json& stored, const CaseResult& result) {
 }
 
 void add_trajectories(Json& stored, const CaseResult& result) {
-  if (result.run) stored["trajectory"] = to_json(*result.run);
+  if (result.shown.trajectory) stored["trajectory"] = to_json(*result.shown.trajectory);
   for (const auto& run : result.other_runs) stored["other_trajectories"].push_back(to_json(*run));
-  if (result.recording) stored["recording"] = trodden::to_json(*result.recording);
-  if (!result.run || !result.accepted) return;
-  stored["accepted"] = to_json(*result.accepted);
-  stored["alignment"] = array_of(result.comparison.alignment, [](const compare::AlignedStep& row) {
+  if (result.shown.recording) stored["recording"] = trodden::to_json(*result.shown.recording);
+  if (!result.shown.trajectory || !result.shown.accepted) return;
+  stored["accepted"] = to_json(*result.shown.accepted);
+  stored["alignment"] = array_of(result.shown.comparison.alignment, [](const compare::AlignedStep& row) {
     return Json::array({or_null(row.before), or_null(row.after)});
   });
 }
@@ -101,7 +103,7 @@ Json summary_json(const Summary& summary) {
 
 Json group_json(const ChangeGroup& group) {
   const auto keys = [](const std::vector<const CaseResult*>& cases) {
-    return array_of(cases, [](const CaseResult* result) { return result->key.text(); });
+    return array_of(cases, [](const CaseResult* result) { return result->key().text(); });
   };
   return {{"id", group.example->id},
           {"kind", group.example->kind},
@@ -144,47 +146,47 @@ Json reported_usage(const Usage& usage) {
 
 Json to_json(const CaseResult& result, WithTrajectories with) {
   Json stored;
-  stored["suite"] = result.key.suite;
-  stored["id"] = result.key.id;
-  stored["input"] = result.input;
-  stored["tags"] = result.tags;
-  stored["verdict"] = name_of(result.verdict);
-  stored["severity"] = name_of(result.comparison.severity());
-  stored["blocking"] = result.blocking;
-  stored["stability"] = result.comparison.stability;
+  stored["suite"] = result.key().suite;
+  stored["id"] = result.key().id;
+  stored["input"] = result.shown.input;
+  stored["tags"] = result.shown.tags;
+  stored["verdict"] = name_of(result.verdict());
+  stored["severity"] = name_of(result.shown.comparison.severity());
+  stored["blocking"] = result.shown.blocking;
+  stored["stability"] = result.shown.comparison.stability;
   stored["runs"] = result.runs;
   stored["passes"] = result.passes;
-  stored["changes"] = array_of(result.comparison.changes, change_json);
-  stored["failures"] = array_of(result.failures, failure_json);
-  stored["error"] = or_null(result.error);
-  stored["usage"] = reported_usage(result.usage);
-  stored["baseline_digest"] = null_if_empty(result.baseline_digest);
+  stored["changes"] = array_of(result.shown.comparison.changes, change_json);
+  stored["failures"] = array_of(result.shown.failures, failure_json);
+  stored["error"] = or_null(result.shown.error);
+  stored["usage"] = reported_usage(result.shown.usage);
+  stored["baseline_digest"] = null_if_empty(result.shown.baseline_digest);
   add_particulars(stored, result);
 
-  const bool needed = result.verdict != Verdict::pass || result.recording;
+  const bool needed = result.verdict() != Verdict::pass || result.shown.recording;
   if (with == WithTrajectories::always || (with == WithTrajectories::where_needed && needed)) {
     add_trajectories(stored, result);
   }
   return stored;
 }
 
-Json header_json(const RunResult& run) {
-  const Summary summary = summarize(run);
-  const Json migration{{"from", run.from_model}, {"to", run.to_model}};
+Json header_json(const Report& report) {
+  const Summary summary = summarize(report);
+  const Json migration{{"from", report.from_model}, {"to", report.to_model}};
   return {{"format", report_format},
-          {"command", run.command},
-          {"exit_code", exit_code_of(run)},
+          {"command", report.command},
+          {"exit_code", exit_code_of(report)},
           {"summary", summary_json(summary)},
           {"usage", reported_usage(summary.usage)},
-          {"strict", run.strict},
-          {"interrupted_by", run.interrupted_by == 0 ? Json() : Json(run.interrupted_by)},
-          {"stopped", or_null(run.stopped)},
-          {"migration", run.to_model.empty() ? Json() : migration},
-          {"shard", run.shard ? shard_json(*run.shard) : Json()},
-          {"gate", run.gate ? gate_json(*run.gate) : Json()},
-          {"thresholds", array_of(run.thresholds, threshold_json)},
-          {"groups", array_of(group_changes(run), group_json)},
-          {"notes", run.notes}};
+          {"strict", report.strict},
+          {"interrupted_by", report.interrupted_by == 0 ? Json() : Json(report.interrupted_by)},
+          {"stopped", or_null(report.stopped)},
+          {"migration", report.is_migration() ? migration : Json()},
+          {"shard", report.shard ? shard_json(*report.shard) : Json()},
+          {"gate", report.gate ? gate_json(*report.gate) : Json()},
+          {"thresholds", array_of(report.thresholds, threshold_json)},
+          {"groups", array_of(group_changes(report), group_json)},
+          {"notes", report.notes}};
 }
 
 }  // namespace trodden::check

@@ -1,7 +1,13 @@
+#include "cli/ci_commands.hpp"
+
 #include "cli/command.hpp"
-#include "cli/manuals.hpp"
+#include "cli/completions.hpp"
+#include "cli/man_page.hpp"
 #include "cli/shared_flags.hpp"
-#include "trodden/workflow/ci.hpp"
+#include "trodden/workflow/commands/hook.hpp"
+#include "trodden/workflow/commands/merge.hpp"
+#include "trodden/workflow/commands/run.hpp"
+#include "trodden/workflow/commands/schemas.hpp"
 
 namespace trodden::cli {
 namespace {

@@ -5,6 +5,10 @@
 #include <charconv>
 #include <cmath>
 #include <cstdlib>
+#include "cli/ci_commands.hpp"
+#include "cli/history_commands.hpp"
+#include "cli/project_commands.hpp"
+#include "cli/snapshot_commands.hpp"
 
 namespace trodden::cli {
 

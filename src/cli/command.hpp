@@ -57,10 +57,6 @@ struct Command {
 
 using Commands = std::vector<Command>;
 
-Commands snapshot_commands();
-Commands project_commands();
-Commands history_commands();
-Commands ci_commands();
 Commands all_commands();
 
 }  // namespace trodden::cli

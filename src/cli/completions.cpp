@@ -1,10 +1,11 @@
+#include "cli/completions.hpp"
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>
 
-#include "cli/manuals.hpp"
 #include "trodden/support/text.hpp"
 
 namespace trodden::cli {

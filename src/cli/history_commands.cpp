@@ -1,3 +1,5 @@
+#include "cli/history_commands.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -7,7 +9,11 @@
 #include "cli/command.hpp"
 #include "cli/shared_flags.hpp"
 #include "trodden/support/text.hpp"
-#include "trodden/workflow/history.hpp"
+#include "trodden/workflow/commands/history.hpp"
+#include "trodden/workflow/commands/import.hpp"
+#include "trodden/workflow/commands/promote.hpp"
+#include "trodden/workflow/commands/rerun.hpp"
+#include "trodden/workflow/commands/trace.hpp"
 
 namespace trodden::cli {
 namespace {
@@ -31,7 +37,7 @@ Parameters flags_named(Parameters flags, const std::vector<std::string>& names) 
   return flags;
 }
 
-Parameters adoption_flags() {
+Parameters promotion_flags() {
   using enum Parameter::Kind;
   return {{"--suite", value, "Put it in this suite", "NAME"},
           {"--tag", list, "Add this tag; may be repeated", "TAG"},
@@ -41,11 +47,11 @@ Parameters adoption_flags() {
           {"--no-declare", toggle, "Write only baselines, for a script that opens the cases itself"}};
 }
 
-workflow::AdoptionOptions adoption_options(const Arguments& arguments) {
-  using Existing = workflow::AdoptionOptions::Existing;
+workflow::PromotionOptions promotion_options(const Arguments& arguments) {
+  using Existing = workflow::PromotionOptions::Existing;
   refuse_together(arguments, "--update", "--add");
   refuse_together(arguments, "--declare", "--no-declare");
-  workflow::AdoptionOptions options{.suite = arguments.value("--suite"), .tags = arguments.list("--tag")};
+  workflow::PromotionOptions options{.suite = arguments.value("--suite"), .tags = arguments.list("--tag")};
   if (arguments.has("--update")) options.existing = Existing::replace;
   if (arguments.has("--add")) options.existing = Existing::add;
   if (arguments.has("--declare") || arguments.has("--no-declare"))
@@ -58,7 +64,7 @@ void add_verdict(const std::string& typed, store::RunFilter& filter) {
   std::string name = typed;
   for (char& c : name) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
   if (name == "PASS" || name == "FAIL") filter.annotated.push_back(ascii_lower(name));
-  if (const std::optional<check::Verdict> verdict = check::verdict_named(name)) {
+  if (const std::optional<check::Verdict> verdict = check::verdict_names.find(name)) {
     filter.verdicts.push_back(*verdict);
   } else if (name != "FAIL") {
     throw Error(
@@ -196,11 +202,11 @@ Command promote_command() {
           stored_run_flags() +
               Parameters{{"--case", value, "The id of the case; by default the run's", "ID"},
                          {"--input", value, "The input of the case; by default the run's", "TEXT"}} +
-              adoption_flags(),
+              promotion_flags(),
           [](const Arguments& arguments, workflow::Console& console) {
             return workflow::promote(
                 project_options(arguments), run_id(arguments),
-                {adoption_options(arguments), arguments.value("--case"), arguments.value("--input")},
+                {promotion_options(arguments), arguments.value("--case"), arguments.value("--input")},
                 console);
           }};
 }
@@ -220,14 +226,14 @@ Command import_command() {
                   "Where a record has its messages, as a name or JSONPath; several are joined", "PATH"},
                  {"--id", list, "Where a record has the id of its case; several are joined", "PATH"},
                  {"--baseline", toggle, "Make cases with baselines, in place of stored runs"}} +
-          adoption_flags() + project_flags(),
+          promotion_flags() + project_flags(),
       [](const Arguments& arguments, workflow::Console& console) {
         const integrations::ImportSource source{
             arguments.value("FILE").value_or(""),
             integrations::import_format_named(arguments.value("--format").value_or("")),
             {arguments.list("--messages"), arguments.list("--id")}};
         return workflow::import_file(project_options(arguments), source, arguments.has("--baseline"),
-                                     adoption_options(arguments), console);
+                                     promotion_options(arguments), console);
       }};
 }
 

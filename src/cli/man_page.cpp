@@ -1,7 +1,8 @@
+#include "cli/man_page.hpp"
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "cli/manuals.hpp"
 #include "trodden/support/text.hpp"
 
 namespace trodden::cli {

@@ -1,6 +1,11 @@
+#include "cli/project_commands.hpp"
+
 #include "cli/command.hpp"
 #include "cli/shared_flags.hpp"
-#include "trodden/workflow/project.hpp"
+#include "trodden/workflow/commands/init.hpp"
+#include "trodden/workflow/commands/listings.hpp"
+#include "trodden/workflow/commands/prune.hpp"
+#include "trodden/workflow/commands/validate.hpp"
 
 namespace trodden::cli {
 namespace {

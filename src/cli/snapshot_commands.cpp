@@ -1,11 +1,17 @@
 // The snapshot loop: record, run, look, accept.
 
+#include "cli/snapshot_commands.hpp"
+
 #include <algorithm>
 
 #include "cli/shared_flags.hpp"
-#include "trodden/workflow/approve.hpp"
-#include "trodden/workflow/history.hpp"
-#include "trodden/workflow/run.hpp"
+#include "trodden/workflow/commands/approve.hpp"
+#include "trodden/workflow/commands/diff.hpp"
+#include "trodden/workflow/commands/migrate.hpp"
+#include "trodden/workflow/commands/record.hpp"
+#include "trodden/workflow/commands/rerun.hpp"
+#include "trodden/workflow/commands/review.hpp"
+#include "trodden/workflow/commands/run.hpp"
 
 namespace trodden::cli {
 namespace {

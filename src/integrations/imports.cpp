@@ -7,6 +7,7 @@
 
 #include "integrations/importers.hpp"
 #include "trodden/capture/traces.hpp"
+#include "trodden/runner/drivers/events_file_driver.hpp"
 #include "trodden/support/names.hpp"
 #include "trodden/support/text.hpp"
 #include "trodden/trajectory/events.hpp"
@@ -56,7 +57,7 @@ std::vector<Json> otlp_events(const fs::path& path) {
 std::vector<ImportedRun> announced_runs(const fs::path& path, ImportFormat format,
                                         const project::Project& project, const Redactor& redactor) {
   std::vector<ImportedRun> runs;
-  const auto keep = [&](runner::Outcome outcome) {
+  const auto keep = [&](runner::Run outcome) {
     if (outcome.damaged)
       throw Error(Location{format == ImportFormat::otlp ? display_path(path) : ""}, *outcome.error);
     runs.push_back({std::move(outcome)});

@@ -5,7 +5,7 @@
 #include <map>
 #include <protozero/pbf_writer.hpp>
 
-#include "trodden/check/result_json.hpp"
+#include "trodden/check/result_to_json.hpp"
 #include "trodden/net/client.hpp"
 #include "trodden/support/environment.hpp"
 #include "trodden/support/text.hpp"
@@ -85,14 +85,14 @@ void write_gauge(protozero::pbf_writer& scope, const std::string& name, const ch
   }
 }
 
-void write_gauges(protozero::pbf_writer scope_metrics, const check::RunResult& run) {
+void write_gauges(protozero::pbf_writer scope_metrics, const check::Report& report) {
   {
     protozero::pbf_writer scope(scope_metrics, otlp_field::scope);
     scope.add_string(otlp_field::name, "trodden");
     scope.add_string(otlp_field::version, TRODDEN_VERSION);
   }
   // The gauges take their names and values from the JSON report, so the two always agree.
-  const Json header = check::header_json(run);
+  const Json header = check::header_json(report);
   const int64_t now = now_ms();
   for (const auto& [name, figure] : member(header, "summary").items()) {
     const bool is_count = name != "mean_stability";
@@ -106,19 +106,19 @@ void write_gauges(protozero::pbf_writer scope_metrics, const check::RunResult& r
   write_gauge(scope_metrics, "cost.usd", "{USD}", member(usage, "cost_usd"), now);
 }
 
-std::string metrics_payload(const check::RunResult& run) {
+std::string metrics_payload(const check::Report& report) {
   std::string payload;
   protozero::pbf_writer request(payload);
   protozero::pbf_writer resource_metrics(request, otlp_field::resource_metrics);
   write_resource({resource_metrics, otlp_field::resource});
-  write_gauges({resource_metrics, otlp_field::scope_metrics}, run);
+  write_gauges({resource_metrics, otlp_field::scope_metrics}, report);
   resource_metrics.commit();
   return payload;
 }
 
 }  // namespace
 
-void send_metrics(const check::RunResult& run, const std::string& configured_endpoint) {
+void send_metrics(const check::Report& report, const std::string& configured_endpoint) {
   const std::string url = metrics_url(configured_endpoint);
   if (url.empty()) return;
   OtelPairs headers;
@@ -126,7 +126,7 @@ void send_metrics(const check::RunResult& run, const std::string& configured_end
   add_otel_pairs(headers, "OTEL_EXPORTER_OTLP_METRICS_HEADERS");
   headers["Content-Type"] = "application/x-protobuf";
   const net::Response response =
-      net::fetch({"POST", url, {headers.begin(), headers.end()}, metrics_payload(run)},
+      net::fetch({"POST", url, {headers.begin(), headers.end()}, metrics_payload(report)},
                  {.timeout = std::chrono::seconds(5), .retries = 1});
   if (response.status / 100 != 2) throw Error(fmt::format("the collector answered {}", response.status));
 }

@@ -5,6 +5,7 @@
 #include "integrations/actions.hpp"
 #include "trodden/integrations/github.hpp"
 #include "trodden/net/client.hpp"
+#include "trodden/report/markdown.hpp"
 #include "trodden/report/report.hpp"
 #include "trodden/support/digest.hpp"
 #include "trodden/support/environment.hpp"
@@ -126,7 +127,7 @@ std::string link_to_job() {
 
 }  // namespace
 
-bool keep_comment(const check::RunResult& run, const fs::path& root, const std::string& key) {
+bool keep_comment(const check::Report& report, const fs::path& root, const std::string& key) {
   const std::optional<int64_t> pull_request = pull_request_number();
   if (!pull_request) return false;
   const CommentApi api;
@@ -135,7 +136,7 @@ bool keep_comment(const check::RunResult& run, const fs::path& root, const std::
   const std::string link = link_to_job();
   const size_t room = comment_bytes - marker.size() - link.size() - 1;
   api.write(*pull_request, api.find_own(*pull_request, marker),
-            marker + '\n' + report::render_markdown(run, report::Detail::brief, room) + link);
+            marker + '\n' + report::render_markdown(report, report::Detail::brief, room) + link);
   return true;
 }
 

@@ -50,13 +50,13 @@ void add_failure(Lines& lines, const check::Failure& failure, const Trajectory* 
 }
 
 /// Behaviour first, and then the budgets.
-void add_failures(Lines& lines, const check::CaseResult& result, Detail detail) {
+void add_failures(Lines& lines, const check::RunResult& run, Detail detail) {
   const size_t limit = limit_for(detail, brief_items);
   for (const bool budgets : {false, true}) {
     size_t count = 0;
-    for (const check::Failure& failure : result.failures) {
+    for (const check::Failure& failure : run.failures) {
       if ((failure.kind == "budget") == budgets && count++ < limit) {
-        add_failure(lines, failure, result.run.get(), detail);
+        add_failure(lines, failure, run.trajectory.get(), detail);
       }
     }
     add_left_out(lines, count, limit, "more failure");
@@ -92,26 +92,26 @@ std::string case_figures(const check::CaseResult& result) {
     const int k = std::min(result.runs, 2);
     figures.push_back(fmt::format("pass^{} {:.2f}", k, check::pass_power(result.passes, result.runs, k)));
   }
-  if (!result.comparison.changes.empty()) {
-    figures.push_back(fmt::format("stability {}", result.comparison.stability));
+  if (!result.shown.comparison.changes.empty()) {
+    figures.push_back(fmt::format("stability {}", result.shown.comparison.stability));
   }
   if (result.within_noise) figures.emplace_back("within noise");
-  if (!result.blocking) figures.emplace_back("non-blocking");
+  if (!result.shown.blocking) figures.emplace_back("non-blocking");
   return fmt::to_string(fmt::join(figures, " · "));
 }
 
 Lines reason_lines(const check::CaseResult& result, Detail detail) {
   Lines lines;
   const size_t limit = limit_for(detail, brief_text_lines);
-  if (result.error) add_text(lines, {"  "}, *result.error, Tone::strong, limit);
-  if (result.verdict == check::Verdict::new_case || result.verdict == check::Verdict::missing) {
+  if (result.shown.error) add_text(lines, {"  "}, *result.shown.error, Tone::strong, limit);
+  if (result.verdict() == check::Verdict::new_case || result.verdict() == check::Verdict::missing) {
     lines.push_back({{"  " + headline(result)}});
   }
-  add_failures(lines, result, detail);
-  const compare::Comparison& comparison = result.comparison;
+  add_failures(lines, result.shown, detail);
+  const compare::Comparison& comparison = result.shown.comparison;
   if (!comparison.divergence.empty()) lines.push_back({{"  " + comparison.divergence, Tone::strong}});
   if (!comparison.cause.empty()) lines.push_back({{"  " + comparison.cause}});
-  for (const std::string& note : result.notes) add_text(lines, {"  "}, note, Tone::plain, limit);
+  for (const std::string& note : result.shown.notes) add_text(lines, {"  "}, note, Tone::plain, limit);
   return lines;
 }
 
@@ -121,25 +121,26 @@ Line change_line(const compare::Change& change, compare::Severity severity, cons
           {text}};
 }
 
-Lines change_lines(const check::CaseResult& result, Detail detail) {
+Lines change_lines(const check::RunResult& run, Detail detail) {
   const size_t limit = limit_for(detail, brief_items);
   Lines lines;
   std::set<std::string> seen;
-  for (const compare::Change* change : changes_worst_first(result)) {
+  for (const compare::Change* change : changes_worst_first(run)) {
     const std::string text = change_text(*change, detail);
     if (!seen.insert(text).second || seen.size() > limit) continue;
     lines.push_back(change_line(*change, change->severity, text));
   }
   add_left_out(lines, seen.size(), limit, "more change");
-  add_rules(lines, result.comparison.changes, detail);
+  add_rules(lines, run.comparison.changes, detail);
   return lines;
 }
 
 Lines log_lines(const check::CaseResult& result, Detail detail) {
-  if (trim(result.log).empty() || (result.verdict != check::Verdict::error && detail != Detail::verbose)) {
+  if (trim(result.shown.log).empty() ||
+      (result.verdict() != check::Verdict::error && detail != Detail::verbose)) {
     return {};
   }
-  const std::vector<std::string_view> log = split_lines(result.log);
+  const std::vector<std::string_view> log = split_lines(result.shown.log);
   const size_t count = std::min(log.size(), limit_for(detail, brief_log_lines));
   Lines lines = {{{"  the end of the agent's log:", Tone::quiet}}};
   for (size_t i = log.size() - count; i < log.size(); ++i) {
@@ -151,10 +152,11 @@ Lines log_lines(const check::CaseResult& result, Detail detail) {
 Lines case_body(const check::CaseResult& result, const Style& style) {
   Lines lines = reason_lines(result, style.detail);
   append(lines, step_lines(result, style));
-  append(lines, change_lines(result, style.detail));
+  append(lines, change_lines(result.shown, style.detail));
   if (style.detail != Detail::brief) {
-    const std::string usage =
-        result.accepted ? usage_change_text(result.accepted->usage, result.usage) : usage_text(result.usage);
+    const std::string usage = result.shown.accepted
+                                  ? usage_change_text(result.shown.accepted->usage, result.shown.usage)
+                                  : usage_text(result.shown.usage);
     if (!usage.empty()) lines.push_back({{"  " + usage, Tone::quiet}});
   }
   append(lines, log_lines(result, style.detail));

@@ -14,7 +14,7 @@ Lines reason_lines(const check::CaseResult& result, Detail detail);
 /// "suspicious 9f2c1a  text"
 Line change_line(const compare::Change& change, compare::Severity severity, const std::string& text);
 /// Each change with its id, and the rules that would free them.
-Lines change_lines(const check::CaseResult& result, Detail detail);
+Lines change_lines(const check::RunResult& run, Detail detail);
 Lines log_lines(const check::CaseResult& result, Detail detail);
 
 /// All of these but the figures, with the steps.

@@ -9,8 +9,10 @@
 #include "report/history_json.hpp"
 #include "report/rows.hpp"
 #include "report/run_page.hpp"
-#include "trodden/check/result_json.hpp"
+#include "trodden/check/result_to_json.hpp"
+#include "trodden/check/verdict.hpp"
 #include "trodden/report/escape.hpp"
+#include "trodden/report/table.hpp"
 #include "trodden/report/wording.hpp"
 #include "trodden/support/text.hpp"
 #include "trodden/support/unicode.hpp"
@@ -92,13 +94,14 @@ Lines stored_run_lines(const store::StoredRun& run, const Style& style) {
   add_fact("input", as_text(run.result.input));
   if (with_steps) {
     // Steps are numbered as in the run alone, since those are the numbers that `annotate` takes.
-    append(lines, step_lines({.run = run.result.run}, style));
+    append(lines, step_lines({{.trajectory = run.result.trajectory}}, style));
   } else {
-    add_fact("answer", as_text(run.result.run->answer));
+    add_fact("answer", as_text(run.result.trajectory->answer));
   }
-  append(lines, reason_lines(run.result, style.detail));
+  const check::CaseResult judged = check::case_of(run.result);
+  append(lines, reason_lines(judged, style.detail));
   append(lines, change_lines(run.result, style.detail));
-  append(lines, log_lines(run.result, style.detail));
+  append(lines, log_lines(judged, style.detail));
   for (const store::Annotation& annotation : run.annotations) {
     const std::string place = annotation.step ? fmt::format("step {}", *annotation.step) : "the run";
     lines.push_back({{fmt::format("  note on {}: ", place), Tone::quiet},
@@ -205,7 +208,7 @@ std::string render_statistics(const store::Statistics& statistics, int days, For
   return paint(lines, style.colour);
 }
 
-std::string render_run_pair(const check::RunResult& compared, const store::RunSummary& first,
+std::string render_run_pair(const check::Report& compared, const store::RunSummary& first,
                             const store::RunSummary& second, Format format, const Style& style) {
   const check::CaseResult& result = compared.cases.at(0);
   if (format == Format::json) {

@@ -2,7 +2,8 @@
 
 #include <fmt/chrono.h>
 
-#include "trodden/check/result_json.hpp"
+#include "trodden/check/result_to_json.hpp"
+#include "trodden/check/verdict.hpp"
 #include "trodden/report/escape.hpp"
 #include "trodden/report/history.hpp"
 
@@ -74,8 +75,8 @@ Json run_summary_json(const store::RunSummary& run) {
 }
 
 Json stored_run_json(const store::StoredRun& run) {
-  Json judged = check::to_json(run.result, check::WithTrajectories::never);
-  Json trajectory = to_json(*run.result.run);
+  Json judged = check::to_json(check::case_of(run.result), check::WithTrajectories::never);
+  Json trajectory = to_json(*run.result.trajectory);
   Json shown = run_summary_json(run.summary);
   for (const char* key : {"input", "error", "changes", "failures", "log"})
     shown[key] = std::move(judged[key]);
@@ -115,7 +116,7 @@ Json deltas_json(const store::RunSummary& first, const store::RunSummary& second
 }
 
 std::string render_events(const store::StoredRun& run) {
-  const check::CaseResult& result = run.result;
+  const check::RunResult& result = run.result;
   std::string text;
   const auto add = [&](const Json& event) { text += to_text(event) + '\n'; };
   Json start = {
@@ -123,8 +124,8 @@ std::string render_events(const store::StoredRun& run) {
   if (!result.tags.empty()) start["tags"] = result.tags;
   if (!result.framework.empty()) start["framework"] = result.framework;
   add(start);
-  for (const Step& step : result.run->steps) add(event_of_step(step));
-  if (!result.run->answer.is_null()) add({{"type", "output"}, {"value", result.run->answer}});
+  for (const Step& step : result.trajectory->steps) add(event_of_step(step));
+  if (!result.trajectory->answer.is_null()) add({{"type", "output"}, {"value", result.trajectory->answer}});
   if (result.error) add({{"type", "error"}, {"message", *result.error}});
   add({{"type", "end"}});
   return log_text(text);

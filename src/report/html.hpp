@@ -22,7 +22,4 @@ std::string command(std::string_view purpose, std::string_view text);
 /// A strip with a box for each step of one side, as wide as the time it took where that is known.
 std::string timeline(std::string_view label, const std::vector<Row>& rows, const Step* Row::*side);
 
-/// A case of a report, folded unless `open`.
-std::string case_details(const check::CaseResult& result, const std::string& approve_command, bool open);
-
 }  // namespace trodden::report::html

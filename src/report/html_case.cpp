@@ -1,3 +1,5 @@
+#include "report/html_case.hpp"
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -103,28 +105,28 @@ std::string step_rows(const std::vector<Row>& rows, bool has_baseline) {
   return text;
 }
 
-std::string answer_row(const check::CaseResult& result) {
+std::string answer_row(const check::RunResult& run) {
   const auto text_of = [](const Json& answer) {
     return answer.is_structured() ? to_pretty_text(answer) : as_text(answer);
   };
-  const std::string after = text_of(result.run->answer);
-  const std::string before = result.accepted ? text_of(result.accepted->answer) : after;
+  const std::string after = text_of(run.trajectory->answer);
+  const std::string before = run.accepted ? text_of(run.accepted->answer) : after;
   if (before.empty() && after.empty()) return "";
-  const compare::Severity severity = answer_severity(result);
+  const compare::Severity severity = answer_severity(run);
   const Sides sides = marked_words(before, after);
   return fmt::format(R"(<tbody><tr class="answer {}"><th scope="row">answer</th>{}<td>{}</td></tr></tbody>)",
                      severity == compare::Severity::none ? "same" : class_of(tone_of(severity)),
-                     result.accepted ? "<td>" + sides.before + "</td>" : "", sides.after);
+                     run.accepted ? "<td>" + sides.before + "</td>" : "", sides.after);
 }
 
-std::string side_by_side(const check::CaseResult& result) {
-  if (!result.run) return "";
-  const std::vector<Row> rows = rows_of(result);
-  const bool has_baseline = result.accepted != nullptr;
+std::string side_by_side(const check::RunResult& run) {
+  if (!run.trajectory) return "";
+  const std::vector<Row> rows = rows_of(run);
+  const bool has_baseline = run.accepted != nullptr;
   return timeline("Baseline", rows, &Row::before) + timeline("This run", rows, &Row::after) +
          fmt::format(
              R"(<table class="steps"><thead><tr><th>Step</th>{}<th>This run</th></tr></thead>{}{}</table>)",
-             has_baseline ? "<th>Baseline</th>" : "", step_rows(rows, has_baseline), answer_row(result));
+             has_baseline ? "<th>Baseline</th>" : "", step_rows(rows, has_baseline), answer_row(run));
 }
 
 std::string labelled(std::string_view label, const std::string& text) {
@@ -134,26 +136,28 @@ std::string labelled(std::string_view label, const std::string& text) {
 }
 
 std::string case_content(const check::CaseResult& result) {
-  std::string text = labelled("Input", as_text(result.input));
-  text += labelled("Tags", result.tags.empty() ? "" : fmt::to_string(fmt::join(result.tags, ", ")));
+  std::string text = labelled("Input", as_text(result.shown.input));
+  text +=
+      labelled("Tags", result.shown.tags.empty() ? "" : fmt::to_string(fmt::join(result.shown.tags, ", ")));
   text += block(reason_lines(result, Detail::full));
-  if (result.verdict != check::Verdict::pass) text += side_by_side(result);
-  text += block(change_lines(result, Detail::full)) + block(log_lines(result, Detail::full));
-  return text + labelled("Usage", result.accepted ? usage_change_text(result.accepted->usage, result.usage)
-                                                  : usage_text(result.usage));
+  if (result.verdict() != check::Verdict::pass) text += side_by_side(result.shown);
+  text += block(change_lines(result.shown, Detail::full)) + block(log_lines(result, Detail::full));
+  return text + labelled("Usage", result.shown.accepted
+                                      ? usage_change_text(result.shown.accepted->usage, result.shown.usage)
+                                      : usage_text(result.shown.usage));
 }
 
 }  // namespace
 
 std::string case_details(const check::CaseResult& result, const std::string& approve_command, bool open) {
   std::set<std::string_view> change_ids;
-  for (const compare::Change& change : result.comparison.changes) change_ids.insert(change.id);
+  for (const compare::Change& change : result.shown.comparison.changes) change_ids.insert(change.id);
   return fmt::format(
       R"(<details class="case" data-verdict="{}" data-changes="{}"{}><summary>{}<b>{}</b>)"
       R"(<span class="headline">{}</span><span class="quiet">{}</span></summary><div>{}{}</div>)"
       "</details>\n",
-      name_of(result.verdict), markup_text(fmt::to_string(fmt::join(change_ids, " "))), open ? " open" : "",
-      badge(name_of(result.verdict), tone_of(result.verdict)), markup_text(result.key.text()),
+      name_of(result.verdict()), markup_text(fmt::to_string(fmt::join(change_ids, " "))), open ? " open" : "",
+      badge(name_of(result.verdict()), tone_of(result.verdict())), markup_text(result.key().text()),
       markup_text(abbreviated(headline(result), 200)), case_figures(result), case_content(result),
       approve_command.empty() ? "" : command("accept", approve_command));
 }

@@ -1,10 +1,13 @@
+#include "report/html_report.hpp"
+
 #include <fmt/format.h>
 
 #include <map>
 
-#include "report/formats.hpp"
 #include "report/html.hpp"
+#include "report/html_case.hpp"
 #include "report/run_lines.hpp"
+#include "trodden/check/overview.hpp"
 #include "trodden/report/escape.hpp"
 #include "trodden/report/wording.hpp"
 #include "trodden/support/text.hpp"
@@ -35,14 +38,15 @@ std::string verdict_bar(const VerdictCounts& counts, size_t total) {
 
 /// The total, and how far the cases that carry their baseline moved it.
 template <class Number>
-std::string usage_tile(const check::RunResult& run, std::string_view label, std::optional<Number> total,
+std::string usage_tile(const check::Report& report, std::string_view label, std::optional<Number> total,
                        std::optional<Number> Usage::*figure, std::string (*text_of)(Number)) {
   if (!total) return "";
   double growth = 0;
-  for (const check::CaseResult& result : run.cases) {
-    if (!result.accepted || !(result.accepted->usage.*figure) || !(result.usage.*figure)) continue;
-    growth +=
-        static_cast<double>(*(result.usage.*figure)) - static_cast<double>(*(result.accepted->usage.*figure));
+  for (const check::CaseResult& result : report.cases) {
+    if (!result.shown.accepted || !(result.shown.accepted->usage.*figure) || !(result.shown.usage.*figure))
+      continue;
+    growth += static_cast<double>(*(result.shown.usage.*figure)) -
+              static_cast<double>(*(result.shown.accepted->usage.*figure));
   }
   const auto size = static_cast<Number>(std::min(std::abs(growth), 1e18));
   return html::tile(
@@ -50,28 +54,28 @@ std::string usage_tile(const check::RunResult& run, std::string_view label, std:
       size > 0 ? fmt::format("{}{} in changed cases", growth > 0 ? "+" : "−", text_of(size)) : "");
 }
 
-std::string overview(const check::RunResult& run, const VerdictCounts& counts) {
-  const check::Summary summary = check::summarize(run);
-  const bool passed = check::exit_code_of(run) == exit_code::success;
+std::string overview(const check::Report& report, const VerdictCounts& counts) {
+  const check::Summary summary = check::summarize(report);
+  const bool passed = check::exit_code_of(report) == exit_code::success;
   std::string text =
       fmt::format(R"(<p class="status">{}<span class="quiet">{}</span></p><h1>{}</h1>)",
                   html::badge(passed ? "Run passed" : "Run failed", passed ? Tone::good : Tone::bad),
-                  markup_text(run_title(run)), summary_text(run));
-  text += verdict_bar(counts, run.cases.size()) + R"(<dl class="tiles">)";
+                  markup_text(run_title(report)), summary_text(report));
+  text += verdict_bar(counts, report.cases.size()) + R"(<dl class="tiles">)";
   text +=
       html::tile("Cases", std::to_string(summary.total),
                  summary.regressions > 0 ? fmt::format("{} failing", summary.regressions) : "none failing");
   text += html::tile("Mean stability", std::to_string(summary.mean_stability), "of 100");
-  text += usage_tile(run, "Tokens", summary.usage.total_tokens, &Usage::total_tokens, tokens_text);
-  text += usage_tile(run, "Cost", summary.usage.cost_usd, &Usage::cost_usd, cost_text);
-  text += "</dl>\n" + html::block(remark_lines(run));
-  for (const NextCommand& next : next_commands(run, Reader::anywhere)) {
+  text += usage_tile(report, "Tokens", summary.usage.total_tokens, &Usage::total_tokens, tokens_text);
+  text += usage_tile(report, "Cost", summary.usage.cost_usd, &Usage::cost_usd, cost_text);
+  text += "</dl>\n" + html::block(remark_lines(report));
+  for (const NextCommand& next : next_commands(report, Reader::anywhere)) {
     text += html::command(next.purpose, next.command);
   }
   return text;
 }
 
-std::string group_details(const check::ChangeGroup& group, const check::RunResult& run) {
+std::string group_details(const check::ChangeGroup& group, const check::Report& report) {
   const std::string& id = group.example->id;
   Lines values =
       group_values(group, group.values.size() > most_values_on_page ? Detail::brief : Detail::full);
@@ -83,11 +87,11 @@ std::string group_details(const check::ChangeGroup& group, const check::RunResul
       "\n",
       html::badge(name_of(group.severity), tone_of(group.severity)), count_of(group.cases.size(), "case"),
       markup_text(abbreviated(group.example->summary, 200)), markup_text(id), html::block(values),
-      html::command("accept", approve_command(run, " --change " + shell_quote(id))));
+      html::command("accept", approve_command(report, " --change " + shell_quote(id))));
 }
 
-std::string groups_section(const check::RunResult& run) {
-  const std::vector<check::ChangeGroup> groups = shared_changes(run);
+std::string groups_section(const check::Report& report) {
+  const std::vector<check::ChangeGroup> groups = shared_changes(report);
   if (groups.empty()) return "";
   std::string text = "<h2>Changes that several cases share</h2>\n<div class=\"list\">";
   for (size_t i = 0; i < groups.size(); ++i) {
@@ -95,7 +99,7 @@ std::string groups_section(const check::RunResult& run) {
       text += fmt::format(R"(<details><summary class="quiet">{}</summary>)",
                           count_of(groups.size() - i, "more change"));
     }
-    text += group_details(groups[i], run);
+    text += group_details(groups[i], report);
   }
   return text + (groups.size() > groups_shown_at_first ? "</details></div>\n" : "</div>\n");
 }
@@ -114,20 +118,21 @@ std::string filters(const VerdictCounts& counts) {
 
 }  // namespace
 
-std::string render_html(const check::RunResult& run) {
+std::string render_html(const check::Report& report) {
   VerdictCounts counts;
-  for (const check::CaseResult& result : run.cases) ++counts[result.verdict];
+  for (const check::CaseResult& result : report.cases) ++counts[result.verdict()];
   std::string body =
-      overview(run, counts) + groups_section(run) + filters(counts) + "\n<div class=\"list\">\n";
+      overview(report, counts) + groups_section(report) + filters(counts) + "\n<div class=\"list\">\n";
   size_t position = 0;
-  for (const check::CaseResult* result : check::worst_first(run)) {
-    const std::string argument = case_argument(result->key.text());
-    const bool approvable = check::is_approvable(*result) && result->verdict != check::Verdict::pass;
-    body += html::case_details(*result, approvable && !argument.empty() ? approve_command(run, argument) : "",
-                               position++ < cases_open_at_first && check::fails_run(*result, run));
+  for (const check::CaseResult* result : check::worst_first(report)) {
+    const std::string argument = case_argument(result->key().text());
+    const bool approvable = check::is_approvable(result->shown) && result->verdict() != check::Verdict::pass;
+    body +=
+        html::case_details(*result, approvable && !argument.empty() ? approve_command(report, argument) : "",
+                           position++ < cases_open_at_first && check::fails_run(*result, report));
   }
   body += "</div>\n";
-  return html::page("trodden: " + summary_text(run), body);
+  return html::page("trodden: " + summary_text(report), body);
 }
 
 }  // namespace trodden::report

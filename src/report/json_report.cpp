@@ -1,7 +1,8 @@
+#include "report/json_report.hpp"
+
 #include <fmt/format.h>
 
-#include "report/formats.hpp"
-#include "trodden/check/result_json.hpp"
+#include "trodden/check/result_to_json.hpp"
 #include "trodden/report/escape.hpp"
 
 namespace trodden::report {
@@ -21,12 +22,12 @@ std::string case_json_line(const check::CaseResult& result) {
 }  // namespace
 
 /// Only one case at a time is held as a tree.
-std::string render_json(const check::RunResult& run) {
-  std::string text = log_text(to_pretty_text(check::header_json(run), {"format", "command", "summary"}));
+std::string render_json(const check::Report& report) {
+  std::string text = log_text(to_pretty_text(check::header_json(report), {"format", "command", "summary"}));
   text.erase(text.rfind("\n}"));
   text += ",\n  \"cases\": [";
-  for (const check::CaseResult& result : run.cases) {
-    text += &result == run.cases.data() ? "\n    " : ",\n    ";
+  for (const check::CaseResult& result : report.cases) {
+    text += &result == report.cases.data() ? "\n    " : ",\n    ";
     text += log_text(case_json_line(result));
   }
   text += "\n  ]\n}\n";

@@ -1,13 +1,15 @@
 // Only what Jenkins's junit-10.xsd allows, all of which GitLab, CircleCI and Azure read too.
 
+#include "report/junit.hpp"
+
 #include <fmt/format.h>
 
 #include <map>
 
 #include "report/case_lines.hpp"
-#include "report/formats.hpp"
 #include "report/run_lines.hpp"
 #include "trodden/report/escape.hpp"
+#include "trodden/report/table.hpp"
 #include "trodden/report/wording.hpp"
 #include "trodden/support/unicode.hpp"
 
@@ -42,18 +44,18 @@ std::string problem_element(std::string_view element, std::string_view type, std
 }
 
 /// A test fails exactly where its case fails the run. A case that was let through is skipped.
-void add_test_case(TestSuite& suite, const check::CaseResult& result, const check::RunResult& run) {
+void add_test_case(TestSuite& suite, const check::CaseResult& result, const check::Report& report) {
   using check::Verdict;
-  const bool fails = check::fails_run(result, run);
+  const bool fails = check::fails_run(result, report);
   std::string content;
-  if (fails || result.verdict != Verdict::pass) {
+  if (fails || result.verdict() != Verdict::pass) {
     const std::string body = render_case(result, {});
-    const std::string_view verdict = name_of(result.verdict);
+    const std::string_view verdict = name_of(result.verdict());
     if (fails) {
-      const bool crashed = result.verdict == Verdict::error;
+      const bool crashed = result.verdict() == Verdict::error;
       ++(crashed ? suite.errors : suite.failures);
       content = problem_element(crashed ? "error" : "failure", verdict, headline(result), body);
-    } else if (result.verdict == Verdict::drifted) {
+    } else if (result.verdict() == Verdict::drifted) {
       content = "<system-out>" + markup_text(body) + "</system-out>";
     } else {
       ++suite.skipped;
@@ -61,16 +63,17 @@ void add_test_case(TestSuite& suite, const check::CaseResult& result, const chec
     }
   }
   const double seconds =
-      static_cast<double>(std::max<int64_t>(result.usage.latency_ms.value_or(0), 0)) / 1000;
-  suite.add(result.key.suite, result.key.id, seconds, content);
+      static_cast<double>(std::max<int64_t>(result.shown.usage.latency_ms.value_or(0), 0)) / 1000;
+  suite.add(result.key().suite, result.key().id, seconds, content);
 }
 
 }  // namespace
 
-std::string render_junit(const check::RunResult& run) {
+std::string render_junit(const check::Report& report) {
   std::map<std::string, TestSuite> suites;
-  for (const check::CaseResult& result : run.cases) add_test_case(suites[result.key.suite], result, run);
-  for (const Remark& remark : remarks_on(run)) {
+  for (const check::CaseResult& result : report.cases)
+    add_test_case(suites[result.key().suite], result, report);
+  for (const Remark& remark : remarks_on(report)) {
     TestSuite& suite = suites["trodden"];
     suite.failures += remark.fails ? 1 : 0;
     suite.add("trodden", remark.subject, 0,

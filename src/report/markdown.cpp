@@ -1,5 +1,7 @@
 // Text from an agent, a suite or a report file stands only in code spans and fenced blocks.
 
+#include "trodden/report/markdown.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -34,26 +36,26 @@ std::string case_section(const check::CaseResult& result, bool open, Detail deta
   const std::string figures = case_figures(result);
   return fmt::format(
       "<details{}><summary><b>{}</b> <code>{}</code>{}</summary>\n\n{}</details>\n\n", open ? " open" : "",
-      name_of(result.verdict), markup_text(printable(abbreviated(result.key.text(), 200))),
+      name_of(result.verdict()), markup_text(printable(abbreviated(result.key().text(), 200))),
       figures.empty() ? "" : " · " + figures, fenced(case_body(result, {.detail = detail}), max_bytes));
 }
 
-std::string opening_section(const check::RunResult& run, Detail detail, size_t max_bytes) {
-  const bool passed = check::exit_code_of(run) == exit_code::success;
-  std::string text = fmt::format("## {} trodden: {}\n\n", passed ? "✅" : "❌", summary_text(run));
-  if (const std::string title = run_title(run); !title.empty()) {
+std::string opening_section(const check::Report& report, Detail detail, size_t max_bytes) {
+  const bool passed = check::exit_code_of(report) == exit_code::success;
+  std::string text = fmt::format("## {} trodden: {}\n\n", passed ? "✅" : "❌", summary_text(report));
+  if (const std::string title = run_title(report); !title.empty()) {
     text += markdown_code(abbreviated(title, 200)) + "\n\n";
   }
-  text += fenced(remark_lines(run), max_bytes / 8);
-  if (const Lines groups = group_lines(run, detail); !groups.empty()) {
+  text += fenced(remark_lines(report), max_bytes / 8);
+  if (const Lines groups = group_lines(report, detail); !groups.empty()) {
     text += "**Changes that several cases share**\n\n" + fenced(groups, max_bytes / 4);
   }
   return text;
 }
 
-std::string commands_section(const check::RunResult& run) {
+std::string commands_section(const check::Report& report) {
   std::string commands;
-  for (const NextCommand& next : next_commands(run, Reader::anywhere)) {
+  for (const NextCommand& next : next_commands(report, Reader::anywhere)) {
     commands += next.command + "\n";
   }
   return commands.empty() ? "" : "If the change is intended:\n\n" + markdown_block(commands, "sh");
@@ -61,13 +63,13 @@ std::string commands_section(const check::RunResult& run) {
 
 }  // namespace
 
-std::string render_markdown(const check::RunResult& run, Detail detail, size_t max_bytes) {
+std::string render_markdown(const check::Report& report, Detail detail, size_t max_bytes) {
   constexpr size_t room_for_last_line = 100;
-  const std::string closing = commands_section(run);
-  std::string text = opening_section(run, detail, max_bytes);
-  const std::vector<const check::CaseResult*> cases = cases_to_show(run, detail);
+  const std::string closing = commands_section(report);
+  std::string text = opening_section(report, detail, max_bytes);
+  const std::vector<const check::CaseResult*> cases = cases_to_show(report, detail);
   for (size_t i = 0; i < cases.size(); ++i) {
-    const bool open = i < cases_unfolded && check::fails_run(*cases[i], run);
+    const bool open = i < cases_unfolded && check::fails_run(*cases[i], report);
     const std::string section = case_section(*cases[i], open, detail, max_bytes / 8);
     if (text.size() + section.size() + closing.size() + room_for_last_line > max_bytes) {
       text +=

@@ -167,16 +167,18 @@ Lines folded_rows(const std::vector<Row>& rows, const Style& style) {
 }
 
 Lines answer_lines(const check::CaseResult& result, Detail detail) {
-  if (!result.run) return {};
-  const Json& answer = result.run->answer;
-  const Severity severity = answer_severity(result);
+  if (!result.shown.trajectory) return {};
+  const Json& answer = result.shown.trajectory->answer;
+  const Severity severity = answer_severity(result.shown);
   Lines lines;
-  if (severity != Severity::none && result.accepted && !same_json(result.accepted->answer, answer)) {
-    const Json& before = result.accepted->answer;
+  if (severity != Severity::none && result.shown.accepted &&
+      !same_json(result.shown.accepted->answer, answer)) {
+    const Json& before = result.shown.accepted->answer;
     lines = before.is_structured() && answer.is_structured()
                 ? value_changes("", &before, &answer, detail)
                 : Lines{word_changes(as_text(before), as_text(answer), detail)};
-  } else if (!answer.is_null() && (detail == Detail::verbose || result.verdict == check::Verdict::new_case)) {
+  } else if (!answer.is_null() &&
+             (detail == Detail::verbose || result.verdict() == check::Verdict::new_case)) {
     lines = {{{as_text(answer)}}};
   }
   if (detail == Detail::brief && severity != Severity::suspicious) {
@@ -200,16 +202,16 @@ std::vector<Row> rows_of(const Trajectory& run) {
   return rows;
 }
 
-std::vector<Row> rows_of(const check::CaseResult& result) {
-  const std::vector<compare::AlignedStep>& alignment = result.comparison.alignment;
-  if (result.run && (alignment.empty() || !result.accepted)) return rows_of(*result.run);
+std::vector<Row> rows_of(const check::RunResult& run) {
+  const std::vector<compare::AlignedStep>& alignment = run.comparison.alignment;
+  if (run.trajectory && (alignment.empty() || !run.accepted)) return rows_of(*run.trajectory);
   std::vector<Row> rows;
   for (const compare::AlignedStep& pair : alignment) {
     rows.push_back({.number = rows.size(),
-                    .before = step_at(result.accepted.get(), pair.before),
-                    .after = step_at(result.run.get(), pair.after)});
+                    .before = step_at(run.accepted.get(), pair.before),
+                    .after = step_at(run.trajectory.get(), pair.after)});
   }
-  for (const compare::Change& change : result.comparison.changes) {
+  for (const compare::Change& change : run.comparison.changes) {
     if (!change.step || *change.step >= rows.size()) continue;
     Row& row = rows[*change.step];
     row.changes.push_back(&change);
@@ -225,10 +227,10 @@ std::string fold_label(std::span<const Row> rows) {
                   std::any_of(rows.begin(), rows.end(), has_changed) ? "more step" : "unchanged step");
 }
 
-std::vector<const compare::Change*> changes_worst_first(const check::CaseResult& result) {
+std::vector<const compare::Change*> changes_worst_first(const check::RunResult& run) {
   std::vector<const compare::Change*> changes;
-  changes.reserve(result.comparison.changes.size());
-  for (const compare::Change& change : result.comparison.changes) changes.push_back(&change);
+  changes.reserve(run.comparison.changes.size());
+  for (const compare::Change& change : run.comparison.changes) changes.push_back(&change);
   const auto weight = [](const compare::Change* c) {
     return std::pair(c->severity, !c->tool.empty() || !c->step);
   };
@@ -236,9 +238,9 @@ std::vector<const compare::Change*> changes_worst_first(const check::CaseResult&
   return changes;
 }
 
-Severity answer_severity(const check::CaseResult& result) {
+Severity answer_severity(const check::RunResult& run) {
   Severity severity = Severity::none;
-  for (const compare::Change& change : result.comparison.changes) {
+  for (const compare::Change& change : run.comparison.changes) {
     if (!change.step) severity = std::max(severity, change.severity);
   }
   return severity;
@@ -247,10 +249,10 @@ Severity answer_severity(const check::CaseResult& result) {
 Lines step_lines(const check::CaseResult& result, const Style& style) {
   // Whoever accepts a new case has to see all that it did.
   Style steps_style = style;
-  if (style.detail == Detail::full && result.verdict == check::Verdict::new_case) {
+  if (style.detail == Detail::full && result.verdict() == check::Verdict::new_case) {
     steps_style.detail = Detail::verbose;
   }
-  Lines lines = folded_rows(rows_of(result), steps_style);
+  Lines lines = folded_rows(rows_of(result.shown), steps_style);
   append(lines, answer_lines(result, style.detail));
   return lines;
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "report/case_lines.hpp"
+#include "trodden/check/overview.hpp"
 #include "trodden/report/escape.hpp"
 #include "trodden/report/wording.hpp"
 #include "trodden/support/text.hpp"
@@ -22,69 +23,67 @@ constexpr size_t most_cases_named = 3;
 std::string some_ids(const Cases& cases) {
   std::string ids;
   for (size_t i = 0; i < std::min(cases.size(), most_cases_named); ++i) {
-    ids += (i > 0 ? ", " : "") + abbreviated(cases[i]->key.id, 60);
+    ids += (i > 0 ? ", " : "") + abbreviated(cases[i]->key().id, 60);
   }
   return cases.size() > most_cases_named ? ids + ", …" : ids;
 }
 
 /// The cases as arguments of a command, or "" where they are too many or cannot be typed.
-std::string case_arguments(const check::RunResult& run, const Cases& cases) {
+std::string case_arguments(const check::Report& report, const Cases& cases) {
   if (cases.size() > most_cases_named) return "";
   std::string arguments;
   for (const check::CaseResult* result : cases) {
-    const std::string& id = result->key.id;
-    const auto namesakes = std::count_if(run.cases.begin(), run.cases.end(),
-                                         [&](const auto& other) { return other.key.id == id; });
+    const std::string& id = result->key().id;
+    const auto namesakes = std::count_if(report.cases.begin(), report.cases.end(),
+                                         [&](const auto& other) { return other.key().id == id; });
     const std::string argument =
-        case_argument(namesakes > 1 || id.starts_with('-') ? result->key.text() : id);
+        case_argument(namesakes > 1 || id.starts_with('-') ? result->key().text() : id);
     if (argument.empty()) return "";
     arguments += argument;
   }
   return arguments;
 }
 
-bool ran_in_ci(const check::RunResult& run) { return run.command == "ci" || run.command == "merge"; }
-
 template <class Predicate>
-Cases cases_where(const check::RunResult& run, Predicate holds) {
+Cases cases_where(const check::Report& report, Predicate holds) {
   Cases cases;
-  for (const check::CaseResult& result : run.cases) {
+  for (const check::CaseResult& result : report.cases) {
     if (holds(result)) cases.push_back(&result);
   }
   return cases;
 }
 
 /// Both sides are summed over the same cases, so that they compare.
-std::string migration_usage(const check::RunResult& run) {
+std::string migration_usage(const check::Report& report) {
   Usage before;
   Usage after;
-  for (const check::CaseResult& result : run.cases) {
-    if (!result.accepted) continue;
-    before += result.accepted->usage;
-    after += result.usage;
+  for (const check::CaseResult& result : report.cases) {
+    if (!result.shown.accepted) continue;
+    before += result.shown.accepted->usage;
+    after += result.shown.usage;
   }
   return usage_change_text(before, after);
 }
 
 }  // namespace
 
-std::string run_title(const check::RunResult& run) {
-  if (run.command == "migrate") return fmt::format("migrate: {} → {}", run.from_model, run.to_model);
-  return run.shard ? fmt::format("shard {} of {}", run.shard->index, run.shard->count) : "";
+std::string run_title(const check::Report& report) {
+  if (report.is_migration()) return fmt::format("migrate: {} → {}", report.from_model, report.to_model);
+  return report.shard ? fmt::format("shard {} of {}", report.shard->index, report.shard->count) : "";
 }
 
-Cases cases_to_show(const check::RunResult& run, Detail detail) {
-  Cases cases = check::worst_first(run);
+Cases cases_to_show(const check::Report& report, Detail detail) {
+  Cases cases = check::worst_first(report);
   if (detail != Detail::verbose) {
     std::erase_if(cases, [&](const auto* result) {
-      return result->verdict == check::Verdict::pass && !check::fails_run(*result, run);
+      return result->verdict() == check::Verdict::pass && !check::fails_run(*result, report);
     });
   }
   return cases;
 }
 
-std::vector<check::ChangeGroup> shared_changes(const check::RunResult& run) {
-  std::vector<check::ChangeGroup> groups = check::group_changes(run);
+std::vector<check::ChangeGroup> shared_changes(const check::Report& report) {
+  std::vector<check::ChangeGroup> groups = check::group_changes(report);
   std::erase_if(groups, [](const check::ChangeGroup& group) { return group.cases.size() < 2; });
   return groups;
 }
@@ -108,8 +107,8 @@ Lines group_values(const check::ChangeGroup& group, Detail detail) {
   return lines;
 }
 
-Lines group_lines(const check::RunResult& run, Detail detail) {
-  const std::vector<check::ChangeGroup> groups = shared_changes(run);
+Lines group_lines(const check::Report& report, Detail detail) {
+  const std::vector<check::ChangeGroup> groups = shared_changes(report);
   const size_t count = detail == Detail::brief ? std::min(groups.size(), brief_groups) : groups.size();
   Lines lines;
   for (size_t i = 0; i < count; ++i) {
@@ -125,13 +124,14 @@ Lines group_lines(const check::RunResult& run, Detail detail) {
   return lines;
 }
 
-std::vector<Remark> remarks_on(const check::RunResult& run) {
+std::vector<Remark> remarks_on(const check::Report& report) {
   std::vector<Remark> remarks;
-  if (run.interrupted_by != 0)
+  if (report.interrupted_by != 0)
     remarks.push_back({"interrupted", "only the cases that finished are shown", true});
-  if (run.stopped) remarks.push_back({"stopped", *run.stopped, true});
-  if (run.gate) remarks.push_back({run.gate->rule + " gate", run.gate->summary, run.gate->suite_is_worse});
-  for (const check::Threshold& threshold : run.thresholds) {
+  if (report.stopped) remarks.push_back({"stopped", *report.stopped, true});
+  if (report.gate)
+    remarks.push_back({report.gate->rule + " gate", report.gate->summary, report.gate->suite_is_worse});
+  for (const check::Threshold& threshold : report.thresholds) {
     const std::string actual = threshold.actual ? fmt::format("{:.6g}", *threshold.actual) : "not known";
     remarks.push_back({fmt::format("threshold {} {} {} {}", threshold.suite, threshold.metric,
                                    threshold.comparator, threshold.bound),
@@ -141,13 +141,13 @@ std::vector<Remark> remarks_on(const check::RunResult& run) {
   return remarks;
 }
 
-Lines remark_lines(const check::RunResult& run) {
+Lines remark_lines(const check::Report& report) {
   Lines lines;
-  for (const Remark& remark : remarks_on(run)) {
+  for (const Remark& remark : remarks_on(report)) {
     lines.push_back({{remark.subject + ": ", remark.fails ? Tone::bad : Tone::good}, {remark.text}});
   }
-  for (const std::string& note : run.notes) add_text(lines, {}, note, Tone::plain);
-  if (run.command == "migrate") add_text(lines, {}, migration_usage(run), Tone::plain);
+  for (const std::string& note : report.notes) add_text(lines, {}, note, Tone::plain);
+  if (report.is_migration()) add_text(lines, {}, migration_usage(report), Tone::plain);
   return lines;
 }
 
@@ -156,38 +156,39 @@ std::string case_argument(const std::string& name) {
   return can_be_typed ? " " + shell_quote(name) : "";
 }
 
-std::string approve_command(const check::RunResult& run, const std::string& arguments) {
-  return fmt::format("trodden approve{}{}", ran_in_ci(run) ? " --from report.json" : "", arguments);
+std::string approve_command(const check::Report& report, const std::string& arguments) {
+  return fmt::format("trodden approve{}{}", report.is_from_ci() ? " --from report.json" : "", arguments);
 }
 
-std::vector<NextCommand> next_commands(const check::RunResult& run, Reader reader, Detail detail) {
+std::vector<NextCommand> next_commands(const check::Report& report, Reader reader, Detail detail) {
   using check::Verdict;
-  const check::Summary summary = check::summarize(run);
+  const check::Summary summary = check::summarize(report);
   const bool fails = summary.regressions > 0;
   const auto pressing = [&](const auto& result) {
-    return fails ? check::fails_run(result, run) : result.verdict != Verdict::pass;
+    return fails ? check::fails_run(result, report) : result.verdict() != Verdict::pass;
   };
   const Cases to_look_at =
-      cases_where(run, [&](const auto& r) { return pressing(r) && r.verdict != Verdict::missing; });
-  const Cases to_accept = cases_where(run, [&](const auto& r) {
-    return pressing(r) && check::is_approvable(r) && r.verdict != Verdict::flaky;
+      cases_where(report, [&](const auto& r) { return pressing(r) && r.verdict() != Verdict::missing; });
+  const Cases to_accept = cases_where(report, [&](const auto& r) {
+    return pressing(r) && check::is_approvable(r.shown) && r.verdict() != Verdict::flaky;
   });
   const bool only_drifted = std::all_of(to_accept.begin(), to_accept.end(), [](const auto* result) {
-    return result->verdict == Verdict::drifted;
+    return result->verdict() == Verdict::drifted;
   });
-  std::string accepted = case_arguments(run, to_accept);
+  std::string accepted = case_arguments(report, to_accept);
   if (accepted.empty() && only_drifted) accepted = " --only expected";
 
   std::vector<NextCommand> next;
   if (reader == Reader::here) {
     if (!to_look_at.empty() && detail == Detail::brief) {
-      next.push_back({"look", "trodden diff" + case_arguments(run, to_look_at)});
+      next.push_back({"look", "trodden diff" + case_arguments(report, to_look_at)});
     }
     if (to_accept.size() > most_cases_named) next.push_back({"review", "trodden review"});
     if (!to_accept.empty()) next.push_back({"accept", "trodden approve" + accepted});
-    if (!to_accept.empty() && ran_in_ci(run)) next.push_back({"from CI", approve_command(run, accepted)});
+    if (!to_accept.empty() && report.is_from_ci())
+      next.push_back({"from CI", approve_command(report, accepted)});
   } else if (!to_accept.empty()) {
-    next.push_back({"accept", approve_command(run, accepted)});
+    next.push_back({"accept", approve_command(report, accepted)});
   }
   if (summary.stale > 0)
     next.push_back({"refresh", "trodden run --replay-or-live", NextCommand::Needs::agent});

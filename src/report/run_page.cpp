@@ -34,7 +34,7 @@ std::string stored_step_row(const Row& row, const std::string& annotations) {
 
 }  // namespace
 
-std::string render_run_page(const check::CaseResult& result, const RunNotes& notes) {
+std::string render_run_page(const check::RunResult& result, const RunNotes& notes) {
   std::map<std::optional<size_t>, std::string> annotations;
   for (const RunNotes::Annotation& annotation : notes.annotations) {
     annotations[annotation.step] += R"(<p class="annotation">)" + markup_text(annotation.text) + "</p>";
@@ -45,12 +45,12 @@ std::string render_run_page(const check::CaseResult& result, const RunNotes& not
   body += "</dl>\n" + annotations[std::nullopt];
   body +=
       text_section("Error", result.error.value_or("")) + text_section("Input", readable_value(result.input));
-  if (result.run) {
-    const std::vector<Row> rows = rows_of(*result.run);
+  if (result.trajectory) {
+    const std::vector<Row> rows = rows_of(*result.trajectory);
     body += "<h2>Steps</h2>" + html::timeline("Timeline", rows, &Row::after);
     body += R"(<table class="steps"><thead><tr><th>Step</th><th>What the agent did</th></tr></thead><tbody>)";
     for (const Row& row : rows) body += stored_step_row(row, annotations[row.number]);
-    body += "</tbody></table>\n" + text_section("Answer", readable_value(result.run->answer));
+    body += "</tbody></table>\n" + text_section("Answer", readable_value(result.trajectory->answer));
   }
   return html::page("trodden: " + result.key.text(), body + text_section("Log", result.log));
 }

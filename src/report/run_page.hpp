@@ -21,7 +21,7 @@ struct RunNotes {
   std::vector<Annotation> annotations;
 };
 
-/// One self-contained HTML page with the input, every step and the answer of `result.run`.
-std::string render_run_page(const check::CaseResult& result, const RunNotes& notes);
+/// One self-contained HTML page with the input, every step and the answer of the run.
+std::string render_run_page(const check::RunResult& result, const RunNotes& notes);
 
 }  // namespace trodden::report

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "report/rows.hpp"
+#include "trodden/check/overview.hpp"
 #include "trodden/check/verdict.hpp"
 #include "trodden/support/text.hpp"
 
@@ -93,16 +94,17 @@ std::string usage_change_text(const Usage& before, const Usage& after) {
 }
 
 std::string headline(const check::CaseResult& result) {
-  if (result.error) return std::string(split(trim(*result.error), '\n').front());
-  if (!result.failures.empty()) return result.failures.front().rule + ": " + result.failures.front().message;
-  if (!result.comparison.changes.empty()) return changes_worst_first(result).front()->summary;
-  if (result.verdict == check::Verdict::new_case) return "this case has no baseline";
-  if (result.verdict == check::Verdict::missing) return "this baseline has no case";
-  return result.notes.empty() ? "" : result.notes.front();
+  if (result.shown.error) return std::string(split(trim(*result.shown.error), '\n').front());
+  if (!result.shown.failures.empty())
+    return result.shown.failures.front().rule + ": " + result.shown.failures.front().message;
+  if (!result.shown.comparison.changes.empty()) return changes_worst_first(result.shown).front()->summary;
+  if (result.verdict() == check::Verdict::new_case) return "this case has no baseline";
+  if (result.verdict() == check::Verdict::missing) return "this baseline has no case";
+  return result.shown.notes.empty() ? "" : result.shown.notes.front();
 }
 
-std::string summary_text(const check::RunResult& run) {
-  const check::Summary summary = check::summarize(run);
+std::string summary_text(const check::Report& report) {
+  const check::Summary summary = check::summarize(report);
   std::vector<std::string> parts = {fmt::format("{} suspicious", summary.suspicious),
                                     fmt::format("{} expected", summary.expected),
                                     fmt::format("{} passed", summary.passed)};

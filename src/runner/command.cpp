@@ -2,29 +2,11 @@
 
 #include <fmt/format.h>
 
-#include "runner/helper_program.hpp"
-#include "runner/log_tail.hpp"
+#include "runner/process/log_tail.hpp"
+#include "runner/process/process.hpp"
 #include "trodden/support/interrupt.hpp"
 
 namespace trodden::runner {
-
-CommandResult run_helper(const Program& program, HelperStreams streams, double timeout_seconds,
-                         const std::function<bool()>& stopped) {
-  const Clock::time_point deadline = deadline_after(timeout_seconds);
-  Process process(program);
-  process.send(std::move(streams.input));
-  process.end_input();
-  for (bool finished = false; !finished;) {
-    if (stopped()) return {.problem = "was interrupted"};
-    if (Clock::now() > deadline) return {.problem = timed_out_after(timeout_seconds)};
-    process.wait();
-    finished = process.finished();
-    process.read(Process::Stream::output, streams.output);
-    process.read(Process::Stream::errors, streams.errors);
-  }
-  process.stop();
-  return {.status = process.exit_status(), .problem = process.ending()};
-}
 
 CommandResult run_command(const Command& command) {
   constexpr size_t max_output_bytes = size_t{256} << 20;
@@ -38,7 +20,7 @@ CommandResult run_command(const Command& command) {
   const auto too_long = [&] { return output.size() > max_output_bytes; };
   // A command that starts after a signal is part of winding up, and is left to finish.
   const int earlier_signal = interrupt::signal_number();
-  CommandResult result = run_helper(
+  CommandResult result = run_to_end(
       program,
       {command.input, [&](std::string_view text) { output += text; },
        [&](std::string_view text) { errors.append(text); }},

@@ -4,17 +4,33 @@
 
 #include <algorithm>
 #include <atomic>
-#include <map>
+#include <set>
 
-#include "runner/capture_watch.hpp"
-#include "runner/launch.hpp"
-#include "runner/run_context.hpp"
-#include "runner/script.hpp"
-#include "runner/slot.hpp"
+#include "runner/capture_check.hpp"
+#include "runner/drivers/driver.hpp"
+#include "runner/drivers/script_driver.hpp"
+#include "trodden/project/bundle.hpp"
 #include "trodden/support/interrupt.hpp"
 #include "trodden/support/parallel.hpp"
 
 namespace trodden::runner {
+namespace {
+
+void require_agent(const project::Suite& suite) {
+  if (summarize_agent(suite).is_configured) return;
+  throw Error(Location{suite.file.empty() ? "" : display_path(suite.file)}, "there is no agent to run",
+              "Give one after two dashes, as in `-- python agent.py`, or set agent.command in trodden.yaml. "
+              "`trodden init` writes a starter.");
+}
+
+}  // namespace
+
+AgentSummary summarize_agent(const project::Suite& suite) {
+  if (suite.bundle) return {.is_configured = true, .model = suite.bundle->model};
+  return {.is_configured = !suite.agent.command.empty(),
+          .is_users_program = true,
+          .command = suite.agent.command};
+}
 
 size_t affordable_jobs(size_t wanted) {
   constexpr rlim_t kept_for_the_rest = 20;
@@ -27,14 +43,7 @@ size_t affordable_jobs(size_t wanted) {
 
 struct Runner::State {
   RunContext context;
-  CaptureWatch watch;
-
-  /// Runs `work`, and then settles the outcomes that still wait on capture.
-  void supervise(const std::function<void()>& work) {
-    watch.forget_waiting();
-    work();
-    if (!context.stopped()) watch.fail_waiting();
-  }
+  CaptureCheck capture_check;
 };
 
 Runner::Runner(const project::Project& project, const Redactor& redactor, const capture::Options& capture)
@@ -45,41 +54,49 @@ Runner::Runner(const project::Project& project, const Redactor& redactor, const 
 Runner::~Runner() = default;
 
 void Runner::run(const std::vector<Job>& jobs, size_t parallel,
-                 const std::function<void(size_t, Outcome)>& on_outcome) {
-  std::map<const project::Suite*, Program> programs;
+                 const std::function<void(size_t, Run)>& on_run) {
+  RunContext& context = state_->context;
+  std::set<const project::Suite*> suites;
   for (const Job& job : jobs) {
-    const project::Suite* suite = job.tested->suite.get();
-    if (!programs.contains(suite)) programs[suite] = agent_program(suite->agent);
+    if (!suites.insert(job.tested->suite.get()).second) continue;
+    require_agent(*job.tested->suite);
+    driver_for(*job.tested->suite, context);  // It looks for the program, before any model is paid.
   }
 
-  RunContext& context = state_->context;
   std::atomic<size_t> next = 0;
-  const auto fill_slot = [&](size_t /*number*/) {
-    Slot slot(context);
+  const auto take_jobs = [&](size_t /*thread*/) {
     try {
+      std::unique_ptr<Driver> driver;
       for (size_t following = next++; following < jobs.size() && !context.stopped();) {
         const size_t index = following;
         const Job& job = jobs[index];
-        const project::Suite* suite = job.tested->suite.get();
-        std::optional<FinishedRun> finished = slot.run(job, programs.at(suite));
-        if (!finished) return;
+        if (!driver) driver = driver_for(*job.tested->suite, context);
+        std::optional<Run> run = driver->run(job);
+        if (!run) return;
         following = next++;
-        slot.prepare_for(following < jobs.size() ? &jobs[following] : nullptr, finished->outcome);
-        state_->watch.pass(std::move(*finished), suite->agent, job.request,
-                           [&on_outcome, index](Outcome outcome) { on_outcome(index, std::move(outcome)); });
+        const bool goes_on = following < jobs.size() && jobs[following].tested->suite == job.tested->suite &&
+                             driver->can_continue_with(jobs[following]);
+        if (!goes_on) std::exchange(driver, nullptr)->finish(*run);
+        state_->capture_check.pass(std::move(*run), job.tested->suite->agent, job.request,
+                                   std::bind_front(std::cref(on_run), index));
       }
     } catch (...) {
       context.stop();
       throw;
     }
   };
-  const size_t slots = std::min(affordable_jobs(parallel), jobs.size());
-  state_->supervise([&] { parallel_for(slots, slots, fill_slot); });
+  const size_t threads = std::min(affordable_jobs(parallel), jobs.size());
+  parallel_for(threads, threads, take_jobs);
+  if (!context.stopped()) state_->capture_check.fail_waiting();
 }
 
-bool Runner::run_script(const Request& request, const std::function<void(Outcome)>& on_outcome) {
-  bool clean = false;
-  state_->supervise([&] { clean = run_as_script(state_->context, state_->watch, request, on_outcome); });
+bool Runner::run_script(const Request& request, const OnRun& on_run) {
+  const project::Suite& suite = *state_->context.project.defaults.suite;
+  require_agent(suite);
+  const bool clean = drive_script(state_->context, request, [&](Run run) {
+    state_->capture_check.pass(std::move(run), suite.agent, request, std::cref(on_run));
+  });
+  if (!state_->context.stopped()) state_->capture_check.fail_waiting();
   return clean;
 }
 

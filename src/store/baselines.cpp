@@ -148,6 +148,11 @@ SharedRecording BaselineStore::load_recording(const CaseKey& key) const {
   }));
 }
 
+bool BaselineStore::has_recording(const CaseKey& key) const {
+  const std::optional<ReviewedFile> file = read_reviewed_file(path_of(key));
+  return file && !recording_part_names(file->content).empty();
+}
+
 std::vector<CaseKey> BaselineStore::keys(const std::set<std::string>& except_suites) const {
   std::set<std::string> skipped;
   for (const std::string& suite : except_suites) skipped.insert(file_stem(suite));

@@ -9,9 +9,10 @@
 #include <mutex>
 
 #include "store/pending_runs.hpp"
+#include "store/run_statistics.hpp"
 #include "store/run_tables.hpp"
 #include "store/schema.hpp"
-#include "trodden/check/result_json.hpp"
+#include "trodden/check/result_from_json.hpp"
 #include "trodden/support/digest.hpp"
 #include "trodden/support/text.hpp"
 
@@ -91,7 +92,7 @@ History::~History() {
   }
 }
 
-std::string History::add(const check::CaseResult& result, const std::string& command, bool has_verdict,
+std::string History::add(const check::RunResult& result, const std::string& command, bool has_verdict,
                          const Json& origin) {
   std::string id = random_token(run_id_digits);
   RunRow row = row_of(result, id, command, has_verdict);
@@ -110,7 +111,7 @@ size_t History::import_runs(const std::vector<StoredRun>& runs) {
   size_t added = 0;
   state_->write([&] {
     for (const StoredRun& run : runs) {
-      const std::string& id = run.result.run_id;
+      const std::string& id = run.result.id;
       RunRow row = row_of(run.result, id, "import", false);
       row.origin = to_text(run.origin);
       if (!state_->insert(row)) continue;
@@ -122,7 +123,7 @@ size_t History::import_runs(const std::vector<StoredRun>& runs) {
   return added;
 }
 
-void History::save_last_run(const check::RunResult& run, const Json& origin) {
+void History::save_last_run(const check::Report& report, const Json& origin) {
   const std::scoped_lock lock(state_->mutex);
   state_->write([&] {
     sqlite::Database& database = *state_->database;
@@ -132,12 +133,12 @@ void History::save_last_run(const check::RunResult& run, const Json& origin) {
                      [&](const sqlite::Row& /*row*/) { joins = true; });
     }
     database.execute_script(joins ? "DELETE FROM last_run" : "DELETE FROM last_run; DELETE FROM last_cases");
-    Json header = check::header_json(run);
+    Json header = check::header_json(report);
     header["last_seq"] = database.integer("SELECT max(seq) FROM runs").value_or(0);
     database.execute("INSERT INTO last_run VALUES (?, ?)", {to_text(header), to_text(origin)});
-    for (const check::CaseResult& result : run.cases) {
+    for (const check::CaseResult& result : report.cases) {
       database.execute("INSERT INTO last_cases VALUES (NULL, ?, ?)",
-                       {result.run_id, to_text(check::to_json(result))});
+                       {result.shown.id, to_text(check::to_json(result))});
     }
   });
 }
@@ -148,17 +149,17 @@ std::optional<History::LastRun> History::last_run() {
     database.query("SELECT header, origin FROM last_run", {}, [&](const sqlite::Row& row) {
       const auto without_cases = [](Json header) {
         if (header.is_object()) header["cases"] = Json::array();
-        return check::run_from_json(header);
+        return check::report_from_json(header);
       };
       last = LastRun{decoded(database, row.text(0), without_cases), decoded(database, row.text(1))};
     });
     if (!last) return last;
     // A case that a batch checked twice counts by its later result.
     std::map<CaseKey, size_t> positions;
-    std::vector<check::CaseResult>& cases = last->result.cases;
+    std::vector<check::CaseResult>& cases = last->report.cases;
     database.query("SELECT result FROM last_cases ORDER BY position", {}, [&](const sqlite::Row& row) {
       check::CaseResult result = decoded(database, row.text(0), check::case_from_json);
-      const auto [position, is_new] = positions.emplace(result.key, cases.size());
+      const auto [position, is_new] = positions.emplace(result.key(), cases.size());
       (is_new ? cases.emplace_back() : cases[position->second]) = std::move(result);
     });
     return last;
@@ -196,7 +197,7 @@ std::set<CaseKey> History::seen_since_last_run() {
 std::optional<Trajectory> History::trajectory_of(const std::string& run_id) {
   const auto run = state_->read([&](sqlite::Database& database) { return select_run(database, run_id); });
   if (!run) return std::nullopt;
-  return *run->result.run;
+  return *run->result.trajectory;
 }
 
 std::vector<RunSummary> History::list(const RunFilter& filter) {

@@ -1,6 +1,6 @@
-#include <fmt/format.h>
+#include "store/run_statistics.hpp"
 
-#include "store/run_tables.hpp"
+#include <fmt/format.h>
 
 namespace trodden::store {
 namespace {

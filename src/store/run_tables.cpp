@@ -7,7 +7,8 @@
 #include <map>
 #include <set>
 
-#include "trodden/check/result_json.hpp"
+#include "trodden/check/result_from_json.hpp"
+#include "trodden/check/verdict.hpp"
 #include "trodden/support/environment.hpp"
 
 namespace trodden::store {
@@ -24,7 +25,7 @@ RunSummary summary_from(const sqlite::Database& database, const sqlite::Row& row
           .time_ms = row.integer(1).value_or(0),
           .command = row.text(2),
           .key = {row.text(3), row.text(4)},
-          .verdict = check::verdict_named(row.text(5)),
+          .verdict = check::verdict_names.find(row.text(5)),
           .framework = row.text(6),
           .model = row.text(7),
           .tags = decoded(database, row.text(8),
@@ -41,14 +42,14 @@ RunSummary summary_from(const sqlite::Database& database, const sqlite::Row& row
 }
 
 /// The one that was named comes first, then those called.
-std::vector<std::string> models_of(const check::CaseResult& result) {
+std::vector<std::string> models_of(const check::RunResult& result) {
   std::vector<std::string> models;
   std::set<std::string_view> seen;
   const auto note = [&](const std::string& model) {
     if (!model.empty() && seen.insert(model).second) models.push_back(model);
   };
   note(result.model);
-  for (const Step& step : result.run->steps) {
+  for (const Step& step : result.trajectory->steps) {
     if (step.kind == StepKind::llm_call) note(step.name);
   }
   return models;
@@ -139,10 +140,10 @@ const Annotation* StoredRun::failing_annotation() const {
   return nullptr;
 }
 
-RunRow row_of(const check::CaseResult& result, std::string id, const std::string& command, bool has_verdict) {
-  check::CaseResult kept = result;
-  kept.run_id = id;
-  if (!kept.run) kept.run = std::make_shared<Trajectory>();
+RunRow row_of(const check::RunResult& result, std::string id, const std::string& command, bool has_verdict) {
+  check::RunResult kept = result;
+  kept.id = id;
+  if (!kept.trajectory) kept.trajectory = std::make_shared<Trajectory>();
   if (kept.comparison.changes.empty()) {
     kept.accepted.reset();
     kept.comparison.alignment.clear();
@@ -151,17 +152,17 @@ RunRow row_of(const check::CaseResult& result, std::string id, const std::string
   const std::vector<std::string> models = models_of(kept);
   RunRow row;
   row.summary = {.id = std::move(id),
-                 .time_ms = kept.run->started_ms > 0 ? kept.run->started_ms : now_ms(),
+                 .time_ms = kept.trajectory->started_ms > 0 ? kept.trajectory->started_ms : now_ms(),
                  .command = command,
                  .key = kept.key,
                  .verdict = has_verdict || kept.error ? std::optional(kept.verdict) : std::nullopt,
                  .framework = kept.framework,
                  .model = models.empty() ? "" : models.front(),
                  .tags = kept.tags,
-                 .steps = std::ssize(kept.run->steps),
-                 .usage = kept.run->usage};
+                 .steps = std::ssize(kept.trajectory->steps),
+                 .usage = kept.trajectory->usage};
   row.labels = labels_of(row.summary, models);
-  row.body = to_text(check::to_json(kept, check::WithTrajectories::always));
+  row.body = to_text(check::to_json(check::case_of(std::move(kept)), check::WithTrajectories::always));
   return row;
 }
 
@@ -254,13 +255,13 @@ std::optional<StoredRun> select_run(sqlite::Database& database, const std::strin
   database.query(fmt::format("SELECT {}, origin, result FROM runs JOIN bodies USING (seq) WHERE id = ?",
                              summary_columns),
                  {id}, [&](const sqlite::Row& row) {
-                   run =
-                       StoredRun{.summary = summary_from(database, row),
-                                 .result = decoded(database, row.text(seq_column + 2), check::case_from_json),
-                                 .origin = decoded(database, row.text(seq_column + 1))};
+                   run = StoredRun{
+                       .summary = summary_from(database, row),
+                       .result = decoded(database, row.text(seq_column + 2), check::case_from_json).shown,
+                       .origin = decoded(database, row.text(seq_column + 1))};
                  });
   if (!run) return run;
-  if (!run->result.run) throw database.damage(fmt::format("run {} has no trajectory", id));
+  if (!run->result.trajectory) throw database.damage(fmt::format("run {} has no trajectory", id));
   database.query(
       "SELECT step, note, passed, annotations.time_ms FROM runs JOIN annotations USING (seq) WHERE id = ? "
       "ORDER BY annotations.rowid",

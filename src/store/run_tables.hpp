@@ -19,7 +19,7 @@ struct RunRow {
   std::string origin;
 };
 
-RunRow row_of(const check::CaseResult& result, std::string id, const std::string& command, bool has_verdict);
+RunRow row_of(const check::RunResult& result, std::string id, const std::string& command, bool has_verdict);
 /// Returns its sequence number, or nothing where its id is already there.
 std::optional<int64_t> insert_run(sqlite::Database& database, const RunRow& row);
 /// Returns whether the run is there.
@@ -31,7 +31,6 @@ std::vector<RunSummary> select_runs(sqlite::Database& database, const RunFilter&
 std::vector<std::string> ids_starting_with(sqlite::Database& database, const std::string& prefix,
                                            int64_t limit);
 std::optional<StoredRun> select_run(sqlite::Database& database, const std::string& id);
-Statistics select_statistics(sqlite::Database& database, int64_t since_ms);
 
 /// The result of `decode` on a column of JSON. An Error from either step means that the store is damaged.
 template <class Decode>

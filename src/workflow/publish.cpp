@@ -1,11 +1,19 @@
+#include "workflow/publish.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "trodden/check/verdict.hpp"
+#include "trodden/integrations/github.hpp"
+#include "trodden/integrations/metrics.hpp"
 #include "workflow/stored_runs.hpp"
-#include "workflow/testing.hpp"
 
 namespace trodden::workflow {
 namespace {
+
+namespace github = integrations::github;
 
 const char* report_file_name(report::Format format) {
   switch (format) {
@@ -46,6 +54,26 @@ void remove_reports(const fs::path& folder, const OutputOptions& output,
   }
 }
 
+template <class Action>
+void warn_on_failure(Console& console, std::string_view consequence, Action action) {
+  try {
+    action();
+  } catch (const Error& error) {
+    console.warn(fmt::format("{}: {}", consequence, error.full_text()));
+  }
+}
+
+/// The runner reads commands on both streams, and stdout may hold a format that another program parses.
+void annotate_cases(const Session& session, const check::Report& report, const OutputOptions& output,
+                    Console& console) {
+  const std::string commands = github::annotations(report, session.project().root);
+  if (output.format == report::Format::table) {
+    console.write(commands);
+  } else {
+    write_all(STDERR_FILENO, commands, "to standard error");
+  }
+}
+
 }  // namespace
 
 std::unique_ptr<Session> open_with_no_old_reports(const ProjectOptions& project, const OutputOptions& output,
@@ -60,23 +88,55 @@ std::unique_ptr<Session> open_with_no_old_reports(const ProjectOptions& project,
   }
 }
 
-int publish(const Session& session, const check::RunResult& result, const OutputOptions& output,
+int publish(const Session& session, const check::Report& report, const OutputOptions& output,
             Console& console, report::Detail detail,
             const std::function<std::string(const report::Style&)>& own_table) {
   if (output.verbose) detail = report::Detail::verbose;
   for (const report::Format format : output.reports) {
     const fs::path file = session.project().reports / report_file_name(format);
-    write_file_atomically(file, report::render(result, format, {.detail = detail}));
+    write_file_atomically(file, report::render(report, format, {.detail = detail}));
     console.inform("wrote " + display_path(file));
   }
   report::Style style = output.file ? report::Style{.detail = detail} : Console::style(detail);
   repeat_command_line(session, style);
   const bool is_own = own_table && output.format == report::Format::table;
-  console.write(is_own ? own_table(style) : report::render(result, output.format, style), output.file);
-  for (const check::CaseResult& tested : result.cases) {
-    if (tested.baseline_unreadable) console.inform("error: " + tested.error.value_or(""));
+  console.write(is_own ? own_table(style) : report::render(report, output.format, style), output.file);
+  for (const check::CaseResult& tested : report.cases) {
+    if (tested.shown.baseline_unreadable) console.inform("error: " + tested.shown.error.value_or(""));
   }
-  return check::exit_code_of(result);
+  return check::exit_code_of(report);
+}
+
+OutputOptions with_json_report(OutputOptions output) {
+  if (std::count(output.reports.begin(), output.reports.end(), report::Format::json) == 0) {
+    output.reports.push_back(report::Format::json);
+  }
+  return output;
+}
+
+int publish_in_ci(const Session& session, const check::Report& report, const OutputOptions& output,
+                  const CommentOptions& comment, Console& console) {
+  const int code = publish(session, report, with_json_report(output), console);
+  if (github::in_actions()) {
+    warn_on_failure(console, "no annotations", [&] { annotate_cases(session, report, output, console); });
+  }
+  warn_on_failure(console, "no step summary", [&] { github::write_step_summary(report); });
+
+  // A part of a run must not replace the comment or the gauges of a whole one.
+  const bool is_whole = report.interrupted_by == 0 && report.is_whole();
+  if (!is_whole) {
+    if (comment.wanted && report.shard)
+      console.inform("A shard posts no comment: `trodden merge --comment` does.");
+    return code;
+  }
+  warn_on_failure(console, "no comment was posted", [&] {
+    if (comment.wanted && !github::keep_comment(report, session.project().root, comment.key)) {
+      console.inform("No comment was posted: this job is not for a GitHub pull request.");
+    }
+  });
+  warn_on_failure(console, "no metrics were sent",
+                  [&] { integrations::send_metrics(report, session.project().otlp_endpoint); });
+  return code;
 }
 
 }  // namespace trodden::workflow

@@ -1,6 +1,8 @@
 #include "workflow/session.hpp"
 
-#include "workflow/judges.hpp"
+#include "trodden/runner/command.hpp"
+#include "trodden/support/interrupt.hpp"
+#include "trodden/support/text.hpp"
 
 namespace trodden::workflow {
 namespace {
@@ -22,6 +24,15 @@ project::Project project_for(const ProjectOptions& options) {
   return project;
 }
 
+std::string run_judge(const std::vector<std::string>& command, const fs::path& folder,
+                      const std::string& input) {
+  if (interrupt::signal_number() != 0) throw Error("interrupted");
+  runner::CommandResult result =
+      runner::run_command({.arguments = command, .folder = folder, .input = input});
+  if (result.problem.empty()) return std::move(result.output);
+  throw Error("its command " + result.problem, std::string(trim(result.error_tail)));
+}
+
 }  // namespace
 
 Session::Session(ProjectOptions options)
@@ -29,9 +40,7 @@ Session::Session(ProjectOptions options)
       project_(project_for(options_)),
       redactor_(redactor_for(project_)),
       baselines_(project_.baselines),
-      judges_(std::make_unique<Judges>(project_, redactor_)) {}
-
-Session::~Session() = default;
+      judges_(project_, redactor_, run_judge) {}
 
 fs::path Session::database() const {
   if (options_.database) return fs::absolute(*options_.database);
@@ -67,14 +76,22 @@ void return_to_named_files(std::unique_ptr<Session>& session, const Json& origin
     session = std::make_unique<Session>(ProjectOptions{source, session->database()});
 }
 
+OpenReport open_last_run(const ProjectOptions& options) {
+  auto session = std::make_unique<Session>(options);
+  std::optional<store::History::LastRun> last = session->history().last_run();
+  if (!last) throw Error("nothing has been run here yet", "Run `trodden run` first.");
+  return_to_named_files(session, last->origin);
+  return {std::move(session), std::move(last->report)};
+}
+
 store::History& Session::history() {
   const std::lock_guard lock(history_mutex_);
   if (!history_) history_.emplace(database(), project_.history_max_megabytes, origin());
   return *history_;
 }
 
-compare::Criteria Session::standard_for(const project::Suite& suite) {
-  return {suite.rules, judges_->answer_judge(suite)};
+compare::Criteria Session::criteria_for(const project::Suite& suite) {
+  return {suite.rules, judges_.answer_judge(suite)};
 }
 
 }  // namespace trodden::workflow

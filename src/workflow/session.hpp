@@ -4,22 +4,18 @@
 #include <mutex>
 #include <optional>
 
-#include "trodden/compare/compare.hpp"
+#include "trodden/judges/judges.hpp"
 #include "trodden/store/baselines.hpp"
 #include "trodden/store/history.hpp"
 #include "trodden/trajectory/redactor.hpp"
-#include "trodden/workflow/console.hpp"
 #include "trodden/workflow/options.hpp"
 
 namespace trodden::workflow {
-
-class Judges;
 
 /// A loaded project with its stores. Safe to use from several threads.
 class Session {
  public:
   explicit Session(ProjectOptions options);
-  ~Session();
 
   const ProjectOptions& options() const { return options_; }
   const project::Project& project() const { return project_; }
@@ -30,24 +26,32 @@ class Session {
   Json origin() const;
   /// Opened at first use.
   store::History& history();
-  Judges& judges() { return *judges_; }
-  compare::Criteria standard_for(const project::Suite& suite);
+  judges::Judges& judges() { return judges_; }
+  compare::Criteria criteria_for(const project::Suite& suite);
+  compare::Criteria criteria_for(const CaseKey& key) { return criteria_for(*project_.case_for(key).suite); }
 
  private:
   ProjectOptions options_;
   project::Project project_;
   Redactor redactor_;
   store::BaselineStore baselines_;
-  std::unique_ptr<Judges> judges_;
+  judges::Judges judges_;
   std::mutex history_mutex_;
   std::optional<store::History> history_;
 };
 
-/// The way back from Session::origin(). Its command is relative to the origin's "folder".
+/// The source that Session::origin() describes. Its command is relative to the origin's "folder".
 project::Source source_from_origin(const Json& origin);
 
-/// A YAML file that a run named has cases and rules of its own, so the session is opened again with it.
-/// The run's agent does not matter.
+/// Opens the session again with the YAML file that a run named, which has cases and rules of its own.
 void return_to_named_files(std::unique_ptr<Session>& session, const Json& origin);
+
+/// An earlier command's report, with the project as that command saw it.
+struct OpenReport {
+  std::unique_ptr<Session> session;
+  check::Report report;
+};
+/// Throws Error where nothing has been run.
+OpenReport open_last_run(const ProjectOptions& options);
 
 }  // namespace trodden::workflow

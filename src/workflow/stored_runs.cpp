@@ -3,16 +3,8 @@
 #include <algorithm>
 
 #include "trodden/support/text.hpp"
-#include "workflow/assessment.hpp"
 
 namespace trodden::workflow {
-
-check::CaseResult unjudged_run(const project::Case& tested, runner::Outcome outcome) {
-  check::CaseResult result = describe_run(tested, outcome);
-  result.error = outcome.error ? outcome.error : outcome.traffic.error;
-  if (result.error) result.verdict = check::Verdict::error;
-  return result;
-}
 
 Json with_announced_key(Json origin, const std::optional<CaseKey>& announced) {
   origin["announced"] = announced ? Json{{"suite", announced->suite}, {"case", announced->id}} : Json();

@@ -4,14 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "trodden/runner/runner.hpp"
 #include "trodden/store/stored_run.hpp"
 #include "workflow/session.hpp"
 
 namespace trodden::workflow {
-
-/// A run as the history keeps it, with no comparison and no checks.
-check::CaseResult unjudged_run(const project::Case& tested, runner::Outcome outcome);
 
 /// `origin`, noting under which key a script announces the case, or that its agent is given the input.
 Json with_announced_key(Json origin, const std::optional<CaseKey>& announced);

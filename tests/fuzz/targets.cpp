@@ -9,7 +9,7 @@
 #include "store/baseline_format.hpp"
 #include "trodden/capture/recording_diff.hpp"
 #include "trodden/capture/traces.hpp"
-#include "trodden/check/result_json.hpp"
+#include "trodden/check/result_from_json.hpp"
 #include "trodden/compare/learn.hpp"
 #include "trodden/integrations/imports.hpp"
 #include "trodden/project/project.hpp"
@@ -19,6 +19,7 @@
 #include "trodden/query/json_schema.hpp"
 #include "trodden/query/jsonpath.hpp"
 #include "trodden/query/template.hpp"
+#include "trodden/runner/drivers/events_file_driver.hpp"
 #include "trodden/runner/runner.hpp"
 #include "trodden/support/text.hpp"
 
@@ -53,7 +54,7 @@ const Redactor& plain_redactor() {
 
 void events(std::string_view input) {
   runner::read_events_file(
-      saved("events", input), plain_project(), plain_redactor(), [](const runner::Outcome& run) {
+      saved("events", input), plain_project(), plain_redactor(), [](const runner::Run& run) {
         if (run.error) throw Error(*run.error);
         const Json stored = to_json(run.trajectory);
         require(same_json(stored, to_json(trajectory_from_json(stored))), "a stored trajectory reads back");
@@ -126,7 +127,7 @@ void streams(std::string_view input) {
 void otlp(std::string_view input) {
   const char* type = input.starts_with('{') ? "application/json" : "application/x-protobuf";
   runner::read_events(capture::script_events_from_spans(capture::decode_spans(type, input)), plain_project(),
-                      plain_redactor(), [](const runner::Outcome& /*run*/) {});
+                      plain_redactor(), [](const runner::Run& /*run*/) {});
 }
 
 /// The name of a format, then a file of it.
@@ -149,7 +150,7 @@ void stored(std::string_view input) {
     Json parts = Json::object();
     store::baseline_to_json(store::baseline_from_json(document, member(document, "parts")), parts);
   } else {
-    const check::RunResult run = check::run_from_json(document);
+    const check::Report run = check::report_from_json(document);
     check::header_json(run);
     for (const check::CaseResult& result : run.cases) check::to_json(result);
   }

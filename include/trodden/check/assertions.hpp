@@ -23,7 +23,7 @@ class RubricJudge {
 };
 
 /// How one `assert.command` ended.
-struct CommandOutcome {
+struct AssertedCommand {
   std::vector<std::string> command;
   std::string problem;  ///< Empty on success; else such as "exited with status 1".
   std::string output;   ///< Its tail.
@@ -32,7 +32,7 @@ struct CommandOutcome {
 struct Evidence {
   const Trajectory& run;
   const Trajectory* accepted = nullptr;  ///< The nearest variant, where there is a baseline.
-  const std::vector<CommandOutcome>& commands;
+  const std::vector<AssertedCommand>& commands;
   std::vector<Failure> mock_failures;
   bool replayed = false;  ///< Then the latency means nothing.
   RubricJudge* judge = nullptr;

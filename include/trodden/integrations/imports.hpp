@@ -22,7 +22,7 @@ struct MessagePaths {
 };
 
 struct ImportedRun {
-  runner::Outcome outcome;
+  runner::Run outcome;
   std::string model;
   std::vector<store::Annotation> annotations;
 };

@@ -18,7 +18,7 @@ std::string render_statistics(const store::Statistics& statistics, int days, For
                               const Style& style);
 
 /// `compared` holds the one case of `second`, judged with `first` as its baseline.
-std::string render_run_pair(const check::RunResult& compared, const store::RunSummary& first,
+std::string render_run_pair(const check::Report& compared, const store::RunSummary& first,
                             const store::RunSummary& second, Format format, const Style& style);
 
 }  // namespace trodden::report

@@ -26,10 +26,6 @@ struct Style {
   std::string agent_words;    ///< And the agent: " --capture openai -- python agent.py"
 };
 
-std::string render(const check::RunResult& run, Format format, const Style& style = {});
-/// One case as the table shows it.
-std::string render_case(const check::CaseResult& result, const Style& style);
-/// At most `max_bytes`, if that is a few thousand or more: the least pressing cases are left out.
-std::string render_markdown(const check::RunResult& run, Detail detail, size_t max_bytes);
+std::string render(const check::Report& report, Format format, const Style& style = {});
 
 }  // namespace trodden::report

@@ -26,6 +26,6 @@ std::string usage_change_text(const Usage& before, const Usage& after);
 /// The main reason for the verdict, in one line.
 std::string headline(const check::CaseResult& result);
 /// "1 suspicious · 2 expected · 47 passed", and any other verdict that occurs.
-std::string summary_text(const check::RunResult& run);
+std::string summary_text(const check::Report& report);
 
 }  // namespace trodden::report

@@ -13,8 +13,11 @@
 
 namespace trodden::runner {
 
+/// The id of a case that a script gives neither an id nor an input.
+constexpr std::string_view unnamed_case = "main";
+
 /// One run of one case, as it happened. All of it is redacted, but for the key of a declared case.
-struct Outcome {
+struct Run {
   CaseKey key;
   Json input;
   std::vector<std::string> tags;
@@ -24,10 +27,17 @@ struct Outcome {
   bool damaged = false;              ///< The error is in the events themselves.
   std::string log;                   ///< The tail of its stderr and other logs.
   bool has_end = false;              ///< A script's `end` event closed it.
+  /// It is no case that a script announced, but the script itself: its only case, or a failure outside any.
+  bool is_whole_script = false;
+  bool captured = false;        ///< Something of it came through the gateway.
+  bool reported_steps = false;  ///< The agent told of steps itself.
   size_t event_bytes = 0;
   capture::TrafficSummary traffic;
-  std::vector<check::CommandOutcome> commands;
+  std::vector<check::AssertedCommand> commands;
+
+  bool is_script_failure() const { return is_whole_script && error; }
 };
+using OnRun = std::function<void(Run)>;
 
 /// What the agent is asked, beyond the case itself.
 struct Request {
@@ -43,12 +53,23 @@ struct Request {
 struct Job {
   const project::Case* tested = nullptr;
   Request request;
+
+  const Json& mocks() const { return request.mocks.is_null() ? tested->mocks : request.mocks; }
 };
+
+/// What commands need to know of a suite's agent, whatever its kind.
+struct AgentSummary {
+  bool is_configured = false;     ///< There is something to run.
+  bool is_users_program = false;  ///< Otherwise trodden calls the model itself, past capture and replay.
+  std::vector<std::string> command;
+  std::optional<project::ModelSettings> model;  ///< Where trodden calls it.
+};
+AgentSummary summarize_agent(const project::Suite& suite);
 
 /// `wanted`, or fewer under a low limit on open files, in place of some programs failing to start.
 size_t affordable_jobs(size_t wanted);
 
-/// Starts agents. A run that an interrupt or stop() cuts short has no outcome. An exception from a
+/// Starts agents. A run that an interrupt or stop() cuts short is not handed over. An exception from a
 /// callback stops every child and is thrown on.
 class Runner {
  public:
@@ -56,15 +77,14 @@ class Runner {
   Runner(const project::Project& project, const Redactor& redactor, const capture::Options& capture);
   ~Runner();
 
-  /// Runs declared cases, `parallel` at a time. `on_outcome` gets the job's index, and is called from
-  /// several threads at once. Throws Error where an agent's program does not exist.
-  void run(const std::vector<Job>& jobs, size_t parallel,
-           const std::function<void(size_t, Outcome)>& on_outcome);
+  /// Runs declared cases, `parallel` at a time. `on_run` gets the job's index, and is called from
+  /// several threads at once. Throws Error, before any runs, where an agent is not configured or does not
+  /// exist.
+  void run(const std::vector<Job>& jobs, size_t parallel, const std::function<void(size_t, Run)>& on_run);
 
-  /// Runs the project's agent once as a script. `on_outcome` is called one case at a time, as each ends;
-  /// a failure that belongs to no case is an outcome for the case `main`.
+  /// Runs the project's agent once as a script. `on_run` is called one case at a time, as each ends.
   /// Returns whether the script ran cleanly to its end.
-  bool run_script(const Request& request, const std::function<void(Outcome)>& on_outcome);
+  bool run_script(const Request& request, const OnRun& on_run);
 
   /// Kills the agents under way and starts no more. Safe from any thread, and from a callback.
   void stop();
@@ -73,16 +93,5 @@ class Runner {
   struct State;
   std::unique_ptr<State> state_;
 };
-
-enum class AssertCommands { run, skip };
-
-/// The cases in a file of events, read as a script's would be. Errors name the line.
-void read_events_file(const fs::path& path, const project::Project& project, const Redactor& redactor,
-                      const std::function<void(Outcome)>& on_outcome,
-                      AssertCommands commands = AssertCommands::run);
-
-/// The same for events that are already parsed. It runs no `assert.command`.
-void read_events(std::vector<Json> events, const project::Project& project, const Redactor& redactor,
-                 const std::function<void(Outcome)>& on_outcome);
 
 }  // namespace trodden::runner

@@ -27,6 +27,7 @@ class BaselineStore {
   std::optional<StoredBaseline> load(const CaseKey& key) const;
   /// The model traffic kept beside the baseline, or null. Throws Error on a damaged one.
   SharedRecording load_recording(const CaseKey& key) const;
+  bool has_recording(const CaseKey& key) const;
   /// Sorted. Cheap: where a file's name tells its case, it is not opened.
   std::vector<CaseKey> keys(const std::set<std::string>& except_suites = {}) const;
 

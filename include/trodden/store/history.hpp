@@ -25,19 +25,19 @@ class History {
   /// Keeps one run of one case, with its trajectory, and returns its id. Runs of `record` and `trace`
   /// have no verdict. Writes are batched: see flush().
   /// An `origin` that is not null is kept in place of the store's.
-  std::string add(const check::CaseResult& result, const std::string& command, bool has_verdict = true,
+  std::string add(const check::RunResult& result, const std::string& command, bool has_verdict = true,
                   const Json& origin = Json());
   /// Writes what was added, and prunes the store to its size.
   void flush();
-  /// Keeps all of these or none, under their `run_id`s. Returns how many were not already there.
+  /// Keeps all of these or none, under their own ids. Returns how many were not already there.
   size_t import_runs(const std::vector<StoredRun>& runs);
 
   /// Flushes, and makes this the run that `diff`, `approve` and `review` see. `origin` comes back with it.
   /// Where it has a "batch" and equals that of the last run, the cases are added to that run.
-  void save_last_run(const check::RunResult& run, const Json& origin);
+  void save_last_run(const check::Report& report, const Json& origin);
 
   struct LastRun {
-    check::RunResult result;
+    check::Report report;
     Json origin;
   };
   /// Cases that passed may lack their trajectories; trajectory_of() has them.

@@ -36,7 +36,7 @@ struct Annotation {
 
 struct StoredRun {
   RunSummary summary;
-  check::CaseResult result;  ///< `run` is always set; `accepted` only where they differed.
+  check::RunResult result;  ///< `trajectory` is always set; `accepted` only where they differed.
   Json origin;
   std::vector<Annotation> annotations;  ///< The oldest first.
 

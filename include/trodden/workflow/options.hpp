@@ -7,8 +7,9 @@
 #include "trodden/capture/traffic.hpp"
 #include "trodden/project/project.hpp"
 #include "trodden/project/selection.hpp"
-#include "trodden/report/report.hpp"
+#include "trodden/workflow/console.hpp"
 
+// What several commands are told. Each function under `commands` that returns an int gives its exit code.
 namespace trodden::workflow {
 
 /// Which project, and which run store.
@@ -36,6 +37,7 @@ struct ImpactOptions {
 
 /// For every command that starts agents.
 struct RunOptions {
+  std::string command = "run";  ///< Only a label, for the report and the history.
   ProjectOptions project;
   project::Selection selection;
   ImpactOptions impact;
@@ -53,6 +55,22 @@ struct RunOptions {
   bool strict = false;
   bool budget = false;
   bool update_baseline = false;
+  bool keep_passing_runs = false;  ///< Their trajectories stay in the report, even if no output shows them.
+};
+
+/// How runs that already happened become cases, for `promote` and `import`.
+struct PromotionOptions {
+  enum class Existing { keep, replace, add };
+
+  Existing existing = Existing::keep;  ///< What becomes of a baseline that a case already has.
+  std::optional<bool> declare;         ///< Whether to list the cases in cases.jsonl; absent to decide.
+  std::optional<std::string> suite;
+  std::vector<std::string> tags;
+};
+
+struct CommentOptions {
+  bool wanted = false;
+  std::string key;  ///< Tells apart the comments of several jobs that test one project.
 };
 
 }  // namespace trodden::workflow

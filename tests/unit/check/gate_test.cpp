@@ -11,12 +11,13 @@ namespace {
 CaseResult sampled_case(int recordings_off, int recordings, int runs_off, int runs) {
   CaseResult result{.runs = runs, .passes = runs - runs_off};
   result.samples = {recordings, recordings_off, runs, runs_off, 1, runs_off > 0 ? 1 : 0};
-  if (runs_off > 0) result.verdict = runs_off == runs ? Verdict::regressed : Verdict::flaky;
+  if (runs_off > 0) result.shown.verdict = Verdict::regressed;
+  result.is_flaky = runs_off > 0 && runs_off < runs;
   return result;
 }
 
-RunResult gated_suite(size_t quiet_cases, const std::vector<CaseResult>& others) {
-  RunResult run;
+Report gated_suite(size_t quiet_cases, const std::vector<CaseResult>& others) {
+  Report run;
   run.cases.assign(quiet_cases, sampled_case(0, 3, 0, 1));
   run.cases.insert(run.cases.end(), others.begin(), others.end());
   apply_statistical_gate(run);
@@ -53,7 +54,7 @@ TEST_CASE("a slip is noise, and a case that keeps slipping is not") {
 }
 
 TEST_CASE("many slips at once fail the suite") {
-  const RunResult run = gated_suite(20, std::vector(4, sampled_case(0, 3, 1, 3)));
+  const Report run = gated_suite(20, std::vector(4, sampled_case(0, 3, 1, 3)));
   REQUIRE(run.gate);
   CHECK(run.gate.value_or(GateResult{}).suite_is_worse);
   CHECK(exit_code_of(run) == 1);

@@ -7,10 +7,10 @@
 namespace trodden::store {
 namespace {
 
-check::CaseResult finished_case(const std::string& id, check::Verdict verdict = check::Verdict::pass,
-                                size_t answer_bytes = 2) {
-  check::CaseResult result{.key = {"support", id}, .verdict = verdict};
-  result.run = std::make_shared<Trajectory>(Trajectory{.answer = std::string(answer_bytes, 'x')});
+check::RunResult finished_case(const std::string& id, check::Verdict verdict = check::Verdict::pass,
+                               size_t answer_bytes = 2) {
+  check::RunResult result{.key = {"support", id}, .verdict = verdict};
+  result.trajectory = std::make_shared<Trajectory>(Trajectory{.answer = std::string(answer_bytes, 'x')});
   return result;
 }
 
@@ -34,8 +34,8 @@ TEST_CASE_METHOD(EmptyStore, "reading creates no store, and writing makes one th
 TEST_CASE_METHOD(EmptyStore, "an id works by unique prefix only") {
   History history(path, 1);
   std::vector<StoredRun> runs(2, {.result = finished_case("a")});
-  runs[0].result.run_id = "abc111";
-  runs[1].result.run_id = "abc222";
+  runs[0].result.id = "abc111";
+  runs[1].result.id = "abc222";
   CHECK(history.import_runs(runs) == 2);
   CHECK(history.import_runs(runs) == 0);
   CHECK(history.find("ABC2").summary.id == "abc222");
@@ -50,12 +50,12 @@ TEST_CASE_METHOD(EmptyStore,
   std::string annotated;
   std::string plain;
   std::string newest;
-  check::RunResult last{.command = "run", .cases = {finished_case("last")}};
+  check::Report last{.command = "run", .cases = {{finished_case("last")}}};
   {
     History history(path, 1);
     annotated = history.add(finished_case("annotated"), "run");
     history.annotate(annotated, {.note = "keep"});
-    last.cases[0].run_id = history.add(last.cases[0], "run");
+    last.cases[0].shown.id = history.add(last.cases[0].shown, "run");
     history.save_last_run(last, Json());
     plain = history.add(finished_case("plain"), "run");
   }
@@ -65,7 +65,7 @@ TEST_CASE_METHOD(EmptyStore,
   CHECK(fs::file_size(path) <= 1 << 20);
   History history(path, 1);
   CHECK(!history.trajectory_of(plain));
-  for (const std::string& id : {annotated, last.cases[0].run_id, newest}) CHECK(history.trajectory_of(id));
+  for (const std::string& id : {annotated, last.cases[0].shown.id, newest}) CHECK(history.trajectory_of(id));
   CHECK(history.list({.suites = {"support"}, .limit = 99}).size() == history.list({.limit = 99}).size());
 }
 

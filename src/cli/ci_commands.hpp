@@ -1,0 +1,9 @@
+#pragma once
+
+#include "cli/command.hpp"
+
+namespace trodden::cli {
+
+Commands ci_commands();
+
+}  // namespace trodden::cli

@@ -1,0 +1,58 @@
+#include "runner/drivers/process_driver.hpp"
+
+#include "runner/process/agent_process.hpp"
+#include "runner/process/launch.hpp"
+
+namespace trodden::runner {
+namespace {
+
+class ProcessDriver final : public Driver {
+ public:
+  ProcessDriver(const project::Agent& agent, RunContext& context)
+      : agent_(agent), context_(context), program_(agent_program(agent)) {}
+
+  std::optional<Run> run(const Job& job) override {
+    return collect_run(context_, *job.tested, std::bind_front(&ProcessDriver::drive, this, std::cref(job)));
+  }
+
+ private:
+  bool drive(const Job& job, RunCollector& run, const Workspace* workspace) {
+    const project::Case& tested = *job.tested;
+    Program program = program_;
+    describe_run(program, job.request);
+    describe_case(program, tested.key);
+    if (workspace != nullptr) workspace->enter(program);
+    if (agent_.expands_input) expand_input(program, tested.input);
+    const std::unique_ptr<ScratchFile> mocks = offer_mocks(program, job, context_);
+
+    AgentProcess agent(context_, agent_, std::move(program), run);
+    try {
+      agent.start();
+    } catch (const Error& error) {
+      run.on_damage(error);
+      return true;
+    }
+    agent.process().send(standard_input_for(job));
+    agent.process().end_input();
+    using enum AgentProcess::Ending;
+    const auto ending = agent.wait_until([&] { return run.abandoned(); }, agent_.timeout_seconds);
+    agent.exclusively([&] { run.stop_clock(); });
+    if (ending != exited) agent.stop();
+    if (ending == timed_out) run.fail(agent_timed_out(agent_));
+    if (ending == exited && !agent.process().ending().empty())
+      run.fail("the agent " + agent.process().ending());
+    return ending != stopped;
+  }
+
+  const project::Agent& agent_;
+  RunContext& context_;
+  Program program_;
+};
+
+}  // namespace
+
+std::unique_ptr<Driver> process_driver(const project::Agent& agent, RunContext& context) {
+  return std::make_unique<ProcessDriver>(agent, context);
+}
+
+}  // namespace trodden::runner

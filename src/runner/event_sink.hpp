@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "trodden/capture/spans.hpp"
+#include "trodden/capture/traces.hpp"
+#include "trodden/capture/traffic.hpp"
+#include "trodden/trajectory/events.hpp"
+
+namespace trodden::runner {
+
+/// Receives all that an agent says and does, from one thread at a time. It does not know how the events
+/// were encoded, so any decoder can feed it.
+class EventSink {
+ public:
+  virtual ~EventSink() = default;
+  virtual void on_event(Json event, size_t bytes, EventReader::Source source) = 0;
+  /// Standard output that is no event, and so may be the answer.
+  virtual void on_output(std::string_view text) = 0;
+  virtual void on_log(std::string_view text) = 0;
+  virtual void on_damage(const Error& error) = 0;
+  virtual void on_spans(std::vector<capture::Span> spans, size_t bytes) = 0;
+  /// Throws Error where a model request belongs to no one case.
+  virtual std::shared_ptr<capture::Traffic> traffic_for(std::string_view scope) = 0;
+  /// All that was written before `time_ms` has been delivered.
+  virtual void on_caught_up(int64_t /*time_ms*/) {}
+};
+
+}  // namespace trodden::runner

@@ -1,0 +1,110 @@
+#include "runner/process/launch.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "trodden/support/text.hpp"
+
+namespace trodden::runner {
+
+Environment agent_environment(const project::Agent& agent) {
+  Environment environment = current_environment();
+  // When trodden itself runs inside an agent, these describe the outer run.
+  for (const char* name : {"TRODDEN_SUITE", "TRODDEN_CASE", "TRODDEN_RUN", "TRODDEN_WORKER", "TRODDEN_EVENTS",
+                           "TRODDEN_REQUEST", "TRODDEN_WORKSPACE"}) {
+    environment.erase(name);
+  }
+  // Set in a git hook, where they would point an agent's own git commands at the commit being made.
+  for (const char* name : {"GIT_INDEX_FILE", "GIT_DIR", "GIT_WORK_TREE", "GIT_PREFIX"})
+    environment.erase(name);
+  // A buffered Python would lose its last events in a crash, and never send a worker's `end`.
+  environment.emplace("PYTHONUNBUFFERED", "1");
+  if (!agent.folder.empty()) environment["PWD"] = agent.folder.string();
+  for (const auto& [name, value] : agent.env) environment[name] = value;
+  environment["TRODDEN"] = "1";
+  return environment;
+}
+
+Program agent_program(const project::Agent& agent) {
+  Program program{
+      .arguments = agent.command, .environment = agent_environment(agent), .folder = agent.folder};
+  program.file = find_program(agent.command.front(), agent.folder, program.environment);
+  return program;
+}
+
+void describe_run(Program& program, const Request& request) {
+  program.environment["TRODDEN_RUN"] = std::to_string(request.run);
+  if (request.model) program.environment["TRODDEN_MODEL"] = *request.model;
+}
+
+void describe_case(Program& program, const CaseKey& key) {
+  program.environment["TRODDEN_SUITE"] = key.suite;
+  program.environment["TRODDEN_CASE"] = key.id;
+}
+
+void expand_input(Program& program, const Json& input) {
+  for (std::string& argument : program.arguments) {
+    std::string expanded;
+    std::string_view rest = argument;
+    for (size_t open = 0; (open = rest.find("{{")) != rest.npos;) {
+      const size_t close = rest.find("}}", open);
+      if (close == rest.npos) break;
+      const bool is_input = trim(rest.substr(open + 2, close - open - 2)) == "input";
+      expanded.append(rest.substr(0, is_input ? open : open + 1)).append(is_input ? as_text(input) : "");
+      rest.remove_prefix(is_input ? close + 2 : open + 1);
+    }
+    argument = expanded.append(rest);
+  }
+}
+
+std::string request_line(const Job& job) {
+  const project::Case& tested = *job.tested;
+  const Request& request = job.request;
+  Json line;
+  line["protocol"] = 1;
+  line["suite"] = tested.key.suite;
+  line["case"] = tested.key.id;
+  line["input"] = tested.input;
+  line["run"] = request.run;
+  line["model"] = or_null(request.model);
+  line["mocks"] = job.mocks().is_null() ? Json::object() : job.mocks();
+  line["turns"] = tested.turns;
+  if (tested.mock_mode == project::MockMode::required) line["mock_mode"] = "required";
+  if (tested.mock_mode == project::MockMode::recorded) line["mock_mode"] = "recorded";
+  if (!request.effects.is_null()) line["effects"] = request.effects;
+  if (!tested.context.is_null()) line["context"] = tested.context;
+  if (!tested.metadata.is_null()) line["metadata"] = tested.metadata;
+  if (!tested.variables.is_null()) line["variables"] = tested.variables;
+  return to_text(line) + '\n';
+}
+
+std::string standard_input_for(const Job& job) {
+  if (!job.tested->suite->agent.bare_input) return request_line(job);
+  const std::string text = as_text(job.tested->input);
+  // `read` in a shell fails on a line with no end.
+  return text.ends_with('\n') ? text : text + '\n';
+}
+
+bool has_mocks(const Job& job) {
+  return job.tested->mock_mode != project::MockMode::optional || !job.mocks().empty();
+}
+
+std::unique_ptr<ScratchFile> offer_mocks(Program& program, const Job& job, RunContext& context) {
+  if (!has_mocks(job)) return nullptr;
+  auto file = std::make_unique<ScratchFile>(context.scratch_path("request.json"));
+  file->rewrite(request_line(job));
+  program.environment["TRODDEN_REQUEST"] = file->path();
+  return file;
+}
+
+std::string agent_timed_out(const project::Agent& agent) {
+  return fmt::format("the agent {}\nIf it needs longer, raise agent.timeout_seconds.",
+                     timed_out_after(agent.timeout_seconds));
+}
+
+bool captures_spans(const project::Agent& agent) {
+  return std::find(agent.capture.begin(), agent.capture.end(), "otel") != agent.capture.end();
+}
+
+}  // namespace trodden::runner

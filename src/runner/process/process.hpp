@@ -1,0 +1,99 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <array>
+#include <atomic>
+#include <chrono>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "trodden/runner/command.hpp"
+#include "trodden/support/error.hpp"
+
+namespace trodden::runner {
+
+using Clock = std::chrono::steady_clock;
+using TextSink = std::function<void(std::string_view)>;
+
+Clock::time_point deadline_after(double seconds);
+std::string timed_out_after(double seconds);
+
+struct Program {
+  fs::path file;
+  std::vector<std::string> arguments;  ///< The first is its name.
+  Environment environment;
+  fs::path folder;  ///< Empty for the current one.
+};
+
+/// The file that a shell in `folder` would run for `name`. Throws Error where there is none.
+fs::path find_program(const std::string& name, const fs::path& folder, const Environment& environment);
+
+/// A child in a process group of its own, which ends with this object. One thread drives it; others may
+/// only read, and only one at a time.
+class Process {
+ public:
+  enum class Stream { output, errors };
+
+  /// Throws Error where it cannot be started.
+  explicit Process(const Program& program);
+  Process(const Process&) = delete;
+  Process& operator=(const Process&) = delete;
+  ~Process() { stop(); }
+
+  /// Queues text for its standard input, which it is free never to read.
+  void send(std::string text);
+  void end_input();
+  /// Whether it has read none of what was last sent.
+  bool ignored_input() const;
+
+  /// Sleeps until there is something to read, or for a few milliseconds.
+  void wait();
+  /// All that it has written so far. Never blocks.
+  void read(Stream stream, const TextSink& sink);
+  /// It has exited, and what it left running has closed its output or had the time to.
+  bool finished();
+  /// Ends the whole group.
+  void stop();
+
+  /// After stop(): absent if a signal ended it.
+  std::optional<int> exit_status() const;
+  /// After stop(): empty on success, or such as "exited with status 1".
+  std::string ending() const;
+
+ private:
+  struct Reader {
+    Descriptor pipe;
+    std::atomic<bool> ended = false;
+  };
+
+  void write_input();
+  bool has_exited() const;
+  bool output_ended() const { return readers_[0].ended && readers_[1].ended; }
+
+  pid_t pid_ = 0;
+  int status_ = 0;
+  Descriptor input_;
+  Descriptor unread_input_;  ///< The child's end, kept to see what it has not read.
+  std::string queued_;
+  size_t written_ = 0;
+  bool ends_input_ = false;
+  std::array<Reader, 2> readers_;
+  std::optional<Clock::time_point> exited_at_;
+  std::chrono::microseconds exit_pause_{50};
+};
+
+struct Streams {
+  std::string input;
+  TextSink output;
+  TextSink errors;
+};
+
+/// Runs a program to its end, its timeout, or until `stopped`. Only `status` and `problem` are filled in.
+CommandResult run_to_end(const Program& program, Streams streams, double timeout_seconds,
+                         const std::function<bool()>& stopped);
+
+}  // namespace trodden::runner

@@ -1,0 +1,235 @@
+#include "runner/run_collector.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "runner/process/launch.hpp"
+#include "trodden/support/text.hpp"
+#include "trodden/support/unicode.hpp"
+
+namespace trodden::runner {
+namespace {
+
+std::shared_ptr<const Redactor> redactor_for(const RunContext& context, const Workspace* workspace) {
+  if (workspace == nullptr) return {std::shared_ptr<void>(), &context.redactor};
+  return std::make_shared<Redactor>(context.redactor.relative_to(workspace->path().string()));
+}
+
+bool is_step(EventType type) {
+  return type != EventType::tool_result && type != EventType::output && type != EventType::error;
+}
+
+}  // namespace
+
+std::string nothing_captured(const project::Agent& agent) {
+  std::string text =
+      fmt::format("capture is on ({}), but nothing came through", fmt::join(agent.capture, ", "));
+  const bool spans = captures_spans(agent);
+  if (agent.capture.size() > (spans ? 1 : 0)) {
+    text +=
+        "\nLikely causes: the client has a base_url in code, a .env file overrides the environment, the "
+        "agent uses a provider that `capture` does not name, or it answered from a cache.";
+  }
+  if (spans) {
+    text +=
+        "\nFor spans, the agent must set up OpenTelemetry with an OTLP exporter over HTTP (not gRPC) that "
+        "has no endpoint in code, and flush it before it exits.";
+  }
+  return text;
+}
+
+RunCollector::RunCollector(const RunContext& context, std::shared_ptr<const project::Suite> suite,
+                           CaseKey key, const Workspace* workspace)
+    : context_(context),
+      suite_(std::move(suite)),
+      workspace_(workspace),
+      redactor_(redactor_for(context, workspace)),
+      builder_(*redactor_),
+      run_{.key = std::move(key)} {}
+
+void RunCollector::describe(const project::Case& tested) {
+  run_.input = tested.input;
+  run_.tags = tested.tags;
+}
+
+void RunCollector::describe(const Json& start) {
+  if (run_.input.is_null()) run_.input = member(start, "input");
+  if (run_.framework.empty()) run_.framework = string_member(start, "framework");
+  const Json& tags = member(start, "tags");
+  if (!run_.tags.empty() || tags.is_object()) return;
+  for (const Json& tag : tags) run_.tags.push_back(as_text(tag));
+}
+
+void RunCollector::stop_clock(std::optional<int64_t> time_ms, std::optional<int64_t> latency_ms) {
+  ended_ms_ = time_ms.value_or(now_ms());
+  const auto measured = std::chrono::duration_cast<std::chrono::milliseconds>(Clock::now() - started_);
+  latency_ms_ = latency_ms.value_or(measured.count());
+}
+
+bool RunCollector::admit(std::optional<EventType> type, size_t bytes) {
+  event_bytes_ += bytes;
+  has_events_ = has_events_ || type.has_value();
+  if (type && is_step(*type)) ++reported_steps_;
+  if (past_limit_) return false;
+  past_limit_ = reported_steps_ > max_case_steps || event_bytes_ > max_case_bytes;
+  if (reported_steps_ > max_case_steps) abandon(too_many_steps().full_text());
+  if (event_bytes_ > max_case_bytes) {
+    abandon(fmt::format("the case has more than the limit of {} MiB of events\n{}", max_case_bytes >> 20,
+                        "Report summaries in place of large results."));
+  }
+  return !abandoned();
+}
+
+void RunCollector::add_event(Json event, size_t bytes, const Location& where) {
+  if (admit(event_type_of(event), bytes)) build(std::move(event), where);
+}
+
+void RunCollector::on_event(Json event, size_t bytes, EventReader::Source source) {
+  const std::optional<EventType> type = event_type_of(event);
+  if (type == EventType::start) return describe(event);
+  if (type == EventType::end) return;
+  if (source == EventReader::Source::standard_output) return add_event(std::move(event), bytes);
+  if (admit(type, bytes)) held_.push_back(std::move(event));
+}
+
+void RunCollector::release_events() {
+  for (Json& event : std::exchange(held_, {})) {
+    if (!past_limit_) build(std::move(event), {});
+  }
+}
+
+void RunCollector::build(Json event, const Location& where) {
+  try {
+    take_observed_events();
+    if (event_type_of(event) == EventType::llm_exchange) {
+      traffic()->add_exchange(event);
+    } else {
+      builder_.add(std::move(event));
+    }
+  } catch (const Error& error) {
+    abandon(Error(where, error.what(), error.hint()).full_text());
+  }
+}
+
+void RunCollector::take_observed_events() {
+  if (!traffic_) return;
+  for (Json& event : traffic_->take_events()) builder_.add(std::move(event), EventSource::observed);
+}
+
+void RunCollector::on_spans(std::vector<capture::Span> spans, size_t bytes) {
+  run_.captured = true;
+  if (!admit(std::nullopt, bytes)) return;
+  for (capture::Span& span : spans) {
+    has_root_span_ = has_root_span_ || span.parent_id.empty();
+    spans_.push_back(std::move(span));
+  }
+}
+
+void RunCollector::on_output(std::string_view text) {
+  log_.append(text);
+  output_bytes_ += text.size();
+  if (output_bytes_ <= max_line_bytes) {
+    output_ += text;
+  } else if (!output_.empty()) {
+    std::string().swap(output_);
+  }
+}
+
+const std::shared_ptr<capture::Traffic>& RunCollector::traffic() {
+  if (!traffic_) {
+    // A request under way may keep it past the end of the case, so it keeps what it refers to.
+    traffic_.reset(new capture::Traffic(key(), context_.capture, suite_->rules, *redactor_),
+                   [suite = suite_, redactor = redactor_](capture::Traffic* traffic) { delete traffic; });
+  }
+  return traffic_;
+}
+
+std::shared_ptr<capture::Traffic> RunCollector::traffic_for(std::string_view /*scope*/) {
+  run_.captured = true;
+  release_events();
+  return traffic();
+}
+
+void RunCollector::abandon(const std::string& cause) {
+  if (!damage_) damage_ = cause;
+}
+
+void RunCollector::fail(const std::string& cause) {
+  if (!failure_) failure_ = cause;
+}
+
+void RunCollector::collect_captured() {
+  if (traffic_) run_.traffic = traffic_->finish();
+  take_observed_events();
+  if (spans_.empty()) return;
+  for (Json& event : capture::events_from_spans(spans_)) builder_.add(std::move(event), EventSource::traced);
+}
+
+std::optional<std::string> RunCollector::answer_on_stdout() {
+  const project::AnswerSource source = suite_->agent.answer;
+  if (builder_.has_output() || source == project::AnswerSource::model) return std::nullopt;
+  if (source == project::AnswerSource::automatic && has_events_) return std::nullopt;
+  if (output_bytes_ > max_line_bytes) {
+    throw Error(fmt::format("the answer on stdout is longer than the limit of {} MiB", max_line_bytes >> 20),
+                "Send logs to stderr, or the answer as an `output` event.");
+  }
+  const std::string_view answer = trim(without_bom(output_));
+  if (answer.empty() && source == project::AnswerSource::automatic) return std::nullopt;
+  return valid_utf8(redactor_->redact(answer));
+}
+
+std::string RunCollector::why_empty() const {
+  if (!suite_->agent.capture.empty() && !run_.captured) return nothing_captured(suite_->agent);
+  return "the agent reported nothing: no step and no answer\n"
+         "Print the answer on stdout, send events, or turn on `capture`.";
+}
+
+Run RunCollector::finish() && {
+  if (ended_ms_ == 0) stop_clock();
+  release_events();
+  std::optional<std::string> printed;
+  std::vector<Step> files;
+  try {
+    collect_captured();
+    printed = answer_on_stdout();
+    if (workspace_ != nullptr) files = workspace_->changes(*redactor_);
+  } catch (const Error& error) {
+    abandon(error.full_text());
+  }
+
+  std::vector<std::string> causes;
+  if (run_.traffic.error) causes.push_back(*run_.traffic.error);
+  if (builder_.error())
+    causes.push_back("the agent reported an error: " + abbreviated(*builder_.error(), 4000));
+  if (failure_) causes.push_back(*failure_);
+  if (damage_) causes.push_back(*damage_);
+
+  const bool has_output = builder_.has_output();
+  Trajectory& trajectory = run_.trajectory = std::move(builder_).finish();
+  if (printed) trajectory.answer = std::move(*printed);
+  std::move(files.begin(), files.end(), std::back_inserter(trajectory.steps));
+  trajectory.in_workspace = workspace_ != nullptr;
+  trajectory.started_ms = started_ms_;
+  trajectory.ended_ms = ended_ms_;
+  trajectory.usage.latency_ms = latency_ms_;
+  // A case cannot be shorter than what it reports for one of its steps.
+  for (const Step& step : trajectory.steps) {
+    if (latency_ms_)
+      trajectory.usage.latency_ms = std::max(trajectory.usage.latency_ms, step.usage.latency_ms);
+  }
+  if (causes.empty() && trajectory.steps.empty() && !has_output && as_text(trajectory.answer).empty()) {
+    causes.push_back(why_empty());
+  }
+
+  if (!causes.empty()) run_.error = valid_utf8(redactor_->redact(fmt::to_string(fmt::join(causes, "\n"))));
+  run_.damaged = damage_.has_value();
+  run_.event_bytes = event_bytes_;
+  run_.log = log_.text(*redactor_);
+  redactor_->redact_within(run_.input);
+  run_.framework = redactor_->redact(run_.framework);
+  for (std::string& tag : run_.tags) tag = redactor_->redact(tag);
+  run_.reported_steps = reported_steps_ > 0;
+  return std::move(run_);
+}
+
+}  // namespace trodden::runner

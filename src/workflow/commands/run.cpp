@@ -1,0 +1,25 @@
+#include "trodden/workflow/commands/run.hpp"
+
+#include "workflow/commands/testing.hpp"
+#include "workflow/publish.hpp"
+
+namespace trodden::workflow {
+
+int run(const RunOptions& options, Console& console) {
+  const auto session = open_with_no_old_reports(options.project, options.output);
+  return publish(*session, test_agent(*session, options, console), options.output, console);
+}
+
+int ci(RunOptions options, const CommentOptions& comment, Console& console) {
+  options.command = "ci";
+  const auto session = open_with_no_old_reports(options.project, with_json_report(options.output));
+  return publish_in_ci(*session, test_agent(*session, options, console), options.output, comment, console);
+}
+
+int check_events(RunOptions options, const fs::path& events, Console& console) {
+  options.command = "check";
+  Session session(options.project);
+  return publish(session, test_events(session, options, events, console), options.output, console);
+}
+
+}  // namespace trodden::workflow

@@ -1,0 +1,229 @@
+#include "workflow/engine/evaluation.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "trodden/check/prices.hpp"
+#include "trodden/mocks/offer.hpp"
+#include "trodden/runner/drivers/events_file_driver.hpp"
+#include "trodden/support/interrupt.hpp"
+
+namespace trodden::workflow {
+namespace {
+
+/// Offers the recorded results of one case, or with no `key`, of every case.
+void offer_mocks(runner::Request& request, const project::Case& tested, const store::BaselineStore& baselines,
+                 const CaseKey* key) {
+  mocks::Offer offer(tested);
+  if (offer.needs_baselines()) {
+    for (const CaseKey& offered : key != nullptr ? std::vector{*key} : baselines.keys()) {
+      if (const auto stored = baselines.load(offered)) offer.add(stored->baseline);
+    }
+  }
+  request.mocks = offer.mocks();
+  request.effects = offer.effects();
+}
+
+/// How far reading a script's events may get ahead of judging them.
+constexpr size_t waiting_event_bytes = size_t{256} << 10;
+constexpr size_t most_waiting_cases = 64;
+
+int runs_in(const Round& round, const CaseKey& key) {
+  if (!round.only) return round.runs;
+  const auto found = round.only->find(key);
+  return found == round.only->end() ? 0 : found->second;
+}
+
+}  // namespace
+
+void Evaluation::run(const Round& round, const OnRun& on_run) {
+  if (was_cut_short() || (round.only && round.only->empty()) || scope_.is_rightly_empty(false)) return;
+  const capture::Options capture = capture_options(round);
+  runner::Runner runner(session_.project(), session_.redactor(), capture);
+  const auto set_runner = [this](runner::Runner* current) {
+    const std::lock_guard lock(mutex_);
+    runner_ = current;
+  };
+  set_runner(&runner);
+  const std::shared_ptr<void> unset_at_exit(nullptr, [&](void* /*unused*/) { set_runner(nullptr); });
+  if (scope_.is_declared()) {
+    run_declared(round, runner, on_run);
+  } else {
+    run_script(round, runner, on_run);
+  }
+}
+
+void Evaluation::read(const fs::path& events, const Reference& reference, const OnRun& on_run) {
+  const Round round{.reference = reference};
+  WorkQueue judging = judging_queue(round);
+  runner::read_events_file(events, session_.project(), session_.redactor(),
+                           [&](runner::Run run) { take_announced(std::move(run), round, judging, on_run); });
+  judging.finish();
+}
+
+void Evaluation::check_selection() const {
+  if (!is_complete() || announced_.empty()) return;
+  scope_.check_names({announced_.begin(), announced_.end()});
+  scope_.check_tags(announced_tags_);
+}
+
+bool Evaluation::was_cut_short() const { return stopped_ || interrupt::signal_number() != 0; }
+
+capture::Options Evaluation::capture_options(const Round& round) {
+  capture::Options capture;
+  capture.mode = round.mode;
+  if (round.model) capture.rewrite = {round.replaced_model, *round.model};
+  // A script always runs whole. To pay only for the cases that are wanted again, the others replay.
+  const bool spares_others =
+      !scope_.is_declared() && round.only && options_.mode == capture::Mode::replay_or_live;
+  if (spares_others) capture.mode = capture::Mode::replay_or_live;
+  capture.recording_of = [this, &round, spares_others](const CaseKey& key) {
+    return spares_others && runs_in(round, key) > 0 ? nullptr : session_.baselines().load_recording(key);
+  };
+  capture.on_spend = [this](const std::string& model, const Usage& usage) { return spend(model, usage); };
+  return capture;
+}
+
+void Evaluation::run_declared(const Round& round, runner::Runner& runner, const OnRun& on_run) {
+  std::vector<runner::Job> queued;
+  std::vector<size_t> positions;
+  for (size_t position = 0; position < scope_.declared().size(); ++position) {
+    const project::Case& tested = *scope_.declared()[position];
+    const int runs = runs_in(round, tested.key);
+    if (runs == 0) continue;
+    runner::Request request{.model = round.model, .may_skip_model = may_skip_model(tested, round)};
+    offer_mocks(request, tested, session_.baselines(), &tested.key);
+    for (int i = 0; i < runs; ++i) {
+      request.run = runs_started_[tested.key]++;
+      queued.push_back({&tested, request});
+      positions.push_back(position);
+    }
+  }
+  planned_ += queued.size();
+  console_.show_progress(fmt::format("{} of {} runs done", finished_, planned_));
+  runner.run(queued, jobs(), [&](size_t index, runner::Run run) {
+    charge(*queued[index].tested, run);
+    judge(queued[index], positions[index], std::move(run), round, on_run);
+  });
+}
+
+/// A few cases run alone may all be ones that need no model, which says nothing against capture.
+bool Evaluation::may_skip_model(const project::Case& tested, const Round& round) const {
+  if (tested.suite->agent.capture.empty()) return false;
+  if (runs_started_.contains(tested.key)) return true;
+  const size_t in_round = round.only ? round.only->size() : scope_.declared().size();
+  if (in_round == session_.project().cases.size()) return false;
+  const std::optional<store::StoredBaseline> stored = session_.baselines().load(tested.key);
+  if (!stored) return false;
+  const std::vector<Step>& steps = stored->baseline.variants.front().trajectory.steps;
+  return std::none_of(steps.begin(), steps.end(),
+                      [](const Step& step) { return step.kind == StepKind::llm_call; });
+}
+
+void Evaluation::run_script(const Round& round, runner::Runner& runner, const OnRun& on_run) {
+  int times = round.only ? 0 : round.runs;
+  if (round.only) {
+    for (const auto& wanted : *round.only) times = std::max(times, wanted.second);
+  }
+  if (script_runs_ == 0 && options_.selection.is_filtered() && round.mode != capture::Mode::replay)
+    console_.inform("A script runs whole: the cases that are not selected run too, and are not judged.");
+  runner::Request request{.model = round.model};
+  offer_mocks(request, session_.project().defaults, session_.baselines(), nullptr);
+  // A script cannot be asked for one case, so it runs whole and the runs of the others are dropped.
+  for (int time = 0; time < times && !was_cut_short(); ++time) {
+    request.run = script_runs_++;
+    WorkQueue judging = judging_queue(round);
+    const bool clean = runner.run_script(request, [&](runner::Run run) {
+      const bool is_first_sight = round.only && run.error && !announced_.contains(run.key);
+      if (is_first_sight || time < runs_in(round, run.key))
+        take_announced(std::move(run), round, judging, on_run);
+    });
+    judging.finish();
+    script_was_clean_ = script_was_clean_ && clean;
+  }
+}
+
+size_t Evaluation::jobs() const {
+  return static_cast<size_t>(options_.jobs.value_or(session_.project().jobs));
+}
+
+/// Announced cases are judged while later ones are read, except where a failure must end the script at once.
+WorkQueue Evaluation::judging_queue(const Round& round) const {
+  return {options_.fail_fast || !round.reference ? 0 : runner::affordable_jobs(jobs()), waiting_event_bytes};
+}
+
+void Evaluation::take_announced(runner::Run run, const Round& round, WorkQueue& judging,
+                                const OnRun& on_run) {
+  announced_.insert(run.key);
+  announced_tags_.insert(run.tags.begin(), run.tags.end());
+  met_selected_case_ = met_selected_case_ || options_.selection.includes(run.key, run.tags);
+  // No filter may hide a failure of the script itself. It is left out only where a STALE case caused it,
+  // since that case already fails the command.
+  const std::optional<CaseKey> just_stale = std::exchange(last_stale_, std::nullopt);
+  if (run.is_script_failure() && just_stale) {
+    ended_on_stale_ = just_stale;
+    return;
+  }
+  if (!run.is_script_failure() && !scope_.includes(run.key, run.tags)) return;
+  project::Case tested = session_.project().case_for(run.key);
+  if (run.traffic.stale && tested.blocking) last_stale_ = run.key;
+  const size_t position = positions_.emplace(run.key, positions_.size()).first->second;
+  const int index = runs_started_[run.key]++;
+  charge(tested, run);
+  const size_t weight = std::max(run.event_bytes, waiting_event_bytes / most_waiting_cases);
+  auto work = [this, &round, &on_run, position, index, tested = std::move(tested),
+               run = std::move(run)]() mutable {
+    try {
+      judge({&tested, {.run = index}}, position, std::move(run), round, on_run);
+    } catch (...) {
+      stop();
+      throw;
+    }
+  };
+  judging.add(std::move(work), weight);
+}
+
+/// Prices the run, and counts for --max-cost the calls that the gateway has not counted.
+void Evaluation::charge(const project::Case& tested, runner::Run& run) {
+  check::add_costs(run.trajectory, session_.project().prices);
+  if (!tested.suite->agent.capture.empty() && run.traffic.live_calls + run.traffic.replayed_calls > 0) return;
+  for (const Step& step : run.trajectory.steps) {
+    if (step.kind == StepKind::llm_call) spend(step.name, step.usage);
+  }
+}
+
+void Evaluation::judge(const runner::Job& job, size_t position, runner::Run run, const Round& round,
+                       const OnRun& on_run) {
+  const project::Case& tested = *job.tested;
+  EvaluatedRun evaluated{position,
+                         job.request.run,
+                         run.is_script_failure(),
+                         {run.traffic.live_calls, run.traffic.replayed_calls, run.traffic.tokens_saved}};
+  evaluated.result = round.reference ? assess(session_, tested, std::move(run), job.mocks(), *round.reference)
+                                     : unjudged_run(tested, std::move(run));
+  evaluated.result.model = round.model.value_or("");
+  const bool fails = on_run(std::move(evaluated));
+  if (fails && options_.fail_fast) stop();
+
+  const std::lock_guard lock(mutex_);
+  failing_ += fails ? 1 : 0;
+  ++finished_;
+  console_.show_progress(fmt::format("{}{} runs done, {} failing · {}", finished_,
+                                     planned_ > 0 ? fmt::format(" of {}", planned_) : "", failing_,
+                                     tested.key.text()));
+}
+
+bool Evaluation::spend(const std::string& model, const Usage& usage) {
+  if (cost_limit_.spend(model, usage)) return true;
+  stop();
+  return false;
+}
+
+void Evaluation::stop() {
+  stopped_ = true;
+  const std::lock_guard lock(mutex_);
+  if (runner_ != nullptr) runner_->stop();
+}
+
+}  // namespace trodden::workflow
