@@ -12,15 +12,13 @@ namespace {
 /// Compact JSON text with a space after each comma and colon, as Python prints it.
 std::string with_json_spacing(std::string_view compact) {
   std::string spaced;
-  bool in_string = false;
-  for (size_t i = 0; i < compact.size(); ++i) {
-    const char c = compact[i];
-    spaced += c;
-    if (c == '\\') spaced += compact[++i];
-    if (c == '"') in_string = !in_string;
-    if (!in_string && (c == ',' || c == ':')) spaced += ' ';
-  }
-  return spaced;
+  size_t copied = 0;
+  for_each_outside_strings(compact, [&](size_t at) {
+    if (compact[at] != ',' && compact[at] != ':') return;
+    spaced.append(compact.substr(copied, at + 1 - copied)).append(" ");
+    copied = at + 1;
+  });
+  return spaced.append(compact.substr(copied));
 }
 
 /// An answer as text assertions see it. A JSON answer has two spellings, and a match in either counts.

@@ -5,8 +5,13 @@
 #include <algorithm>
 #include <fstream>
 
-#include "integrations/importers.hpp"
+#include "integrations/import/agent_replay.hpp"
+#include "integrations/import/agentguard.hpp"
+#include "integrations/import/brooder.hpp"
+#include "integrations/import/messages.hpp"
+#include "integrations/import/records.hpp"
 #include "trodden/capture/traces.hpp"
+#include "trodden/project/yaml.hpp"
 #include "trodden/runner/drivers/events_file_driver.hpp"
 #include "trodden/support/names.hpp"
 #include "trodden/support/text.hpp"

@@ -4,8 +4,7 @@
 
 #include <map>
 
-#include "project/locate.hpp"
-#include "project/settings.hpp"
+#include "trodden/project/yaml_writer.hpp"
 #include "trodden/support/digest.hpp"
 #include "trodden/support/text.hpp"
 
@@ -16,9 +15,7 @@ constexpr size_t max_bundle_file_bytes = size_t{16} << 20;
 constexpr int64_t most_bundle_retries = 10;
 
 fs::path bundle_file(const Setting& path, Suite& suite) {
-  const fs::path file = path_in(suite.file.parent_path(), path);
-  if (!fs::is_regular_file(file)) throw missing_file(path, file);
-  return suite.sources.emplace_back(file);
+  return suite.sources.emplace_back(path.file_in(suite.file.parent_path()));
 }
 
 query::Template read_prompt(const fs::path& file) {
@@ -29,11 +26,7 @@ query::Template read_prompt(const fs::path& file) {
 
 query::JsonSchema read_contract_schema(const fs::path& file) {
   const std::string text = read_text_file(file, max_bundle_file_bytes);
-  try {
-    return query::JsonSchema(parse_json(text));
-  } catch (const Error& cause) {
-    throw Error(Location{display_path(file)}, cause.what(), cause.hint());
-  }
+  return at_location({display_path(file)}, [&] { return query::JsonSchema(parse_json(text)); });
 }
 
 void read_contract(const Setting& contract, Suite& suite, Bundle& bundle) {
@@ -52,16 +45,14 @@ void read_contract(const Setting& contract, Suite& suite, Bundle& bundle) {
 MetricBound read_metric_bound(const Setting& entry, const Bundle& bundle) {
   const Setting::KeyNames metrics = {"pass_rate",    "schema_valid_rate", "error_rate",     "total_cases",
                                      "passed_cases", "failed_cases",      "avg_latency_ms", "max_latency_ms"};
-  const Setting::KeyNames comparators = {">=", ">", "<=", "<", "=="};
   entry.allow_keys({"metric", "operator", "value"});
-  const std::string_view metric = metrics[entry.required("metric").choice(metrics)];
+  const std::string metric = entry.required("metric").one_of(metrics);
   if (metric == "schema_valid_rate" && !bundle.schema) {
     throw entry["metric"].error("this bundle has no schema, so every answer would count as valid",
                                 "Add output_contract.schema_path, or remove this threshold.");
   }
   const Setting value = entry.required("value");
-  return {std::string(metric),
-          std::string(comparators[entry["operator"] ? entry["operator"].choice(comparators) : 0]),
+  return {metric, entry["operator"] ? entry["operator"].one_of({">=", ">", "<=", "<", "=="}) : ">=",
           metric.ends_with("_rate") ? value.number(0, 1) : value.number()};
 }
 
@@ -69,8 +60,8 @@ ModelSettings read_bundle_model(const Setting& block, const std::optional<std::s
   const std::map<std::string, std::string> default_models = {
       {"openai", "gpt-4o-mini"}, {"anthropic", "claude-haiku-4-5"}, {"mock", "mock"}};
   block.allow_keys({"name", "model", "base_url", "temperature", "max_tokens"});
-  const std::string written = block["name"] ? ascii_lower(block["name"].text()) : "openai";
-  if (!default_models.contains(written)) block["name"].choice({"openai", "anthropic", "mock"});
+  const std::string written = ascii_lower(block["name"].text_or("openai"));
+  if (!default_models.contains(written)) block["name"].one_of({"openai", "anthropic", "mock"});
 
   ModelSettings model{chosen ? ascii_lower(*chosen) : written};
   if (!default_models.contains(model.provider)) {

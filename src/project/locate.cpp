@@ -3,10 +3,9 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <set>
 
-#include "project/settings.hpp"
+#include "trodden/project/impact.hpp"
 #include "trodden/support/text.hpp"
 
 namespace trodden::project {
@@ -78,14 +77,9 @@ std::optional<fs::path> find_config(fs::path folder) {
   }
 }
 
-Error missing_file(const Setting& setting, const fs::path& file) {
-  return setting.error(fmt::format("there is no file {}", display_path(file)),
-                       "Paths are relative to this file.");
-}
-
 std::vector<fs::path> find_suite_files(const Setting& patterns, const fs::path& config) {
   std::vector<fs::path> files;
-  std::set<fs::path> seen = {config, config.parent_path() / agentguard_impact_file};
+  std::set<fs::path> seen = {config, default_impact_file(config.parent_path())};
   for (const Setting& pattern : patterns.items()) {
     const std::set<fs::path> matches = yaml_files_matching(pattern.text(), config.parent_path());
     if (matches.empty()) {

@@ -9,12 +9,9 @@
 // Finding the files and programs that a user names.
 namespace trodden::project {
 
-constexpr const char* agentguard_impact_file = "agentguard-impact.yml";
-
 bool has_config_name(const fs::path& path);
 /// trodden.yaml in this folder or above.
 std::optional<fs::path> find_config(fs::path folder);
-Error missing_file(const Setting& setting, const fs::path& file);
 
 /// The files that `suites` lists by name, glob or folder, each once.
 std::vector<fs::path> find_suite_files(const Setting& patterns, const fs::path& config);

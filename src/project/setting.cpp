@@ -1,3 +1,5 @@
+#include "trodden/project/setting.hpp"
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -5,9 +7,6 @@
 #include <array>
 #include <cmath>
 
-#include "project/document.hpp"
-#include "project/settings.hpp"
-#include "trodden/project/yaml.hpp"
 #include "trodden/support/environment.hpp"
 #include "trodden/support/text.hpp"
 #include "trodden/support/unicode.hpp"
@@ -23,8 +22,7 @@ std::string kind_of_value(const Json& value) {
   return printable(abbreviated(to_text(value), 60));
 }
 
-/// Whether `a, b` under this key is a list that lacks its brackets. In a phrase or a pattern, it may be
-/// meant.
+/// Whether `a, b` under this key is a list that lacks its brackets. Under others, a comma may be text.
 bool lists_names(std::string_view key) {
   constexpr auto keys = std::to_array<std::string_view>(
       {"tags", "must_call", "must_not_call", "ordered", "must_route_to", "must_not_route_to",
@@ -60,16 +58,16 @@ size_t members_parsed(const Json& value) {
 
 size_t members_written(std::string_view json) {
   size_t count = 0;
-  bool in_string = false;
-  for (size_t i = 0; i < json.size(); ++i) {
-    if (json[i] == '"') in_string = !in_string;
-    if (json[i] == ':' && !in_string) ++count;
-    if (json[i] == '\\') ++i;
-  }
+  for_each_outside_strings(json, [&](size_t at) { count += json[at] == ':' ? 1 : 0; });
   return count;
 }
 
 }  // namespace
+
+Setting::KeyNames operator+(Setting::KeyNames left, const Setting::KeyNames& right) {
+  left.insert(left.end(), right.begin(), right.end());
+  return left;
+}
 
 std::string suggestion(std::string_view typed, const Setting::KeyNames& valid) {
   return fmt::format("Did you mean '{}'? Valid here: {}.", nearest_name(typed, {valid.begin(), valid.end()}),
@@ -150,7 +148,7 @@ std::vector<Setting> Setting::items() const {
   return found;
 }
 
-std::vector<Setting> Setting::listed() const {
+std::vector<Setting> Setting::required_items() const {
   if (written() && !*this) throw error(fmt::format("'{}' is empty", name_), "Give it a value, or remove it.");
   return items();
 }
@@ -189,12 +187,41 @@ int64_t Setting::integer(int64_t least, int64_t most) const {
   return static_cast<int64_t>(found);
 }
 
-size_t Setting::choice(const KeyNames& names) const {
-  const std::string typed = text();
-  const auto found = std::find(names.begin(), names.end(), typed);
-  if (found != names.end()) return static_cast<size_t>(found - names.begin());
+std::string Setting::one_of(const KeyNames& names) const {
+  std::string typed = text();
+  if (std::find(names.begin(), names.end(), typed) != names.end()) return typed;
   throw error(fmt::format("'{}' cannot be '{}'", name_, printable(abbreviated(typed, 60))),
               suggestion(typed, names));
+}
+
+Regex Setting::regex() const {
+  const std::string pattern = text();
+  if (pattern.empty()) throw error("this pattern is empty", "It would match any text.");
+  if (contains(pattern, "\b")) {
+    throw error("inside double quotes, \\b is a backspace", "Put the pattern in single quotes.");
+  }
+  return located([&] { return Regex(pattern); });
+}
+
+std::vector<std::string> Setting::command() const {
+  std::vector<std::string> words = texts();
+  if (words.empty() || trim(words.front()).empty()) {
+    throw error("the command is empty", "Give it a program, such as [python3, agent.py].");
+  }
+  if (json().is_array()) return words;
+  return {"sh", "-c", words.front()};
+}
+
+fs::path Setting::path_in(const fs::path& folder) const {
+  if (trim(text()).empty()) throw error(fmt::format("'{}' is empty", name_), "Give it a path.");
+  const fs::path joined = (folder / text()).lexically_normal();
+  return joined.has_filename() ? joined : joined.parent_path();
+}
+
+fs::path Setting::file_in(const fs::path& folder) const {
+  fs::path file = path_in(folder);
+  if (fs::is_regular_file(file)) return file;
+  throw error(fmt::format("there is no file {}", display_path(file)), "Paths are relative to this file.");
 }
 
 Location Setting::location() const { return {document_->file, marks_->line}; }

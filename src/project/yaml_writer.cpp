@@ -1,10 +1,11 @@
 // yaml-cpp's emitter leaves the strings "123" and "true" unquoted, so they would not read back.
 
+#include "trodden/project/yaml_writer.hpp"
+
 #include <algorithm>
 #include <array>
-#include <cctype>
 
-#include "trodden/project/yaml.hpp"
+#include "trodden/support/characters.hpp"
 #include "trodden/support/text.hpp"
 
 namespace trodden::project {
@@ -13,11 +14,8 @@ namespace {
 bool needs_no_quotes(const std::string& text) {
   constexpr std::array<std::string_view, 9> reserved = {"true", "false", "null", "yes", "no",
                                                         "on",   "off",   "y",    "n"};
-  const auto harmless = [](unsigned char c) {
-    return std::isalnum(c) != 0 || std::string_view("_-./ ").find(static_cast<char>(c)) != std::string::npos;
-  };
-  return !text.empty() && std::isalpha(static_cast<unsigned char>(text.front())) != 0 && text.back() != ' ' &&
-         std::all_of(text.begin(), text.end(), harmless) &&
+  const auto is_harmless = [](char c) { return is_alphanumeric(c) || is_one_of(c, "_-./ "); };
+  return has_only(text, is_harmless) && is_letter(text.front()) && text.back() != ' ' &&
          std::find(reserved.begin(), reserved.end(), ascii_lower(text)) == reserved.end();
 }
 

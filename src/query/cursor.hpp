@@ -4,14 +4,13 @@
 #include <cstddef>
 #include <string_view>
 
+#include "trodden/support/characters.hpp"
+
 namespace trodden::query {
 
-inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 inline bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\n' || c == '\r'; }
 /// Every character outside ASCII counts as a letter.
-inline bool is_name_start(char c) {
-  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || static_cast<unsigned char>(c) > 127;
-}
+inline bool is_name_start(char c) { return is_letter(c) || c == '_' || is_wide(c); }
 inline bool is_name_part(char c) { return is_name_start(c) || is_digit(c); }
 
 /// A parser's place in its text.

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "query/evaluator.hpp"
+#include "query/python/evaluator.hpp"
 
 namespace trodden::query {
 namespace python {

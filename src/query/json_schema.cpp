@@ -5,10 +5,9 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "query/budget.hpp"
-#include "query/ordering.hpp"
-#include "query/schema_assertions.hpp"
-#include "query/schema_index.hpp"
+#include "query/fuel.hpp"
+#include "query/schema/assertions.hpp"
+#include "query/schema/index.hpp"
 #include "trodden/query/jsonpath.hpp"
 
 namespace trodden::query {
@@ -21,7 +20,7 @@ constexpr size_t max_violations = 100;
 /// Applies schemas to an instance. A schema holds if applying it adds no violation.
 class Validator {
  public:
-  Validator(const Index& index, const Json& instance) : index_(index), budget_("the JSON Schema", instance) {}
+  Validator(const Index& index, const Json& instance) : index_(index), fuel_("the JSON Schema", instance) {}
 
   std::vector<SchemaViolation> run(const Json& schema, const Json& instance) && {
     apply(schema, instance);
@@ -47,7 +46,7 @@ class Validator {
     return holds;
   }
 
-  bool probe_apart(const Json& schema, const Json& value) {
+  bool probe_without_annotations(const Json& schema, const Json& value) {
     const size_t evaluated = evaluated_.size();
     const bool holds = probe(schema, value);
     evaluated_.resize(evaluated);
@@ -65,7 +64,7 @@ class Validator {
 
   void apply(const Json& schema, const Json& value) {
     const Nesting level(depth_, max_applied_schemas, "the JSON Schema's chain of references");
-    budget_.spend();
+    fuel_.spend();
     if (schema.is_boolean()) {
       if (!schema.get<bool>()) violate("is not allowed");
       return;
@@ -73,7 +72,7 @@ class Validator {
     const Subschema& subschema = index_.subschemas.at(&schema);
     const size_t first_evaluated = evaluated_.size();
     scope_.push_back(subschema.resource);
-    for (std::string& message : broken_assertions(index_, subschema, value, budget_))
+    for (std::string& message : broken_assertions(index_, subschema, value, fuel_))
       violate(std::move(message));
     for (const Reference& reference : subschema.references) follow(reference, value);
     apply_combinations(subschema, value);
@@ -95,12 +94,12 @@ class Validator {
   }
 
   void apply_metaschema(Draft draft, const Json& value) {
-    budget_.spend();
+    fuel_.spend();
     if (const auto problem = keyword_problem(value, draft)) return violate("is not a schema: " + *problem);
     for_each_subschema(value, draft, [&](const Json& each) { apply_metaschema(draft, each); });
   }
 
-  /// Tries every one, since each that holds counts for the unevaluated keywords.
+  /// Tries every schema, since each one that holds counts for unevaluatedItems and unevaluatedProperties.
   ptrdiff_t count_holding(const Json& schemas, const Json& value) {
     return std::count_if(schemas.begin(), schemas.end(),
                          [&](const Json& each) { return probe(each, value); });
@@ -117,7 +116,8 @@ class Validator {
       const ptrdiff_t count = count_holding(*one, value);
       if (count != 1) violate(fmt::format("must match exactly one schema of oneOf, not {}", count));
     }
-    if (const Json* forbidden = subschema["not"]; forbidden != nullptr && probe_apart(*forbidden, value)) {
+    if (const Json* forbidden = subschema["not"];
+        forbidden != nullptr && probe_without_annotations(*forbidden, value)) {
       violate("must not match the schema under 'not'");
     }
     if (const Json* condition = subschema["if"]) {
@@ -140,7 +140,7 @@ class Validator {
   void apply_contains(const Subschema& subschema, const Json& array) {
     size_t count = 0;
     for (const Json& item : array) {
-      if (!probe_apart(*subschema["contains"], item)) continue;
+      if (!probe_without_annotations(*subschema["contains"], item)) continue;
       evaluated_.push_back(&item);
       ++count;
     }
@@ -156,7 +156,8 @@ class Validator {
   void apply_to_properties(const Subschema& subschema, const Json& object) {
     for (const auto& [name, child] : object.get_ref<const Json::object_t&>()) {
       apply_to_property(subschema, name, child);
-      if (const Json* names = subschema["propertyNames"]; names != nullptr && !probe_apart(*names, name)) {
+      if (const Json* names = subschema["propertyNames"];
+          names != nullptr && !probe_without_annotations(*names, name)) {
         violate(fmt::format("must not have a property named '{}'", name));
       }
       for (const Json* dependencies : {subschema["dependentSchemas"], subschema["dependencies"]}) {
@@ -167,13 +168,13 @@ class Validator {
   }
 
   void apply_to_property(const Subschema& subschema, const std::string& name, const Json& child) {
-    budget_.spend();
+    fuel_.spend();
     const size_t evaluated = evaluated_.size();
     if (const Json* by_name = subschema["properties"]; by_name != nullptr && by_name->contains(name)) {
       apply_to_child(by_name->at(name), child, name);
     }
     if (const Json* by_pattern = subschema["patternProperties"]) {
-      budget_.spend(by_pattern->size());
+      fuel_.spend(by_pattern->size());
       for (const auto& [pattern, schema] : by_pattern->get_ref<const Json::object_t&>()) {
         if (index_.patterns.at(pattern).found_in(name)) apply_to_child(schema, child, name);
       }
@@ -187,7 +188,7 @@ class Validator {
     if (schema == nullptr) return;
     const std::unordered_set<const Json*> done(evaluated_.begin() + static_cast<ptrdiff_t>(first_evaluated),
                                                evaluated_.end());
-    budget_.spend(evaluated_.size() - first_evaluated);
+    fuel_.spend(evaluated_.size() - first_evaluated);
     size_t position = 0;
     for (auto child = value.begin(); child != value.end(); ++child, ++position) {
       if (done.contains(&*child)) continue;
@@ -197,7 +198,7 @@ class Validator {
   }
 
   const Index& index_;
-  Budget budget_;
+  Fuel fuel_;
   int depth_ = 0;
   int probes_ = 0;
   NodePath path_;

@@ -6,10 +6,9 @@
 #include <deque>
 #include <map>
 
-#include "query/budget.hpp"
 #include "query/cursor.hpp"
+#include "query/fuel.hpp"
 #include "query/jsonpath_syntax.hpp"
-#include "query/ordering.hpp"
 #include "trodden/support/regex.hpp"
 #include "trodden/support/text.hpp"
 #include "trodden/support/unicode.hpp"
@@ -21,13 +20,13 @@ namespace {
 constexpr size_t regex_compile_steps = 20;
 
 /// A node, linked to its parent so that only the paths of results are ever built.
-struct Place {
+struct LinkedNode {
   const Json* value = nullptr;
-  const Place* parent = nullptr;
+  const LinkedNode* parent = nullptr;
   const std::string* name = nullptr;
   size_t index = 0;
 };
-using Places = std::vector<const Place*>;
+using LinkedNodes = std::vector<const LinkedNode*>;
 
 /// An I-Regexp (RFC 9485) in PCRE2's terms. The RFC has a bad pattern match nothing.
 std::optional<Regex> compile_iregexp(const std::string& pattern, bool whole) {
@@ -49,97 +48,97 @@ std::optional<Regex> compile_iregexp(const std::string& pattern, bool whole) {
 
 class Evaluator {
  public:
-  explicit Evaluator(const Json& root) : root_(root), budget_("the JSONPath", root) {}
+  explicit Evaluator(const Json& root) : root_(root), fuel_("the JSONPath", root) {}
 
   std::vector<Node> nodes_of(const Query& query) {
     std::vector<Node> nodes;
-    for (const Place* place : run(query, root_)) {
-      Node& node = nodes.emplace_back(Node{place->value});
-      for (; place->parent != nullptr; place = place->parent) {
-        if (place->name != nullptr) node.path.emplace_back(*place->name);
-        if (place->name == nullptr) node.path.emplace_back(place->index);
+    for (const LinkedNode* linked : run(query, root_)) {
+      Node& node = nodes.emplace_back(Node{linked->value});
+      for (; linked->parent != nullptr; linked = linked->parent) {
+        if (linked->name != nullptr) node.path.emplace_back(*linked->name);
+        if (linked->name == nullptr) node.path.emplace_back(linked->index);
       }
-      budget_.spend(node.path.size() / 8);
+      fuel_.spend(node.path.size() / 8);
       std::reverse(node.path.begin(), node.path.end());
     }
     return nodes;
   }
 
  private:
-  const Place* keep(const Place& place) {
-    budget_.spend();
-    return &places_.emplace_back(place);
+  const LinkedNode* keep(const LinkedNode& linked) {
+    fuel_.spend();
+    return &visited_.emplace_back(linked);
   }
 
-  Places run(const Query& query, const Json& current) {
-    Places found{keep({query.from_root ? &root_ : &current})};
+  LinkedNodes run(const Query& query, const Json& current) {
+    LinkedNodes found{keep({query.from_root ? &root_ : &current})};
     for (const Segment& segment : query.segments) {
-      Places next;
-      for (const Place* place : found) apply(segment, *place, next);
+      LinkedNodes next;
+      for (const LinkedNode* linked : found) apply(segment, *linked, next);
       if (next.empty()) return next;
       found = std::move(next);
     }
     return found;
   }
 
-  void apply(const Segment& segment, const Place& place, Places& found) {
-    budget_.spend(segment.selectors.size());
-    if (!place.value->is_structured()) return;
+  void apply(const Segment& segment, const LinkedNode& linked, LinkedNodes& found) {
+    fuel_.spend(segment.selectors.size());
+    if (!linked.value->is_structured()) return;
     for (const Selector& selector : segment.selectors) {
-      std::visit([&](const auto& each) { this->select(each, place, found); }, selector);
+      std::visit([&](const auto& each) { this->select(each, linked, found); }, selector);
     }
     if (!segment.descends) return;
-    for (const Place* child : children_of(place)) apply(segment, *child, found);
+    for (const LinkedNode* child : children_of(linked)) apply(segment, *child, found);
   }
 
-  Places children_of(const Place& place) {
-    Places children;
-    for (auto child = place.value->begin(); child != place.value->end(); ++child) {
-      const std::string* name = place.value->is_object() ? &child.key() : nullptr;
-      children.push_back(keep({&*child, &place, name, children.size()}));
+  LinkedNodes children_of(const LinkedNode& linked) {
+    LinkedNodes children;
+    for (auto child = linked.value->begin(); child != linked.value->end(); ++child) {
+      const std::string* name = linked.value->is_object() ? &child.key() : nullptr;
+      children.push_back(keep({&*child, &linked, name, children.size()}));
     }
     return children;
   }
 
-  void select(const std::string& name, const Place& place, Places& found) {
-    const auto child = place.value->find(name);
-    if (child != place.value->end()) found.push_back(keep({&*child, &place, &name}));
+  void select(const std::string& name, const LinkedNode& linked, LinkedNodes& found) {
+    const auto child = linked.value->find(name);
+    if (child != linked.value->end()) found.push_back(keep({&*child, &linked, &name}));
   }
 
-  void select(int64_t index, const Place& place, Places& found) {
-    const auto size = static_cast<int64_t>(place.value->size());
-    if (!place.value->is_array() || index < -size || index >= size) return;
+  void select(int64_t index, const LinkedNode& linked, LinkedNodes& found) {
+    const auto size = static_cast<int64_t>(linked.value->size());
+    if (!linked.value->is_array() || index < -size || index >= size) return;
     const auto position = static_cast<size_t>(index < 0 ? index + size : index);
-    found.push_back(keep({&(*place.value)[position], &place, nullptr, position}));
+    found.push_back(keep({&(*linked.value)[position], &linked, nullptr, position}));
   }
 
-  void select(Wildcard /*all*/, const Place& place, Places& found) {
-    const Places children = children_of(place);
+  void select(Wildcard /*all*/, const LinkedNode& linked, LinkedNodes& found) {
+    const LinkedNodes children = children_of(linked);
     found.insert(found.end(), children.begin(), children.end());
   }
 
-  void select(const Slice& slice, const Place& place, Places& found) {
-    if (!place.value->is_array() || slice.step == 0) return;
-    const auto size = static_cast<int64_t>(place.value->size());
+  void select(const Slice& slice, const LinkedNode& linked, LinkedNodes& found) {
+    if (!linked.value->is_array() || slice.step == 0) return;
+    const auto size = static_cast<int64_t>(linked.value->size());
     const bool forward = slice.step > 0;
     const int64_t lowest = forward ? 0 : -1;
     const int64_t highest = lowest + size;
     const auto bound = [&](int64_t at) { return std::clamp(at < 0 ? at + size : at, lowest, highest); };
     const int64_t start = slice.start ? bound(*slice.start) : (forward ? lowest : highest);
     const int64_t end = slice.end ? bound(*slice.end) : (forward ? highest : lowest);
-    for (int64_t i = start; forward ? i < end : i > end; i += slice.step) select(i, place, found);
+    for (int64_t i = start; forward ? i < end : i > end; i += slice.step) select(i, linked, found);
   }
 
-  void select(const Term& filter, const Place& place, Places& found) {
-    for (const Place* child : children_of(place)) {
-      const size_t kept = places_.size();
+  void select(const Term& filter, const LinkedNode& linked, LinkedNodes& found) {
+    for (const LinkedNode* child : children_of(linked)) {
+      const size_t kept = visited_.size();
       if (holds(filter, *child->value)) found.push_back(child);
-      places_.resize(kept);
+      visited_.resize(kept);
     }
   }
 
   bool holds(const Term& term, const Json& current) {
-    budget_.spend();
+    fuel_.spend();
     const auto& operands = term.operands;
     const auto operand_holds = [&](const Term& operand) { return holds(operand, current); };
     switch (term.kind) {
@@ -158,7 +157,7 @@ class Evaluator {
   /// A null pointer is the RFC's "Nothing".
   bool related(Term::Kind relation, const Json* left, const Json* right) {
     const bool both = left != nullptr && right != nullptr;
-    if (both) budget_.spend(weight_of(*left));
+    if (both) fuel_.spend(weight_of(*left));
     const auto equal = [&] { return both ? same_json(*left, *right) : left == right; };
     const auto order = both ? order_of(*left, *right) : std::partial_ordering::unordered;
     switch (relation) {
@@ -176,7 +175,7 @@ class Evaluator {
     if (!text.is_string() || !pattern.is_string()) return false;
     const auto [entry, added] = patterns_.try_emplace({&pattern, whole});
     if (added) {
-      budget_.spend(weight_of(pattern) + regex_compile_steps);
+      fuel_.spend(weight_of(pattern) + regex_compile_steps);
       entry->second = compile_iregexp(pattern.get_ref<const std::string&>(), whole);
     }
     return entry->second && entry->second->found_in(text.get_ref<const std::string&>());
@@ -189,17 +188,18 @@ class Evaluator {
       const Json* measured = value_of(term.operands[0], current, result);
       if (measured != nullptr && measured->is_structured()) return &(result = measured->size());
       if (measured == nullptr || !measured->is_string()) return nullptr;
-      budget_.spend(weight_of(*measured));
+      fuel_.spend(weight_of(*measured));
       return &(result = code_point_count(measured->get_ref<const std::string&>()));
     }
-    const Places found = run(term.kind == Term::Kind::query ? term.query : term.operands[0].query, current);
+    const LinkedNodes found =
+        run(term.kind == Term::Kind::query ? term.query : term.operands[0].query, current);
     if (term.kind == Term::Kind::count) return &(result = found.size());
     return found.size() == 1 ? found[0]->value : nullptr;
   }
 
   const Json& root_;
-  Budget budget_;
-  std::deque<Place> places_;
+  Fuel fuel_;
+  std::deque<LinkedNode> visited_;
   std::map<std::pair<const Json*, bool>, std::optional<Regex>> patterns_;
 };
 

@@ -7,8 +7,8 @@
 #include <charconv>
 #include <utility>
 
-#include "query/budget.hpp"
 #include "query/cursor.hpp"
+#include "query/fuel.hpp"
 #include "trodden/support/unicode.hpp"
 
 namespace trodden::query::jsonpath {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "query/evaluator.hpp"
+#include "query/python/evaluator.hpp"
 #include "trodden/support/regex.hpp"
 #include "trodden/support/text.hpp"
 #include "trodden/support/unicode.hpp"
@@ -200,7 +200,7 @@ class Renderer {
 
  private:
   void write(std::string_view text) {
-    evaluator_.budget().spend(1 + text.size() / bytes_per_step);
+    evaluator_.fuel().spend(1 + text.size() / bytes_per_step);
     output_ += text;
   }
 
@@ -225,12 +225,12 @@ class Renderer {
     if (count == 0) render(loop.otherwise);
     for (size_t i = 0; i < count; ++i) {
       offset_ = loop.offset;
-      evaluator_.in_turn(loop.expression, items[i], [&] {
+      evaluator_.with_item(loop.expression, items[i], [&] {
         Json position = {{"index", i + 1},        {"index0", i},
                          {"revindex", count - i}, {"revindex0", count - i - 1},
                          {"first", i == 0},       {"last", i + 1 == count},
                          {"length", count}};
-        evaluator_.define("loop", python::made(std::move(position), evaluator_.budget()));
+        evaluator_.define("loop", python::new_value(std::move(position), evaluator_.fuel()));
         render(loop.body);
       });
     }

@@ -107,24 +107,25 @@ std::optional<Regex::Match> Regex::find(std::string_view text, size_t from) cons
   return Matcher(compiled_->code.get(), pattern()).find(text, from);
 }
 
-std::string Regex::replace(std::string_view text,
-                           const std::function<std::string(std::string_view)>& replacement) const {
+std::vector<Regex::Match> Regex::find_all(std::string_view text) const {
   Matcher matcher(compiled_->code.get(), pattern());
-  std::string replaced;
-  size_t copied = 0;
+  std::vector<Match> matches;
   for (size_t from = 0; from < text.size();) {
     const std::optional<Match> match = matcher.find(text, from);
     if (!match) break;
     from = match->end;
-    if (match->begin >= match->end) {
+    if (match->begin < match->end) {
+      matches.push_back(*match);
+    } else {
       next_code_point(text, from);
-      continue;
     }
-    replaced.append(text.substr(copied, match->begin - copied));
-    replaced += replacement(text.substr(match->begin, match->end - match->begin));
-    copied = match->end;
   }
-  return replaced.append(text.substr(copied));
+  return matches;
+}
+
+std::string Regex::replace(std::string_view text,
+                           const std::function<std::string(std::string_view)>& replacement) const {
+  return replace_spans(text, find_all(text), replacement);
 }
 
 std::string Regex::replace(std::string_view text, std::string_view literal) const {

@@ -8,6 +8,8 @@
 #include <charconv>
 #include <numeric>
 
+#include "trodden/support/characters.hpp"
+
 namespace trodden {
 namespace {
 
@@ -65,6 +67,18 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
   return replaced.append(text);
 }
 
+std::string replace_spans(std::string_view text, const std::vector<TextSpan>& spans,
+                          const std::function<std::string(std::string_view)>& replacement) {
+  std::string replaced;
+  size_t copied = 0;
+  for (const TextSpan span : spans) {
+    replaced.append(text.substr(copied, span.begin - copied));
+    replaced += replacement(text.substr(span.begin, span.end - span.begin));
+    copied = span.end;
+  }
+  return replaced.append(text.substr(copied));
+}
+
 std::string ascii_lower(std::string_view text) {
   std::string lower(text);
   for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
@@ -95,7 +109,7 @@ std::string nearest_name(std::string_view name, const std::vector<std::string>& 
   size_t least = std::string::npos;
   for (const std::string& candidate : candidates) {
     const std::string valid = ascii_lower(std::string_view(candidate).substr(0, longest_compared));
-    // A name cut short, such as "timeout" for "timeout_seconds", is as near as a slip of one letter.
+    // A name cut short, such as "timeout" for "timeout_seconds", is nearly as close as a one-letter typo.
     const bool shortened = typed.size() >= 3 && typed != valid && contains(valid, typed);
     const size_t distance = shortened ? 3 : 2 * edit_distance(typed, valid);
     if (distance < least) {
@@ -106,11 +120,23 @@ std::string nearest_name(std::string_view name, const std::vector<std::string>& 
   return nearest;
 }
 
+bool is_misspelling(std::string_view typed, std::string_view name) {
+  constexpr size_t shortest_with_typos = 5;
+  std::string ours = ascii_lower(replace_all(typed, "_", ""));
+  std::string theirs = ascii_lower(name);
+  if (ours == theirs) return true;
+  if (std::max(ours.size(), theirs.size()) < shortest_with_typos) return false;
+  const auto first = std::mismatch(ours.begin(), ours.end(), theirs.begin(), theirs.end());
+  ours.erase(ours.begin(), first.first);
+  theirs.erase(theirs.begin(), first.second);
+  for (; !ours.empty() && theirs.ends_with(ours.back()); ours.pop_back()) theirs.pop_back();
+  return (ours.size() <= 1 && theirs.size() <= 1) ||
+         (ours.size() == 2 && theirs == std::string{ours[1], ours[0]});
+}
+
 std::string shell_quote(std::string_view word) {
-  const auto safe = [](unsigned char c) {
-    return std::isalnum(c) != 0 || contains("_-./:=@+,", std::string(1, static_cast<char>(c)));
-  };
-  if (!word.empty() && std::all_of(word.begin(), word.end(), safe)) return std::string(word);
+  const auto is_safe = [](char c) { return is_alphanumeric(c) || is_one_of(c, "_-./:=@+,"); };
+  if (has_only(word, is_safe)) return std::string(word);
   return "'" + replace_all(word, "'", R"('\'')") + "'";
 }
 

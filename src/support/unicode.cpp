@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 #include <utf8proc.h>
 
-#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <memory>
 #include <new>
 
+#include "trodden/support/characters.hpp"
 #include "trodden/support/text.hpp"
 
 namespace trodden {
@@ -18,9 +18,7 @@ const utf8proc_uint8_t* utf8_bytes(std::string_view text) {
   return reinterpret_cast<const utf8proc_uint8_t*>(text.data());
 }
 
-bool is_ascii(std::string_view text) {
-  return std::all_of(text.begin(), text.end(), [](unsigned char c) { return c < 0x80; });
-}
+bool is_ascii(std::string_view text) { return !has_any(text, is_wide); }
 
 std::string composed(std::string_view text, int further_options) {
   const std::string valid = valid_utf8(text);

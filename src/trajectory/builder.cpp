@@ -4,11 +4,11 @@
 
 #include <array>
 #include <deque>
+#include <unordered_map>
 #include <utility>
 
 #include "trajectory/event_fields.hpp"
-#include "trajectory/sightings.hpp"
-#include "trajectory/source_log.hpp"
+#include "trajectory/merging.hpp"
 #include "trodden/support/text.hpp"
 #include "trodden/support/unicode.hpp"
 
@@ -26,59 +26,105 @@ Json last_assistant_text(const std::vector<Step>& steps) {
 
 }  // namespace
 
+/// The calls that a `tool_result` may answer, by id or by name.
+class OpenCalls {
+ public:
+  void add(const std::string& key, SourcedStep& call) { calls_[key].waiting.push_back(&call); }
+
+  /// The earliest with no result yet, or null.
+  SourcedStep* next(const std::string& key) {
+    const auto found = calls_.find(key);
+    if (found == calls_.end()) return nullptr;
+    auto& [waiting, answered] = found->second;
+    while (answered < waiting.size() && (waiting[answered]->step.result || waiting[answered]->step.error)) {
+      ++answered;
+    }
+    return answered < waiting.size() ? waiting[answered] : nullptr;
+  }
+
+  SourcedStep* latest(const std::string& key) const {
+    const auto found = calls_.find(key);
+    return found == calls_.end() ? nullptr : found->second.waiting.back();
+  }
+
+ private:
+  struct Queue {
+    std::vector<SourcedStep*> waiting;
+    size_t answered = 0;
+  };
+  std::unordered_map<std::string, Queue> calls_;
+};
+
+/// What one source has said so far.
+struct SourceState {
+  OpenCalls by_id;
+  OpenCalls by_name;
+  size_t steps = 0;
+  std::optional<Json> answer;
+
+  SourcedStep* call_for(const std::string& id, const std::string& name) {
+    for (SourcedStep* call : {by_id.next(id), by_id.latest(id)}) {
+      if (call != nullptr) return call;
+    }
+    SourcedStep* call = by_name.next(name);
+    return call != nullptr ? call : by_name.latest(name);
+  }
+};
+
 struct TrajectoryBuilder::State {
   const Redactor& redactor;
-  std::deque<Sighting> sightings;
-  std::array<SourceLog, 3> sources;
+  std::deque<SourcedStep> entries;
+  std::array<SourceState, 3> sources;
   std::optional<std::string> error;
   std::map<std::string, OfferedTool> offered_tools;
   bool has_new_output = false;
   bool has_reply = false;
 
-  SourceLog& log_of(EventSource source) { return sources.at(static_cast<size_t>(source)); }
+  SourceState& state_of(EventSource source) { return sources.at(static_cast<size_t>(source)); }
 
-  /// An output that the user goes on to answer was the reply of its turn.
+  /// An `output` event that a user message follows was the assistant's reply in that turn, so it is kept as
+  /// one.
   void note_message(const Step& message) {
-    const std::optional<Json>& output = log_of(EventSource::reported).answer;
+    const std::optional<Json>& output = state_of(EventSource::reported).answer;
     if (message.name == "user" && std::exchange(has_new_output, false) && !has_reply && output) {
-      sightings.push_back({{.kind = StepKind::message, .name = "assistant", .args = as_text(*output)},
-                           EventSource::reported});
+      entries.push_back({{.kind = StepKind::message, .name = "assistant", .args = as_text(*output)},
+                         EventSource::reported});
     }
     has_reply = message.name == "assistant";
   }
 
   void add_step(EventFields& fields, EventSource source) {
-    SourceLog& log = log_of(source);
-    if (++log.steps > max_case_steps) throw too_many_steps();
+    SourceState& seen = state_of(source);
+    if (++seen.steps > max_case_steps) throw too_many_steps();
     Step step = fields.take_step();
     for (const Json& tool : fields.take("tools").value_or(Json())) {
       if (!member(tool, "name").is_string()) continue;
       offered_tools[string_member(tool, "name")] = {string_member(tool, "server"), member(tool, "defaults")};
     }
     if (source == EventSource::reported && step.kind == StepKind::message) note_message(step);
-    Sighting& sighting = sightings.emplace_back(Sighting{std::move(step), source});
-    if (sighting.step.kind != StepKind::tool_call) return;
-    sighting.id = fields.link("id");
+    SourcedStep& entry = entries.emplace_back(SourcedStep{std::move(step), source});
+    if (entry.step.kind != StepKind::tool_call) return;
+    entry.id = fields.link("id");
     if (const std::string batch = fields.link("batch"); !batch.empty()) {
-      sighting.batch = fmt::format("{} {}", static_cast<int>(source), batch);
+      entry.batch = fmt::format("{} {}", static_cast<int>(source), batch);
     }
-    if (!sighting.id.empty()) log.by_id.add(sighting.id, sighting);
-    log.by_name.add(sighting.step.name, sighting);
+    if (!entry.id.empty()) seen.by_id.add(entry.id, entry);
+    seen.by_name.add(entry.step.name, entry);
   }
 
   void add_result(EventFields& fields, EventSource source) {
     const std::string id = fields.link("id");
     const std::string name = redactor.redact(fields.link("name"));
-    Sighting* call = log_of(source).call_for(id, name);
+    SourcedStep* call = state_of(source).call_for(id, name);
     if (source != EventSource::reported) {
       // A request may carry the results of calls from before this case began.
-      if (call != nullptr && !call->step.result && !call->step.error) fields.take_ending(call->step);
+      if (call != nullptr && !call->step.result && !call->step.error) fields.take_outcome(call->step);
       return;
     }
-    if (call == nullptr) call = log_of(EventSource::observed).call_for(id, name);
-    if (call != nullptr) return fields.take_ending(call->step);
-    if (id.empty() && name.empty()) throw fields.mistake("it has neither 'id' nor 'name'");
-    throw fields.mistake(fmt::format("no tool_call before it is '{}'",
+    if (call == nullptr) call = state_of(EventSource::observed).call_for(id, name);
+    if (call != nullptr) return fields.take_outcome(call->step);
+    if (id.empty() && name.empty()) throw fields.damaged("it has neither 'id' nor 'name'");
+    throw fields.damaged(fmt::format("no tool_call before it is '{}'",
                                      abbreviated(id.empty() ? name : redactor.redact(id), 60)),
                          "Send the tool_call first, with the same id or name.");
   }
@@ -93,7 +139,7 @@ void TrajectoryBuilder::add(Json event, EventSource source) {
   switch (fields.type()) {
     case EventType::tool_result: state_->add_result(fields, source); break;
     case EventType::output:
-      state_->log_of(source).answer.emplace(fields.take_required("value"));
+      state_->state_of(source).answer.emplace(fields.take_required("value"));
       state_->has_new_output = state_->has_new_output || source == EventSource::reported;
       break;
     case EventType::error:
@@ -106,21 +152,21 @@ void TrajectoryBuilder::add(Json event, EventSource source) {
 const std::optional<std::string>& TrajectoryBuilder::error() const { return state_->error; }
 
 bool TrajectoryBuilder::has_output() const {
-  return state_->log_of(EventSource::reported).answer.has_value();
+  return state_->state_of(EventSource::reported).answer.has_value();
 }
 
 Trajectory TrajectoryBuilder::finish() && {
   const std::unique_ptr<State> state = std::move(state_);
   Trajectory trajectory;
-  trajectory.steps = steps_of(std::move(state->sightings));
+  trajectory.steps = merged_steps(std::move(state->entries));
   for (const Step& step : trajectory.steps) {
     if (step.kind == StepKind::llm_call) trajectory.usage += step.usage;
   }
   trajectory.usage.latency_ms.reset();
   trajectory.offered_tools = std::move(state->offered_tools);
-  for (SourceLog& log : state->sources) {
-    if (!log.answer) continue;
-    trajectory.answer = std::move(*log.answer);
+  for (SourceState& seen : state->sources) {
+    if (!seen.answer) continue;
+    trajectory.answer = std::move(*seen.answer);
     return trajectory;
   }
   trajectory.answer = last_assistant_text(trajectory.steps);

@@ -31,15 +31,15 @@ std::string common_finish_reason(const std::string& reason) {
 EventFields::EventFields(Json event, const Redactor& redactor)
     : event_(std::move(event)), redactor_(redactor), type_(required_event_type(event_)) {}
 
-Error EventFields::mistake(const std::string& problem, std::string hint) const {
+Error EventFields::damaged(const std::string& problem, std::string hint) const {
   if (hint.empty()) hint = "docs/protocol.md lists the fields of each event.";
   return Error(fmt::format("damaged {} event: {}", name_of(type_), problem), std::move(hint));
 }
 
 Error EventFields::wrong_value(const char* key, std::string_view expected) const {
-  if (!event_.contains(key)) return mistake(fmt::format("it has no '{}'", key));
+  if (!event_.contains(key)) return damaged(fmt::format("it has no '{}'", key));
   const std::string found = abbreviated(redactor_.redact(to_text(event_[key])), 60);
-  return mistake(fmt::format("'{}' must be {}, not {}", key, expected, found));
+  return damaged(fmt::format("'{}' must be {}, not {}", key, expected, found));
 }
 
 std::optional<Json> EventFields::take(const char* key) {
@@ -80,7 +80,7 @@ std::optional<std::string> EventFields::take_error() {
   return text;
 }
 
-void EventFields::take_ending(Step& step) {
+void EventFields::take_outcome(Step& step) {
   if (std::optional<Json> result = take("result")) step.result.emplace(std::move(*result));
   if (std::optional<std::string> error = take_error()) step.error = std::move(error);
   if (const std::optional<int64_t> latency = count("latency_ms")) step.usage.latency_ms = latency;
@@ -133,7 +133,7 @@ void EventFields::take_model_call(Step& step) {
 
 Step EventFields::take_step() {
   const std::optional<StepKind> kind = step_kind_named(name_of(type_));
-  if (!kind) throw mistake("it is not a step");
+  if (!kind) throw damaged("it is not a step");
   Step step;
   step.kind = *kind;
   step.agent = as_text(take("agent").value_or(Json()));
@@ -143,7 +143,7 @@ Step EventFields::take_step() {
       step.name = take_name("name");
       step.args = take_arguments();
       step.effect = effect();
-      take_ending(step);
+      take_outcome(step);
       break;
     case StepKind::llm_call: take_model_call(step); break;
     case StepKind::message:

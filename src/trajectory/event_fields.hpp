@@ -17,13 +17,13 @@ class EventFields {
   /// For the types that are steps.
   Step take_step();
   /// The `result` and `error` of a call.
-  void take_ending(Step& step);
+  void take_outcome(Step& step);
   /// A field that only ties events together, such as `id`, as text; "" if absent.
   std::string link(const char* key) const { return as_text(member(event_, key)); }
   std::optional<Json> take(const char* key);
   Json take_required(const char* key);
   std::string take_name(const char* key);
-  Error mistake(const std::string& problem, std::string hint = "") const;
+  Error damaged(const std::string& problem, std::string hint = "") const;
 
  private:
   Error wrong_value(const char* key, std::string_view expected) const;

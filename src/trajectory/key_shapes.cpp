@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "trodden/support/characters.hpp"
 #include "trodden/support/text.hpp"
 
 namespace trodden {
@@ -59,14 +60,9 @@ constexpr std::array<bool, 256> key_initials = [] {
   return initials;
 }();
 
-bool is_lower_letter(char c) { return c >= 'a' && c <= 'z'; }
-bool is_letter_or_digit(char c) {
-  return is_lower_letter(c) || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9');
-}
-
 /// After punctuation, or after an escape such as \n or %3D in text that is itself encoded.
 bool starts_word(std::string_view text, size_t at) {
-  return at == 0 || !is_letter_or_digit(text[at - 1]) || (at >= 2 && text[at - 2] == '\\') ||
+  return at == 0 || !is_alphanumeric(text[at - 1]) || (at >= 2 && text[at - 2] == '\\') ||
          (at >= 3 && text[at - 3] == '%');
 }
 
@@ -74,8 +70,8 @@ bool starts_word(std::string_view text, size_t at) {
 bool looks_random(std::string_view body) {
   size_t run = 0;
   return std::any_of(body.begin(), body.end(), [&run](char c) {
-    run = is_lower_letter(c) ? run + 1 : 0;
-    return run >= 16 || (run == 0 && is_letter_or_digit(c));
+    run = is_lower(c) ? run + 1 : 0;
+    return run >= 16 || (run == 0 && is_alphanumeric(c));
   });
 }
 
@@ -86,7 +82,7 @@ TextSpan prefixed_key_at(std::string_view text, size_t at) {
     const size_t begin = at + shape.prefix.size();
     size_t end = begin;
     while (end < text.size() &&
-           (is_letter_or_digit(text[end]) || shape.punctuation.find(text[end]) != text.npos)) {
+           (is_alphanumeric(text[end]) || shape.punctuation.find(text[end]) != text.npos)) {
       ++end;
     }
     while (end > begin && text[end - 1] == '.') --end;

@@ -3,7 +3,7 @@
 #include <string_view>
 #include <vector>
 
-#include "trajectory/escapes.hpp"
+#include "trodden/support/text.hpp"
 
 namespace trodden {
 

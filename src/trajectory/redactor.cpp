@@ -46,15 +46,13 @@ bool is_secret_name(const std::string& name) {
 std::string kept_parsable(std::string_view original, std::string redacted) {
   if (original.find_first_of("{[") != 0 || try_parse_json(redacted) || !try_parse_json(original))
     return redacted;
-  std::string quoted;
-  bool in_string = false;
-  for (std::string_view rest = redacted; !rest.empty();) {
-    const bool is_bare_mark = !in_string && rest.starts_with(redaction_mark);
-    const size_t length = is_bare_mark ? redaction_mark.size() : rest.front() == '\\' ? 2 : 1;
-    if (rest.front() == '"') in_string = !in_string;
-    quoted += is_bare_mark ? fmt::format("\"{}\"", redaction_mark) : std::string(rest.substr(0, length));
-    rest.remove_prefix(std::min(length, rest.size()));
-  }
+  std::vector<TextSpan> bare_marks;
+  for_each_outside_strings(redacted, [&](size_t at) {
+    if (redacted.compare(at, redaction_mark.size(), redaction_mark) == 0)
+      bare_marks.push_back({at, at + redaction_mark.size()});
+  });
+  const std::string quoted =
+      replace_spans(redacted, bare_marks, [](std::string_view mark) { return to_text(mark); });
   return try_parse_json(quoted) ? quoted : redacted;
 }
 
@@ -92,13 +90,7 @@ std::vector<TextSpan> find_secrets(std::string_view text, const std::vector<std:
       found.push_back({at, at + value.size()});
   }
   for (const Regex& pattern : patterns) {
-    if (!pattern.found_in(text)) continue;
-    // Unlike repeated calls of find(), this holds all the matches to one deadline.
-    pattern.replace(text, [&](std::string_view match) {
-      const auto begin = static_cast<size_t>(match.data() - text.data());
-      found.push_back({begin, begin + match.size()});
-      return std::string();
-    });
+    for (const TextSpan match : pattern.find_all(text)) found.push_back(match);
   }
   if (found.size() > 1) found = with_overlaps_joined(std::move(found));
   if (layers == 0 || text.find('\\') == text.npos) return found;
@@ -140,14 +132,8 @@ std::optional<std::string> Redactor::cleaned(std::string_view text) const {
   if (!folder_.empty() && contains(text, folder_)) text = changed.emplace(replace_all(text, folder_, "."));
   const std::vector<TextSpan> secrets = find_secrets(text, secrets_, patterns_);
   if (secrets.empty()) return changed;
-  std::string marked;
-  size_t copied = 0;
-  for (const TextSpan secret : secrets) {
-    marked.append(text.substr(copied, secret.begin - copied)).append(redaction_mark);
-    copied = secret.end;
-  }
-  marked.append(text.substr(copied));
-  return marked;
+  return replace_spans(text, secrets,
+                       [](std::string_view /*secret*/) { return std::string(redaction_mark); });
 }
 
 std::string Redactor::redact(std::string_view text) const {

@@ -1,5 +1,9 @@
 #include "trodden/trajectory/trajectory.hpp"
 
+#include <fmt/format.h>
+
+#include "trodden/support/characters.hpp"
+#include "trodden/support/digest.hpp"
 #include "trodden/support/names.hpp"
 #include "trodden/support/text.hpp"
 
@@ -15,7 +19,62 @@ void add_figure(std::optional<Number>& sum, const std::optional<Number>& figure)
   if (figure) sum = sum.value_or(0) + *figure;
 }
 
+constexpr size_t longest_slug = 32;
+
+void append_slug(const Json& value, std::string& slug) {
+  if (value.is_structured()) {
+    for (auto item = value.begin(); item != value.end() && slug.size() < longest_slug; ++item) {
+      append_slug(*item, slug);
+    }
+    return;
+  }
+  for (const char c : ascii_lower(as_text(value).substr(0, 4 * longest_slug)) + ' ') {
+    if (is_alphanumeric(c)) {
+      slug += c;
+    } else if (!slug.empty() && slug.back() != '-') {
+      slug += '-';
+    }
+  }
+}
+
+/// What a kind of step calls its name, arguments and result.
+struct FieldNames {
+  const char* name = "name";
+  const char* args = "args";
+  const char* result = "result";
+};
+
+FieldNames field_names(StepKind kind) {
+  switch (kind) {
+    case StepKind::llm_call: return {"model", "input", "output"};
+    case StepKind::message: return {"role", "text"};
+    case StepKind::reasoning: return {"name", "text"};
+    case StepKind::handoff:
+    case StepKind::route: return {"to"};
+    case StepKind::file: return {"path"};
+    default: return {};
+  }
+}
+
+template <class T>
+void store_if_known(Json& object, const char* key, const std::optional<T>& value) {
+  if (value) object[key] = *value;
+}
+
+std::optional<Json> take_member(Json& object, std::string_view key) {
+  const auto found = object.find(key);
+  if (found == object.end()) return std::nullopt;
+  return std::optional<Json>(std::in_place, std::move(*found));
+}
+
 }  // namespace
+
+std::string derived_case_id(const Json& input) {
+  std::string slug;
+  append_slug(input, slug);
+  if (slug.size() > longest_slug) slug.resize(slug.rfind('-', longest_slug) + 1);
+  return slug + digest(to_text(input), 8);
+}
 
 std::string_view name_of(Effect effect) { return effect_names.of(effect); }
 std::optional<Effect> effect_named(std::string_view name) { return effect_names.find(name); }
@@ -36,6 +95,95 @@ Usage& Usage::operator+=(const Usage& other) {
   add_figure(cost_usd, other.cost_usd);
   add_figure(latency_ms, other.latency_ms);
   return *this;
+}
+
+Json to_json(const Usage& usage) {
+  Json stored = Json::object();
+  store_if_known(stored, "input_tokens", usage.input_tokens);
+  store_if_known(stored, "output_tokens", usage.output_tokens);
+  store_if_known(stored, "total_tokens", usage.total_tokens);
+  store_if_known(stored, "cached_tokens", usage.cached_tokens);
+  store_if_known(stored, "cost_usd", usage.cost_usd);
+  store_if_known(stored, "latency_ms", usage.latency_ms);
+  return stored;
+}
+
+Json to_json(const Step& step) {
+  const FieldNames fields = field_names(step.kind);
+  Json stored;
+  stored["type"] = name_of(step.kind);
+  if (!step.name.empty()) stored[fields.name] = step.name;
+  if (!step.args.is_null()) stored[fields.args] = step.args;
+  store_if_known(stored, fields.result, step.result);
+  store_if_known(stored, "error", step.error);
+  if (step.effect) stored["effect"] = name_of(*step.effect);
+  if (step.batch != 0) stored["batch"] = step.batch;
+  if (step.mocked) stored["mocked"] = true;
+  if (step.refused) stored["refused"] = true;
+  if (step.is_prompt) stored["prompt"] = true;
+  if (!step.agent.empty()) stored["agent"] = step.agent;
+  if (Json usage = to_json(step.usage); !usage.empty()) stored["usage"] = std::move(usage);
+  return stored;
+}
+
+Json to_json(const Trajectory& trajectory) {
+  Json stored;
+  Json& steps = stored["steps"] = Json::array();
+  for (const Step& step : trajectory.steps) steps.push_back(to_json(step));
+  stored["answer"] = trajectory.answer;
+  stored["usage"] = to_json(trajectory.usage);
+  if (trajectory.in_workspace) stored["workspace"] = true;
+  if (trajectory.started_ms != 0) stored["started_ms"] = trajectory.started_ms;
+  if (trajectory.ended_ms != 0) stored["ended_ms"] = trajectory.ended_ms;
+  return stored;
+}
+
+Usage usage_from_json(const Json& stored) {
+  return {.input_tokens = optional_member<int64_t>(stored, "input_tokens"),
+          .output_tokens = optional_member<int64_t>(stored, "output_tokens"),
+          .total_tokens = optional_member<int64_t>(stored, "total_tokens"),
+          .cached_tokens = optional_member<int64_t>(stored, "cached_tokens"),
+          .cost_usd = optional_member<double>(stored, "cost_usd"),
+          .latency_ms = optional_member<int64_t>(stored, "latency_ms")};
+}
+
+Step step_from_json(Json stored) {
+  const std::string type = string_member(stored, "type");
+  const std::optional<StepKind> kind = step_kind_named(type);
+  if (!kind) throw Error(fmt::format("'{}' is not a type of step", type));
+
+  const FieldNames fields = field_names(*kind);
+  Step step;
+  step.kind = *kind;
+  step.name = member_or<std::string>(stored, fields.name);
+  step.args = take_member(stored, fields.args).value_or(Json());
+  step.result = take_member(stored, fields.result);
+  step.error = optional_member<std::string>(stored, "error");
+  if (const auto effect = optional_member<std::string>(stored, "effect")) {
+    step.effect = effect_named(*effect);
+    if (!step.effect) throw Error(fmt::format("'{}' is not an effect", *effect));
+  }
+  step.batch = member_or<int>(stored, "batch");
+  step.mocked = member_or<bool>(stored, "mocked");
+  step.refused = member_or<bool>(stored, "refused");
+  step.is_prompt = member_or<bool>(stored, "prompt");
+  step.agent = member_or<std::string>(stored, "agent");
+  step.usage = usage_from_json(member(stored, "usage"));
+  return step;
+}
+
+Trajectory trajectory_from_json(Json stored) {
+  Json steps = take_member(stored, "steps").value_or(Json());
+  if (!steps.is_array()) throw Error("'steps' must be a list");
+  Trajectory trajectory;
+  trajectory.steps.reserve(steps.size());
+  for (Json& step : steps) trajectory.steps.push_back(step_from_json(std::move(step)));
+  trajectory.answer = take_member(stored, "answer").value_or(Json());
+  trajectory.usage = usage_from_json(member(stored, "usage"));
+  trajectory.in_workspace = member_or<bool>(stored, "workspace");
+  trajectory.started_ms = member_or<int64_t>(stored, "started_ms");
+  trajectory.ended_ms = member_or<int64_t>(stored, "ended_ms");
+  return trajectory;
 }
 
 }  // namespace trodden

@@ -14,6 +14,7 @@
 #include "trodden/integrations/imports.hpp"
 #include "trodden/project/project.hpp"
 #include "trodden/project/yaml.hpp"
+#include "trodden/project/yaml_writer.hpp"
 #include "trodden/providers/stream.hpp"
 #include "trodden/providers/transcript.hpp"
 #include "trodden/query/json_schema.hpp"

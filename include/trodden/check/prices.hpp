@@ -3,7 +3,7 @@
 #include <optional>
 #include <string_view>
 
-#include "trodden/project/checks.hpp"
+#include "trodden/project/prices.hpp"
 #include "trodden/trajectory/trajectory.hpp"
 
 namespace trodden::check {

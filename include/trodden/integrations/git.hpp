@@ -12,7 +12,7 @@ fs::path repository_root(const fs::path& folder);
 /// Where git looks for hooks, which may not exist yet. It honours core.hooksPath and linked worktrees.
 fs::path hooks_folder(const fs::path& folder);
 
-/// The id of the files that HEAD holds. It alone never throws, and is empty where there is no commit.
+/// The id of the files that HEAD holds. Empty where there is no commit or no repository: it never throws.
 std::string committed_tree(const fs::path& folder);
 
 /// The remote's default branch, or else the local main or master.
@@ -20,11 +20,11 @@ std::string default_base(const fs::path& folder);
 /// Absolute paths of the files that differ from where HEAD left `base`: committed or not, deleted,
 /// untracked, both names of a renamed one, and all that a changed submodule holds.
 std::vector<fs::path> files_changed_since(const fs::path& folder, const std::string& base);
-/// Likewise, for what the index holds against HEAD.
+/// The files whose staged content differs from HEAD.
 std::vector<fs::path> files_staged(const fs::path& folder);
-/// Likewise, for tracked files that differ from the index.
+/// The tracked files that differ from the index.
 std::vector<fs::path> files_unstaged(const fs::path& folder);
-/// Those, and the untracked ones.
+/// The unstaged files, and the untracked ones.
 std::vector<fs::path> files_outside_index(const fs::path& folder);
 
 }  // namespace trodden::integrations::git

@@ -32,7 +32,7 @@ struct Bundle {
   double timeout_seconds = 30;
   int retries = 2;
   bool parallel = true;
-  mutable std::mutex turn;  ///< Held during each call, unless they may be parallel.
+  mutable std::mutex turn;  ///< Held during each model call, unless `parallel` is set.
 };
 
 bool is_bundle(const Setting& document);

@@ -112,14 +112,10 @@ struct Checks {
   bool has_budget() const { return !budget.ceilings.empty() || !budget.increases.empty(); }
 };
 
-/// US dollars for a million tokens.
-struct Price {
-  double input = 0;
-  double output = 0;
-  std::optional<double> cached_input;
-};
-
-/// By model. These override the built-in table.
-using Prices = std::map<std::string, Price>;
+// Each reader changes only what is written, so a suite is read over its project, and a case over its suite.
+void read_assertions(const Setting& block, Checks& checks);
+void read_budget(const Setting& block, Checks& checks, const Setting::KeyNames& other_keys = {});
+void read_rubric_judge(const Setting& block, Checks& checks);
+void read_mocks(const Setting& block, Json& mocks);
 
 }  // namespace trodden::project

@@ -8,88 +8,13 @@
 #include <string_view>
 #include <vector>
 
-#include "trodden/project/checks.hpp"
-#include "trodden/project/rules.hpp"
-#include "trodden/support/environment.hpp"
-#include "trodden/support/error.hpp"
-#include "trodden/support/files.hpp"
+#include "trodden/project/impact.hpp"
+#include "trodden/project/prices.hpp"
+#include "trodden/project/suite.hpp"
 
 namespace trodden::project {
 
-struct Bundle;
-
-enum class AnswerSource { automatic, standard_output, model };
-
-struct Agent {
-  /// A string has become {"sh", "-c", string}, and an entrypoint the command of its worker. Empty
-  /// where none is configured.
-  std::vector<std::string> command;
-  bool expands_input = false;  ///< Written as a list, so `{{ input }}` is replaced in its arguments.
-  bool bare_input = false;     ///< `stdin: input`
-  bool worker = false;
-  bool is_entrypoint = false;
-  fs::path folder;
-  double timeout_seconds = 300;
-  AnswerSource answer = AnswerSource::automatic;
-  Environment env;
-  std::vector<std::string> capture;  ///< Provider names, and "otel".
-  std::vector<std::string> workspace_ignore;
-
-  /// An entrypoint that is replaced no longer makes the agent a worker.
-  void set_command(std::vector<std::string> arguments, bool is_list);
-};
-
-struct Suite {
-  std::string name;
-  fs::path file;
-  std::vector<fs::path> sources;  ///< Other files that all its cases rest on, such as a prompt.
-  Agent agent;
-  Rules rules;
-  std::shared_ptr<const Bundle> bundle;  ///< Set where the binary calls the model in place of an agent.
-};
-
-enum class MockMode { optional, required, recorded };
-
-/// With all that it inherits from its suite and project resolved.
-struct Case {
-  CaseKey key;
-  Location location;  ///< Relative to the project's root.
-  std::shared_ptr<const Suite> suite;
-  Json input;
-  std::vector<std::string> tags;
-  Json turns;      ///< An array, or null.
-  Json mocks;      ///< By tool name, a mock or a list of them; or null.
-  Json context;    ///< Passed on to the agent, or null.
-  Json variables;  ///< Likewise.
-  Json metadata;   ///< Likewise.
-  MockMode mock_mode = MockMode::optional;
-  fs::path workspace;  ///< Empty for none.
-  std::shared_ptr<const Checks> checks;
-  bool snapshot = true;
-  bool blocking = true;
-
-  /// Whether anything but a crash can fail it.
-  bool is_judged() const {
-    return snapshot || suite->bundle || checks->has_any() || mock_mode != MockMode::optional;
-  }
-};
-
 enum class Gate { plain, statistical };
-
-struct ImpactMapping {
-  Location location;
-  std::vector<std::string> files;   ///< Globs, relative to the project's root.
-  std::vector<std::string> suites;  ///< None says that these files affect no case.
-};
-
-struct ImpactRules {
-  enum class Unmapped { all, smoke, none };
-
-  std::vector<ImpactMapping> mappings;
-  Unmapped unmapped = Unmapped::all;
-  /// Set where the mappings come from AgentGuard's file, in which `*` also crosses folders.
-  fs::path agentguard_file;
-};
 
 /// Every path is absolute.
 struct Project {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "trodden/project/setting.hpp"
 #include "trodden/query/jsonpath.hpp"
-#include "trodden/support/regex.hpp"
 #include "trodden/trajectory/trajectory.hpp"
 
 namespace trodden::project {
@@ -15,7 +15,7 @@ struct ReadCondition {
   Regex pattern;
 };
 
-/// The value that a member of each of those objects has where it is absent.
+/// The default of a member that is nested in an argument: `name` in each of the `objects` that lacks it.
 struct NestedDefault {
   query::JsonPath objects;
   std::string name;
@@ -63,5 +63,9 @@ struct Rules {
   std::vector<Normalizer> normalize;
   Judge judge;
 };
+
+void read_model(const Setting& block, ModelSettings& model);
+/// Adds the `tools`, `normalize` and `judge` of a file to the rules that it inherits.
+void read_rules(const Setting& file, Rules& rules);
 
 }  // namespace trodden::project

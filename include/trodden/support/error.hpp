@@ -40,4 +40,14 @@ class Error : public std::runtime_error {
 /// "cannot `action`: " and the text of errno.
 Error errno_error(std::string_view action, std::string hint = "");
 
+/// Calls `action`, and gives any Error from it this location.
+template <class Action>
+auto at_location(const Location& where, Action action) {
+  try {
+    return action();
+  } catch (const Error& error) {
+    throw Error(where, error.what(), error.hint());
+  }
+}
+
 }  // namespace trodden

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <compare>
 #include <cstdint>
 #include <nlohmann/json.hpp>
 #include <optional>
@@ -31,8 +32,20 @@ std::string to_pretty_text(const Json& value, const std::vector<std::string_view
 /// A string as it is, null as "", and anything else as its JSON text.
 std::string as_text(const Json& value);
 
+/// Calls `visit` with each offset of JSON text that is outside a string, or at a string's opening quote.
+template <class Visit>
+void for_each_outside_strings(std::string_view json, Visit visit) {
+  for (size_t at = 0; at < json.size(); ++at) {
+    visit(at);
+    if (json[at] != '"') continue;
+    for (++at; at < json.size() && json[at] != '"';) at += json[at] == '\\' ? 2 : 1;
+  }
+}
+
 /// Exact equality, except that 1 equals 1.0.
 bool same_json(const Json& left, const Json& right);
+/// Orders two numbers, exactly where they are whole, or two strings. Anything else is unordered.
+std::partial_ordering order_of(const Json& left, const Json& right);
 bool is_big_integer(const Json& value);
 /// Any number, big integers included, to the precision of a double.
 std::optional<double> as_number(const Json& value);

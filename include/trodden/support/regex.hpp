@@ -6,6 +6,9 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
+
+#include "trodden/support/text.hpp"
 
 namespace trodden {
 
@@ -13,10 +16,7 @@ namespace trodden {
 /// between threads. A match that runs out of time or memory throws: it is never "no match".
 class Regex {
  public:
-  struct Match {
-    size_t begin = 0;
-    size_t end = 0;
-  };
+  using Match = TextSpan;
 
   /// Throws Error on a bad pattern.
   explicit Regex(std::string pattern);
@@ -24,7 +24,9 @@ class Regex {
   const std::string& pattern() const;
   std::optional<Match> find(std::string_view text, size_t from = 0) const;
   bool found_in(std::string_view text) const { return find(text).has_value(); }
-  /// Replaces every match that is not empty with what `replacement` makes of it.
+  /// Every match that is not empty, all under one deadline.
+  std::vector<Match> find_all(std::string_view text) const;
+  /// Replaces each of those matches with what `replacement` makes of it.
   std::string replace(std::string_view text,
                       const std::function<std::string(std::string_view)>& replacement) const;
   std::string replace(std::string_view text, std::string_view literal) const;

@@ -1,11 +1,17 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace trodden {
+
+struct TextSpan {
+  size_t begin = 0;
+  size_t end = 0;
+};
 
 std::string_view trim(std::string_view text);
 std::string_view without_bom(std::string_view text);
@@ -13,6 +19,9 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 /// Lines without their LF or CRLF. A final line break adds no empty line.
 std::vector<std::string_view> split_lines(std::string_view text);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
+/// The spans must be in order and must not overlap.
+std::string replace_spans(std::string_view text, const std::vector<TextSpan>& spans,
+                          const std::function<std::string(std::string_view)>& replacement);
 std::string ascii_lower(std::string_view text);
 /// A `%` with no two hexadecimal digits after it stays.
 std::string percent_decoded(std::string_view text);
@@ -22,6 +31,8 @@ inline bool contains(std::string_view text, std::string_view part) { return text
 std::string count_of(size_t count, std::string_view noun);
 /// The candidate that `name` is most likely a misspelling of. Empty only if there are no candidates.
 std::string nearest_name(std::string_view name, const std::vector<std::string>& candidates);
+/// Equal but for case and underscores; or, in a name of five letters or more, for one letter or one swap.
+bool is_misspelling(std::string_view typed, std::string_view name);
 /// One word for a POSIX shell, quoted only where it must be.
 std::string shell_quote(std::string_view word);
 

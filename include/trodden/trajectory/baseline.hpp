@@ -12,8 +12,8 @@ namespace trodden {
 struct Variant {
   Trajectory trajectory;
   int count = 1;                        ///< How many recordings behaved so.
-  std::vector<Json> other_answers;      ///< How the others among them worded the same answer.
-  std::vector<std::string> other_runs;  ///< Digests of the others among them, so that each passes exactly.
+  std::vector<Json> other_answers;      ///< How the other recordings of this variant worded its answer.
+  std::vector<std::string> other_runs;  ///< Digests of those recordings, so that each still passes exactly.
   std::vector<std::string> occasional;  ///< Look-ups that an approval brought in, and the others lacked.
 };
 

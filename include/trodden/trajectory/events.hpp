@@ -37,9 +37,6 @@ std::optional<EventType> event_type_named(std::string_view name);
 /// Absent where the value is no event.
 std::optional<EventType> event_type_of(const Json& value);
 
-/// The id of a case that was given none: the first words of its input, and a digest of all of it.
-std::string derived_case_id(const Json& input);
-
 /// Splits what an agent writes into events and logs, holding at most one line in memory.
 class EventReader {
  public:
@@ -63,7 +60,7 @@ class EventReader {
   int line() const { return line_; }
 
  private:
-  void shed_long_line();
+  void flush_long_log();
   void end_line(std::string_view line);
   void read_line(std::string_view line);
   void read_after_log(std::string_view line, std::string_view text);
@@ -76,8 +73,8 @@ class EventReader {
   Handlers handlers_;
   std::string pending_;
   int line_ = 1;
-  bool follows_log_ = false;  ///< The start of this line has been handed on as a log.
-  bool shed_json_ = false;    ///< And that start was an object past the limit.
+  bool follows_log_ = false;     ///< The start of this line has been handed on as a log.
+  bool flushed_object_ = false;  ///< What was handed on opened an object longer than the limit.
   bool skipping_ = false;
 };
 

@@ -22,6 +22,9 @@ struct CaseKey {
   bool operator<(const CaseKey& other) const { return std::tie(suite, id) < std::tie(other.suite, other.id); }
 };
 
+/// The id of a case that was given none: the first words of its input, and a digest of all of it.
+std::string derived_case_id(const Json& input);
+
 enum class Effect { read, write, check, ignore };
 std::string_view name_of(Effect effect);
 std::optional<Effect> effect_named(std::string_view name);
@@ -62,14 +65,12 @@ struct Step {
   std::optional<Effect> effect;  ///< As the event declared it.
   int batch = 0;                 ///< Numbered from 1 within the trajectory; 0 is none.
   bool mocked = false;
-  bool refused =
-      false;  ///< The tool was kept from running because no mock matched, so the error is not its own.
+  bool refused = false;    ///< No mock matched, so the tool was not run and the error is not its own.
   bool is_prompt = false;  ///< A user message that the agent wrote, such as the start of a chain's next step.
   std::string agent;
   Usage usage;
-  std::string server;  ///< A tool's namespace or MCP server; often empty.
-  std::string
-      finish_reason;  ///< Of a model call that was cut short: "length" or "content_filter". Else empty.
+  std::string server;         ///< A tool's namespace or MCP server; often empty.
+  std::string finish_reason;  ///< "length" or "content_filter" where a model's reply was cut short.
 
   /// "server.name", or the name alone.
   std::string full_name() const;
@@ -91,11 +92,11 @@ struct Trajectory {
   bool in_workspace = false;
   int64_t started_ms = 0;  ///< Since 1970; 0 in a baseline.
   int64_t ended_ms = 0;
-  std::map<std::string, OfferedTool>
-      offered_tools;  ///< By bare name. Known for a fresh run only: never stored.
+  std::map<std::string, OfferedTool> offered_tools;  ///< By bare name. Never stored.
 };
 
-/// The one stored form, shared by baselines, history and reports. The readers throw Error.
+/// The one stored form, shared by baselines, history and reports. A stored step has the fields of
+/// its event, less those that are absent, false or empty. The readers throw Error.
 Json to_json(const Usage& usage);
 Json to_json(const Step& step);
 Json to_json(const Trajectory& trajectory);

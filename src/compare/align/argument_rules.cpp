@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "trodden/project/yaml.hpp"
+#include "trodden/project/yaml_writer.hpp"
 #include "trodden/support/characters.hpp"
 #include "trodden/support/text.hpp"
 #include "trodden/values/prose.hpp"

@@ -7,7 +7,7 @@
 #include <set>
 
 #include "trodden/check/prices.hpp"
-#include "trodden/project/yaml.hpp"
+#include "trodden/project/yaml_writer.hpp"
 #include "trodden/support/digest.hpp"
 #include "trodden/support/text.hpp"
 #include "workflow/approval/promotion.hpp"

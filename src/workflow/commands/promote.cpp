@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "trodden/check/verdict.hpp"
-#include "trodden/project/yaml.hpp"
+#include "trodden/project/yaml_writer.hpp"
 #include "trodden/support/text.hpp"
 #include "workflow/approval/approval.hpp"
 #include "workflow/approval/promotion.hpp"

@@ -57,7 +57,7 @@ class ImpactFinder {
     }
     const auto smoke = [](const project::Case& tested) { return is_smoke_case(tested.key, tested.tags); };
     has_smoke_cases_ = std::any_of(project_.cases.begin(), project_.cases.end(), smoke);
-    for (const fs::path& file : {project_.file, project_.impact.agentguard_file}) {
+    for (const fs::path& file : {project_.file, project_.impact.file}) {
       if (!file.empty()) configuration_.insert(relative(file));
     }
   }
@@ -148,8 +148,7 @@ class ImpactFinder {
     if (glob.starts_with('/')) glob.remove_prefix(1);
     if (glob.ends_with('/')) glob.remove_suffix(1);
     if (path_glob_matches(std::string(glob) + "/**", file)) return true;
-    return !project_.impact.agentguard_file.empty() &&
-           (glob_matches(glob, file) || glob_matches(glob, in_repository));
+    return project_.impact.loose_globs && (glob_matches(glob, file) || glob_matches(glob, in_repository));
   }
 
   bool add_mapped_suites(const std::string& file, const std::string& in_repository) {

@@ -1,4 +1,5 @@
 #include "trodden/project/yaml.hpp"
+#include "trodden/project/yaml_writer.hpp"
 
 #include <fmt/format.h>
 

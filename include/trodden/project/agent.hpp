@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "trodden/project/setting.hpp"
+#include "trodden/support/environment.hpp"
+
+namespace trodden::project {
+
+enum class AnswerSource { automatic, standard_output, model };
+
+struct Agent {
+  /// A string has become {"sh", "-c", string}, and an entrypoint the command of its worker. Empty
+  /// where none is configured.
+  std::vector<std::string> command;
+  bool expands_input = false;  ///< Written as a list, so `{{ input }}` is replaced in its arguments.
+  bool bare_input = false;     ///< `stdin: input`
+  bool worker = false;
+  bool is_entrypoint = false;
+  fs::path folder;
+  double timeout_seconds = 300;
+  AnswerSource answer = AnswerSource::automatic;
+  Environment env;
+  std::vector<std::string> capture;  ///< Provider names, and "otel".
+  std::vector<std::string> workspace_ignore;
+
+  /// An entrypoint that is replaced no longer makes the agent a worker.
+  void set_command(std::vector<std::string> arguments, bool is_list);
+};
+
+// These two change only what is written, so a suite is read over its project. Paths are relative to `folder`.
+void read_agent(const Setting& block, const fs::path& folder, Agent& agent, fs::path& workspace_path);
+void read_workspace(const Setting& workspace, const fs::path& folder, Agent& agent, fs::path& workspace_path);
+
+std::vector<std::string> read_captures(const Setting& names);
+std::vector<std::string> captures_of_flag(const std::vector<std::string>& values);
+
+}  // namespace trodden::project

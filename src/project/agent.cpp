@@ -1,0 +1,132 @@
+#include "trodden/project/agent.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "trodden/support/text.hpp"
+
+namespace trodden::project {
+namespace {
+
+constexpr double longest_timeout_seconds = 7 * 24 * 3600;
+
+Setting::KeyNames capture_names() {
+  return {"openai", "azure", "anthropic", "gemini", "vertex", "bedrock", "otel"};
+}
+
+std::vector<std::string> worker_command(const Setting& entrypoint) {
+  const std::string name = entrypoint.text();
+  const std::vector<std::string_view> parts = split(name, ':');
+  if (parts.size() != 2 || parts[0].empty() || parts[1].empty()) {
+    throw entrypoint.error("'entrypoint' must name a module and a function",
+                           "Write it as package.module:function.");
+  }
+  return {environment_variable("TRODDEN_PYTHON").value_or("python3"), "-m", "trodden.worker", name};
+}
+
+void read_program(const Setting& block, Agent& agent) {
+  const Setting command = block["command"];
+  const Setting entrypoint = block["entrypoint"];
+  if (command && entrypoint) {
+    throw entrypoint.error("the agent has both a 'command' and an 'entrypoint'", "Keep one of them.");
+  }
+  if (command) agent.set_command(command.command(), command.json().is_array());
+  if (entrypoint) {
+    agent.set_command(worker_command(entrypoint), false);
+    agent.worker = agent.is_entrypoint = true;
+  }
+  if (command && !agent.expands_input && contains(replace_all(command.text(), " ", ""), "{{input}}")) {
+    throw command.error("{{ input }} is replaced only in a command that is a list",
+                        R"(Write it as [program, "{{ input }}"], so that no shell reads the input.)");
+  }
+}
+
+void read_input_style(const Setting& block, Agent& agent) {
+  if (block["stdin"]) agent.bare_input = block["stdin"].one_of({"request", "input"}) == "input";
+  if (block["worker"]) agent.worker = block["worker"].flag() || agent.is_entrypoint;
+  if (agent.bare_input && agent.worker) {
+    throw block.error("a worker reads one request a line, so it cannot have 'stdin: input'",
+                      "Remove one of the two.");
+  }
+}
+
+void read_environment(const Setting& variables, Environment& env) {
+  for (const Setting& variable : variables.members()) {
+    if (variable.name().empty() || contains(variable.name(), "=")) {
+      throw variable.error("this is not the name of a variable", "Write it as NAME: value.");
+    }
+    env[variable.name()] = variable ? variable.text() : "";
+  }
+}
+
+fs::path existing_folder(const fs::path& folder, const Setting& path) {
+  fs::path found = path.path_in(folder);
+  std::error_code ignored;
+  if (fs::is_directory(found, ignored)) return found;
+  throw path.error(fmt::format("{} is not a folder", display_path(found)),
+                   "Paths are relative to this file.");
+}
+
+void add_workspace_ignores(const Setting& globs, Agent& agent) {
+  for (std::string& glob : globs.texts()) agent.workspace_ignore.push_back(std::move(glob));
+}
+
+}  // namespace
+
+void Agent::set_command(std::vector<std::string> arguments, bool is_list) {
+  command = std::move(arguments);
+  expands_input = is_list;
+  if (std::exchange(is_entrypoint, false)) worker = false;
+}
+
+std::vector<std::string> read_captures(const Setting& names) {
+  std::set<std::string> found;
+  for (const Setting& name : names.items()) found.insert(name.one_of(capture_names()));
+  return {found.begin(), found.end()};
+}
+
+std::vector<std::string> captures_of_flag(const std::vector<std::string>& values) {
+  const Setting::KeyNames known = capture_names();
+  std::set<std::string> found;
+  for (const std::string& value : values) {
+    for (const std::string_view name : split(value, ',')) {
+      if (std::count(known.begin(), known.end(), name) == 0) {
+        throw Error(fmt::format("--capture cannot be '{}'", name), suggestion(name, known));
+      }
+      found.emplace(name);
+    }
+  }
+  return {found.begin(), found.end()};
+}
+
+void read_workspace(const Setting& workspace, const fs::path& folder, Agent& agent,
+                    fs::path& workspace_path) {
+  if (!workspace.json().is_object()) {
+    if (workspace) workspace_path = existing_folder(folder, workspace);
+    return;
+  }
+  workspace.allow_keys({"path", "ignore"});
+  if (workspace["path"]) workspace_path = existing_folder(folder, workspace["path"]);
+  add_workspace_ignores(workspace["ignore"], agent);
+}
+
+void read_agent(const Setting& block, const fs::path& folder, Agent& agent, fs::path& workspace_path) {
+  block.allow_keys({"command", "entrypoint", "worker", "stdin", "timeout_seconds", "answer", "env", "folder",
+                    "workspace", "ignore"});
+  read_program(block, agent);
+  read_input_style(block, agent);
+  if (const Setting timeout = block["timeout_seconds"]) {
+    agent.timeout_seconds = timeout.number(0.001, longest_timeout_seconds);
+  }
+  if (const Setting answer = block["answer"]) {
+    agent.answer = answer.choice<AnswerSource>({"auto", "stdout", "model"});
+  }
+  read_environment(block["env"], agent.env);
+  if (block["folder"]) agent.folder = existing_folder(folder, block["folder"]);
+  read_workspace(block["workspace"], folder, agent, workspace_path);
+  add_workspace_ignores(block["ignore"], agent);
+}
+
+}  // namespace trodden::project
