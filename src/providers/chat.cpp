@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include "providers/wire_parts.hpp"
+#include "trodden/providers/formats/anthropic.hpp"
+#include "trodden/providers/formats/openai_chat.hpp"
 #include "trodden/support/digest.hpp"
 #include "trodden/support/environment.hpp"
 #include "trodden/support/text.hpp"

@@ -3,6 +3,11 @@
 #include <fmt/format.h>
 
 #include "providers/wire_parts.hpp"
+#include "trodden/providers/formats/anthropic.hpp"
+#include "trodden/providers/formats/bedrock.hpp"
+#include "trodden/providers/formats/gemini.hpp"
+#include "trodden/providers/formats/openai_chat.hpp"
+#include "trodden/providers/formats/openai_responses.hpp"
 #include "trodden/providers/transcript.hpp"
 #include "trodden/support/text.hpp"
 #include "trodden/support/unicode.hpp"

@@ -55,12 +55,6 @@ struct WireFormat {
   void (*join_chunks)(Json& messages) = nullptr;
 };
 
-extern const WireFormat openai_chat_format;
-extern const WireFormat openai_responses_format;
-extern const WireFormat anthropic_format;
-extern const WireFormat gemini_format;
-extern const WireFormat bedrock_format;
-
 /// Null for a name that is no format's.
 const WireFormat* format_named(std::string_view name);
 /// The format of a request body sent to this provider. Throws Error on an unknown provider.

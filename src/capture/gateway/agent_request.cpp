@@ -5,6 +5,11 @@
 #include <algorithm>
 
 #include "capture/credentials.hpp"
+#include "trodden/providers/formats/anthropic.hpp"
+#include "trodden/providers/formats/bedrock.hpp"
+#include "trodden/providers/formats/gemini.hpp"
+#include "trodden/providers/formats/openai_chat.hpp"
+#include "trodden/providers/formats/openai_responses.hpp"
 #include "trodden/support/digest.hpp"
 #include "trodden/support/text.hpp"
 #include "trodden/support/unicode.hpp"

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "trodden/providers/formats/gemini.hpp"
 #include "trodden/providers/stream.hpp"
 #include "trodden/support/text.hpp"
 

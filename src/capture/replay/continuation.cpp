@@ -1,6 +1,7 @@
 #include "capture/replay/continuation.hpp"
 
 #include <map>
+#include "trodden/providers/formats/openai_responses.hpp"
 
 namespace trodden::capture {
 namespace {

@@ -1,4 +1,5 @@
-// The OpenAI Responses API.
+#include "trodden/providers/formats/openai_responses.hpp"
+
 #include <map>
 
 #include "providers/wire_parts.hpp"

@@ -1,4 +1,5 @@
-// OpenAI Chat Completions, which Azure and most other servers also speak.
+#include "trodden/providers/formats/openai_chat.hpp"
+
 #include <algorithm>
 #include <map>
 

@@ -1,4 +1,5 @@
-// Anthropic Messages.
+#include "trodden/providers/formats/anthropic.hpp"
+
 #include <map>
 
 #include "providers/wire_parts.hpp"

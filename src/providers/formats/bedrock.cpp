@@ -1,4 +1,5 @@
-// Bedrock Converse. A chunk is {event type: payload}, as boto3 yields it.
+#include "trodden/providers/formats/bedrock.hpp"
+
 #include <map>
 
 #include "providers/wire_parts.hpp"

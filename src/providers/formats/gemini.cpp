@@ -1,4 +1,5 @@
-// Gemini's generateContent, on its own API and on Vertex.
+#include "trodden/providers/formats/gemini.hpp"
+
 #include <algorithm>
 #include <map>
 
