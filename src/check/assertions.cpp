@@ -3,7 +3,10 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "check/assertion_kinds.hpp"
+#include "check/budgets.hpp"
+#include "check/output_assertions.hpp"
+#include "check/regression_assertions.hpp"
+#include "check/trace_assertions.hpp"
 #include "trodden/project/checks.hpp"
 #include "trodden/support/text.hpp"
 

@@ -1,9 +1,10 @@
+#include "check/budgets.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 
-#include "check/assertion_kinds.hpp"
 #include "trodden/check/prices.hpp"
 #include "trodden/support/names.hpp"
 

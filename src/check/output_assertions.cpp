@@ -1,8 +1,10 @@
+#include "check/output_assertions.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "check/assertion_kinds.hpp"
+#include "trodden/check/value_tests.hpp"
 #include "trodden/support/text.hpp"
 #include "trodden/support/unicode.hpp"
 

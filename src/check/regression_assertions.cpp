@@ -1,9 +1,12 @@
+#include "check/regression_assertions.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "check/assertion_kinds.hpp"
+#include "check/budgets.hpp"
 #include "check/similarity.hpp"
+#include "check/trace_assertions.hpp"
 #include "trodden/support/text.hpp"
 
 namespace trodden::check {

@@ -1,9 +1,11 @@
+#include "check/trace_assertions.hpp"
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
 
-#include "check/assertion_kinds.hpp"
+#include "trodden/check/value_tests.hpp"
 #include "trodden/support/text.hpp"
 #include "trodden/support/unicode.hpp"
 

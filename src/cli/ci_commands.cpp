@@ -1,6 +1,5 @@
 #include "cli/ci_commands.hpp"
 
-#include "cli/command.hpp"
 #include "cli/completions.hpp"
 #include "cli/man_page.hpp"
 #include "cli/shared_flags.hpp"

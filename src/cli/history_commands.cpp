@@ -6,7 +6,6 @@
 #include <cctype>
 #include <limits>
 
-#include "cli/command.hpp"
 #include "cli/shared_flags.hpp"
 #include "trodden/support/text.hpp"
 #include "trodden/workflow/commands/history.hpp"

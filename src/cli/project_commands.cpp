@@ -1,6 +1,5 @@
 #include "cli/project_commands.hpp"
 
-#include "cli/command.hpp"
 #include "cli/shared_flags.hpp"
 #include "trodden/workflow/commands/init.hpp"
 #include "trodden/workflow/commands/listings.hpp"

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "report/case_lines.hpp"
-#include "trodden/check/overview.hpp"
 #include "trodden/report/escape.hpp"
 #include "trodden/report/wording.hpp"
 #include "trodden/support/text.hpp"

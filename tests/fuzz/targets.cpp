@@ -4,7 +4,7 @@
 #include <stdexcept>
 #include <utility>
 
-#include "capture/gateway/agent_call.hpp"
+#include "capture/gateway/agent_request.hpp"
 #include "net/url.hpp"
 #include "store/baseline_format.hpp"
 #include "trodden/capture/recording_diff.hpp"
@@ -172,12 +172,12 @@ void recordings(std::string_view input) {
 void requests(std::string_view input) {
   net::Request request{.method = "POST", .url = net::parse_url(cut(input).first).target};
   request.body = cut(input).second;
-  const capture::AgentCall call =
-      capture::understand_call("openai", request, capture::ModelRewrite{"", "other"});
+  const capture::AgentRequest call =
+      capture::parse_agent_request("openai", request, capture::ModelRewrite{"", "other"});
   std::optional<Json> expected = try_parse_json(request.body);
-  if (call.request.body == request.body || !expected) return;
+  if (call.http.body == request.body || !expected) return;
   (*expected)["model"] = "other";
-  const std::optional<Json> forwarded = try_parse_json(call.request.body);
+  const std::optional<Json> forwarded = try_parse_json(call.http.body);
   require(forwarded && same_json(*forwarded, *expected), "a rewrite changes the model alone");
 }
 

@@ -39,6 +39,10 @@ struct Evidence {
   const Redactor* redactor = nullptr;  ///< The one that the run went through.
 };
 
+using Failures = std::vector<Failure>;
+Failure assertion_failure(std::string rule, std::string message, Json expected, Json actual,
+                          std::optional<size_t> step = std::nullopt);
+
 /// Every assertion and budget of the case that does not hold, and the mock failures, all redacted.
 std::vector<Failure> failures_of(const project::Case& tested, const Evidence& evidence);
 /// Only the assertions on the trace and the output, which need nothing but the run.

@@ -1,10 +1,7 @@
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <mutex>
 #include <optional>
-#include <string>
 #include <string_view>
 
 #include "trodden/report/report.hpp"

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
 
 #include "trodden/compare/text_diff.hpp"
 #include "trodden/support/digest.hpp"

@@ -1,7 +1,5 @@
 #include "trodden/workflow/commands/diff.hpp"
 
-#include <algorithm>
-
 #include "trodden/check/verdict.hpp"
 #include "workflow/publish.hpp"
 #include "workflow/selection/case_names.hpp"

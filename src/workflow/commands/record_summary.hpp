@@ -2,7 +2,6 @@
 
 #include <map>
 #include <string>
-#include <vector>
 
 #include "trodden/check/result.hpp"
 #include "trodden/compare/compare.hpp"

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "trodden/support/text.hpp"
 #include "workflow/selection/case_names.hpp"
 #include "workflow/selection/shards.hpp"
