@@ -23,7 +23,7 @@ include(src/cmake/Modules.cmake)
 # In the order of the design: a module uses only those above it.
 trodden_module(support      LINKS pcre2 utf8proc crypto)
 trodden_module(query        USES support)
-trodden_module(net          USES support LINKS ssl crypto z)
+trodden_module(net          USES support LINKS ssl crypto z zstd brotli)
 trodden_module(trajectory   USES support)
 trodden_module(project      USES query trajectory LINKS yaml)
 trodden_module(values       USES project)

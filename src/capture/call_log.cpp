@@ -160,14 +160,13 @@ CallLog::Spend CallLog::complete_stream(Attempt& attempt, StreamEnd end) {
   try {
     if (!chunks.empty()) stream = providers::assemble_stream(*exchange.request.format, chunks);
   } catch (const Error& error) {
-    stream.error = error.what();
+    attempt.failure = fmt::format("{}\nCheck the base URL.", error.what());
   }
   const bool whole = stream.complete || end == StreamEnd::marked_done;
-  if (stream.error || (!whole && end != StreamEnd::agent_left)) {
+  if (attempt.failure.empty() && !whole && end != StreamEnd::agent_left)
+    attempt.failure = "the model's stream was cut before its last event\nTry again, or use --replay.";
+  if (!attempt.failure.empty()) {
     attempt.state = Attempt::State::failed;
-    attempt.failure = stream.error ? "the model's stream ended in an error: " + *stream.error
-                                   : "the model's stream was cut before its last event";
-    attempt.failure += "\nTry again, or use --replay.";
     return std::nullopt;
   }
   exchange.abandoned = !whole;
@@ -185,25 +184,33 @@ CallLog::Spend CallLog::complete(Attempt& attempt) {
     exchange.waited_seconds = static_cast<int>(std::chrono::ceil<std::chrono::seconds>(elapsed).count());
   }
   attempt.state = Attempt::State::failed;
-  const bool transient = is_transient(exchange.status);
-  if (transient || (exchange.request.format != nullptr && !exchange.is_reply())) {
-    const Json& said = member(exchange.response, exchange.response.contains("json") ? "json" : "text");
-    attempt.failure = fmt::format("the provider answered {}: {}\n{}", exchange.status,
-                                  abbreviated(redacted(providers::error_message(said)), longest_quoted_error),
-                                  advice_for(exchange.status, !attempt.replayed && !replayed_.empty()));
-    if (transient) return std::nullopt;
-  }
+  const bool is_chat = exchange.request.format != nullptr;
   providers::ModelTurn turn;
   try {
-    turn = exchange.turn();
+    if (!is_chat) attempt.polled_turn = other_endpoints_.add(exchange);
+    turn = attempt.polled_turn ? *attempt.polled_turn : exchange.turn();
   } catch (const Error& error) {
     attempt.failure = fmt::format("{}\nCheck the base URL.", error.what());
     return std::nullopt;
   }
+  if (is_transient(exchange.status) || (is_chat && !exchange.is_reply())) {
+    const Json& said = member(exchange.response, exchange.response.contains("json") ? "json" : "text");
+    turn.error = {exchange.status, providers::error_message(said)};
+  }
+  if (turn.error && !exchange.abandoned) {
+    const auto& [status, message] = *turn.error;
+    attempt.failure = fmt::format("the provider answered {}{}: {}\n{}",
+                                  exchange.status == status ? "" : "with an error, like a ", status,
+                                  abbreviated(redacted(message), longest_quoted_error),
+                                  advice_for(status, !attempt.replayed && !replayed_.empty()));
+    if (is_transient(status)) return std::nullopt;
+  }
   attempt.state = Attempt::State::answered;
   // Whether the agent meant to leave, or timed out and will try again, shows only later.
   if (!exchange.abandoned) kept_.push_back(&attempt);
-  if (!exchange.is_reply()) return std::nullopt;
+  if (is_chat) other_endpoints_.add_reply(exchange, turn.pending && !exchange.abandoned);
+  if (!is_chat && !attempt.polled_turn) return attempt.replayed ? std::nullopt : metered_use(exchange);
+  if (turn.error || turn.pending) return std::nullopt;
   unreported_replies_.insert(fingerprint_of(turn));
   if (!attempt.replayed) return turn;
   summary_.tokens_saved += turn.usage.input_tokens.value_or(0) + turn.usage.output_tokens.value_or(0);
@@ -212,18 +219,23 @@ CallLog::Spend CallLog::complete(Attempt& attempt) {
 
 void CallLog::transcribe(const Attempt& attempt) {
   const Exchange& exchange = attempt.exchange;
-  if (exchange.request.format == nullptr) return;
-  transcript_.add_request(exchange.request.parts(), exchange.request.text_field("previous_response_id"));
-  for (const auto& [key, value] : exchange.request.fields) {
-    if (transcribed_fields_.insert(value).second) transcript_.add_tools(key, *value);
+  if (const providers::WireFormat* format = exchange.request.format) {
+    transcript_.add_request(exchange.request.parts(),
+                            exchange.request.text_field(std::string(format->continues_key)));
+    for (const auto& [key, value] : exchange.request.fields) {
+      if (transcribed_fields_.insert(value).second) transcript_.add_tools(key, *value);
+    }
+  } else if (!attempt.polled_turn) {
+    return;
   }
-  providers::ModelTurn turn = exchange.turn();
-  if (!exchange.is_reply()) {
+  providers::ModelTurn turn = attempt.polled_turn ? *attempt.polled_turn : exchange.turn();
+  if (!attempt.failure.empty()) {
     return transcript_.add_failed_turn(turn.model, attempt.failure.substr(0, attempt.failure.rfind('\n')));
   }
   // How much of a reply had come when the agent left is a matter of timing.
   if (exchange.abandoned)
     return transcript_.add_failed_turn(turn.model, "the agent left before the reply ended");
+  if (turn.pending) return;
   turn.usage.latency_ms = attempt.latency_ms;
   transcript_.add_turn(turn);
 }
@@ -303,6 +315,7 @@ TrafficSummary CallLog::finish() {
   judge_failed_attempts();
   for (const Attempt* attempt : kept_) ++(attempt->replayed ? summary_.replayed_calls : summary_.live_calls);
   if (summary_.stale && summary_.error == summary_.stale) summary_.error.reset();
+  if (!summary_.error && !summary_.stale) summary_.error = other_endpoints_.blind_spot();
   if (summary_.error) summary_.error = redacted(*summary_.error);
   if (!kept_.empty() && !summary_.error && !summary_.stale) summary_.recording = recording();
   return std::move(summary_);

@@ -10,6 +10,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "capture/other_endpoints.hpp"
 #include "capture/replay/replayer.hpp"
 #include "trodden/capture/traffic.hpp"
 #include "trodden/providers/transcript.hpp"
@@ -26,6 +27,7 @@ struct Attempt {
   std::vector<Json> chunks;
   std::chrono::steady_clock::time_point started = std::chrono::steady_clock::now();
   std::optional<int64_t> latency_ms;
+  std::optional<providers::ModelTurn> polled_turn;  ///< Of the background reply that this request fetched.
   std::string failure;  ///< Also set for a refusal that the agent may get over by asking something else.
 };
 
@@ -33,7 +35,7 @@ struct Attempt {
 /// bytes concerned, so nothing is missed when the agent exits. Safe to call from several threads.
 class CallLog {
  public:
-  /// The turn to charge for, where a live chat call has just succeeded.
+  /// The turn to charge for, where a live call has just succeeded.
   using Spend = std::optional<providers::ModelTurn>;
   enum class StreamEnd { marked_done, closed, agent_left };
 
@@ -89,6 +91,7 @@ class CallLog {
   std::set<const Json*> transcribed_fields_;
   std::multiset<std::string> unreported_replies_;
   providers::Transcript transcript_;
+  OtherEndpoints other_endpoints_;
 
   std::deque<Exchange> replayed_;
   std::optional<Replayer> replayer_;

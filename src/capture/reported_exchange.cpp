@@ -9,17 +9,15 @@ namespace {
 
 void read_reported_response(const providers::WireFormat& format, const Json& response,
                             ReportedExchange& reported) {
-  if (!response.is_array()) {
-    reported.turn = providers::read_turn(format, response);
+  const providers::AssembledStream stream =
+      response.is_array() ? providers::assemble_stream(format, response.get_ref<const Json::array_t&>())
+                          : providers::AssembledStream{response, true};
+  if (!stream.complete) {
+    reported.error = "the stream ended before its last event";
     return;
   }
-  const providers::AssembledStream stream =
-      providers::assemble_stream(format, response.get_ref<const Json::array_t&>());
-  if (stream.error || !stream.complete) {
-    reported.error = stream.error.value_or("the stream ended before its last event");
-  } else {
-    reported.turn = providers::read_turn(format, stream.response);
-  }
+  reported.turn = providers::read_turn(format, stream.response);
+  if (reported.turn.error) reported.error = reported.turn.error->message;
 }
 
 ReportedExchange read_exchange_fields(const Json& event) {
@@ -27,7 +25,7 @@ ReportedExchange read_exchange_fields(const Json& event) {
   if (!request.is_object()) throw wrong_member_type("request", request);
   const providers::WireFormat& format = providers::format_of(string_member(event, "provider"), request);
 
-  ReportedExchange reported{.continues = string_member(request, "previous_response_id")};
+  ReportedExchange reported{.continues = string_member(request, format.continues_key)};
   if (const Json& messages = member(request, format.conversation_key); messages.is_array()) {
     for (const Json& message : messages) format.read_message(message, reported.conversation);
   } else {

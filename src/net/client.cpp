@@ -12,6 +12,7 @@
 #include "net/connection.hpp"
 #include "net/http1.hpp"
 #include "net/url.hpp"
+#include "trodden/net/compression.hpp"
 
 namespace trodden::net {
 namespace {

@@ -2,44 +2,15 @@
 
 #include <fmt/format.h>
 #include <openssl/evp.h>
-#include <zlib.h>
 
 #include <algorithm>
 #include <array>
 #include <cctype>
-#include <memory>
 
 #include "trodden/support/error.hpp"
 #include "trodden/support/text.hpp"
 
 namespace trodden::net {
-namespace {
-
-std::string inflated(std::string& compressed) {
-  constexpr int gzip_or_zlib = MAX_WBITS + 32;
-  z_stream stream{};
-  if (inflateInit2(&stream, gzip_or_zlib) != Z_OK) throw Error("cannot start to decompress a body");
-  const std::unique_ptr<z_stream, int (*)(z_stream*)> cleanup(&stream, inflateEnd);
-  stream.next_in = reinterpret_cast<Bytef*>(compressed.data());
-  stream.avail_in = static_cast<uInt>(compressed.size());
-
-  std::string plain;
-  std::array<char, 16384> block{};
-  for (int status = Z_OK; status != Z_STREAM_END || stream.avail_in > 0;) {
-    if (status == Z_STREAM_END) inflateReset(&stream);  // gzip members may follow one another
-    stream.next_out = reinterpret_cast<Bytef*>(block.data());
-    stream.avail_out = block.size();
-    status = inflate(&stream, Z_NO_FLUSH);
-    if (status != Z_OK && status != Z_STREAM_END) throw Error("a compressed body is damaged");
-    plain.append(block.data(), block.size() - stream.avail_out);
-    if (plain.size() > max_body_bytes) {
-      throw Error(fmt::format("a body is over the limit of {} MiB", max_body_bytes >> 20));
-    }
-  }
-  return plain;
-}
-
-}  // namespace
 
 std::string header_value(const Headers& headers, std::string_view name) {
   for (const auto& [key, value] : headers) {
@@ -57,13 +28,6 @@ Headers end_to_end(const Headers& headers) {
     return std::ranges::count(hop_by_hop, ascii_lower(header.first)) > 0;
   });
   return kept;
-}
-
-std::string decoded_body(const Headers& headers, std::string body) {
-  const std::string encoding = ascii_lower(header_value(headers, "content-encoding"));
-  if (encoding.empty() || encoding == "identity" || body.empty()) return body;
-  if (encoding == "gzip" || encoding == "deflate") return inflated(body);
-  throw Error(fmt::format("a body has the Content-Encoding '{}'", encoding), "Use gzip, or no compression.");
 }
 
 std::string percent_encoded(std::string_view text) {

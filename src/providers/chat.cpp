@@ -46,7 +46,7 @@ ChatReply read_chat_response(const net::Response& response, const ChatApi& api, 
   const bool succeeded = response.status / 100 == 2;
   const bool has_reply = &api == &openai_chat_api ? member(first_of(body, "choices"), "message").is_object()
                                                   : member(body, "content").is_array();
-  if (succeeded && has_reply) {
+  if (succeeded && has_reply && error_within(body).is_null()) {
     const ModelTurn turn = read_turn(*api.format, body);
     ChatReply reply{"", turn.model, turn.usage};
     for (const Part& part : turn.parts) {

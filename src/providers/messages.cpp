@@ -18,9 +18,11 @@ namespace {
 /// The format that a block of content gives away, if any. Throws Error on a tool's block of no known format.
 const WireFormat* format_of_block(const Json& block) {
   const std::string type = string_member(block, "type");
-  if (type.ends_with("tool_use") || type.ends_with("tool_result") || type == "thinking")
+  if (type.ends_with("tool_use") || type.ends_with("tool_result") || type.ends_with("thinking"))
     return &anthropic_format;
-  if (block.contains("toolUse") || block.contains("toolResult")) return &bedrock_format;
+  if (block.contains("toolUse") || block.contains("toolResult") || block.contains("reasoningContent") ||
+      block.contains("citationsContent"))
+    return &bedrock_format;
   if (!contains(type, "tool") && !contains(type, "function")) return nullptr;
   throw Error(fmt::format("a block of the type '{}' is not understood", abbreviated(type, 40)));
 }
@@ -60,7 +62,8 @@ Parts parts_of_logged(const Json& message) {
   const bool lacks_name = (type == "function_call" || type == "custom_tool_call" || type == "mcp_call") &&
                           string_member(message, "name").empty();
   for (Part& part : parts) {
-    if (part.kind == Part::Kind::tool_call && (part.name.empty() || lacks_name))
+    if (part.kind == Part::Kind::tool_call &&
+        (part.name.empty() || lacks_name || (part.unknown && !calls.empty())))
       throw Error("a tool call has no name");
     // Before calls had ids, a result named its function.
     if (part.id.empty()) part.id = part.name;

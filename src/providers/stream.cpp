@@ -110,7 +110,7 @@ Frame event_frame(std::string_view bytes) {
   }
   Frame frame{std::string(bytes)};
   frame.done = trim(data) == "[DONE]";
-  if (!frame.done && !data.empty()) frame.chunk = try_parse_json(data).value_or(nullptr);
+  if (!frame.done && !trim(data).empty()) frame.chunk = try_parse_json(data).value_or(Json(trim(data)));
   return frame;
 }
 
@@ -150,7 +150,10 @@ std::vector<Frame> FrameReader::read(std::string_view bytes) {
 Frame FrameReader::rest() {
   const std::string left = std::exchange(unread_, {});
   searched_ = 0;
-  return binary_ ? Frame{left} : event_frame(left);
+  Frame frame = binary_ ? Frame{left} : event_frame(left);
+  // Half an event means that the stream was cut, which shows by its missing end.
+  if (frame.chunk.is_string()) frame.chunk = nullptr;
+  return frame;
 }
 
 std::string_view stream_content_type(Framing framing) {

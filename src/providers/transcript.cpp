@@ -13,10 +13,13 @@ namespace trodden::providers {
 namespace {
 
 constexpr std::string_view handoff_prefix = "transfer_to_";
+constexpr const char* nameless_tool = "unknown";
 
 bool is_from_model(const Part& part) {
-  return part.kind == Part::Kind::assistant || part.kind == Part::Kind::tool_call;
+  return part.kind == Part::Kind::assistant || (part.kind == Part::Kind::tool_call && !part.unknown);
 }
+
+bool is_from_user(const Part& part) { return part.kind == Part::Kind::user; }
 
 Json call_arguments(const Part& call) {
   const bool blank = !call.value.is_structured() && trim(as_text(call.value)).empty();
@@ -73,6 +76,11 @@ Json message_event(const Part& part) {
           {"text", part.value}};
 }
 
+/// Stands in for the call of a result, where that call is nowhere to be seen.
+Part unknown_call_of(const Part& result) {
+  return {.kind = Part::Kind::tool_call, .id = result.id, .name = result.name, .unknown = true};
+}
+
 Json handoff_event(const std::string& target) { return {{"type", "handoff"}, {"to", target}}; }
 
 }  // namespace
@@ -89,27 +97,43 @@ std::string Transcript::handoff_target(const Part& call) const {
   return arguments.empty() ? call.name.substr(handoff_prefix.size()) : "";
 }
 
-void Transcript::add_call(const Part& call, int batch) {
+Transcript::OpenCalls::iterator Transcript::add_call(const Part& call, int batch) {
+  if (const auto open = first_open(call.id); call.restated && open != open_calls_.end()) return open;
+  const std::string content = key_by_content(call);
+  ++seen_calls_[digest(content)];
+  if (!call.id.empty()) seen_ids_[call.id].insert(call.name);
   if (const std::string target = handoff_target(call); !target.empty()) {
     events_.push_back(handoff_event(target));
-    return;
+    return open_calls_.end();
   }
   const std::string id = call.id.empty() ? "unnamed-" + std::to_string(++unnamed_calls_) : call.id;
-  Json event = {{"type", "tool_call"}, {"name", call.name}, {"args", call_arguments(call)}, {"id", id}};
+  Json event = {{"type", "tool_call"},
+                {"name", call.name.empty() ? nameless_tool : call.name},
+                {"args", call_arguments(call)},
+                {"id", id}};
+  if (!call.server.empty()) event["server"] = call.server;
+  if (call.unknown || call.name.empty()) event["effect"] = "write";
   if (batch != 0) event["batch"] = batch;
   events_.push_back(std::move(event));
-  open_calls_.emplace(call.id.empty() ? key_by_content(call) : call.id, OpenCall{call, id});
+  return open_calls_.emplace(call.id.empty() ? content : call.id, OpenCall{call, id});
 }
 
-void Transcript::add_result(const Part& result, const Part* call) {
-  const auto first_open = [&](const std::string& key) {
-    const auto found = open_calls_.lower_bound(key);
-    return found != open_calls_.end() && found->first == key ? found : open_calls_.end();
-  };
-  auto open = first_open(result.id);
-  if (open == open_calls_.end() && call != nullptr) open = first_open(key_by_content(*call));
-  if (open == open_calls_.end()) return;
+Transcript::OpenCalls::iterator Transcript::first_open(const std::string& key) {
+  const auto found = open_calls_.lower_bound(key);
+  return found != open_calls_.end() && found->first == key ? found : open_calls_.end();
+}
 
+Transcript::OpenCalls::iterator Transcript::first_open_named(const std::string& name) {
+  return std::find_if(open_calls_.begin(), open_calls_.end(),
+                      [&](const OpenCalls::value_type& open) { return open.second.call.name == name; });
+}
+
+void Transcript::add_answered_call(const Part& call, const Part& result) {
+  add_result(result, add_call(call, 0));
+}
+
+void Transcript::add_result(const Part& result, OpenCalls::iterator open) {
+  if (open == open_calls_.end()) return;
   Json value = structured(result.value);
   // How the OpenAI Agents SDK confirms a handoff, whatever its tool's name and arguments.
   const bool handed_off = value.size() == 1 && member(value, "assistant").is_string();
@@ -127,9 +151,7 @@ void Transcript::add_result(const Part& result, const Part* call) {
 }
 
 /// Ids and equal calls recur within a conversation, so it is the newest results that are taken.
-void Transcript::add_results(const Parts& conversation) {
-  if (open_calls_.empty()) return;
-  const std::vector<const Part*> answered = calls_answered(conversation);
+void Transcript::add_results(const Parts& conversation, const std::vector<const Part*>& answered) {
   std::map<std::string, size_t> wanted;
   for (const auto& [key, open] : open_calls_) ++wanted[key];
   std::vector<size_t> newest;
@@ -141,7 +163,49 @@ void Transcript::add_results(const Parts& conversation) {
     --found->second;
     newest.push_back(i);
   }
-  std::for_each(newest.rbegin(), newest.rend(), [&](size_t i) { add_result(conversation[i], answered[i]); });
+  std::for_each(newest.rbegin(), newest.rend(), [&](size_t i) {
+    const auto open = first_open(conversation[i].id);
+    const bool by_content = open == open_calls_.end() && answered[i] != nullptr;
+    add_result(conversation[i], by_content ? first_open(key_by_content(*answered[i])) : open);
+  });
+}
+
+/// A call that no reply showed still ran if the history holds its result: its reply bypassed the gateway, was
+/// left early, or spelled the call as text. Only what a conversation starts out with, before the user's last
+/// message, is left out, as examples or turns from before this case.
+void Transcript::add_unseen_calls(const Parts& conversation, const std::vector<const Part*>& answered,
+                                  bool continues) {
+  const auto opening = std::find_if(conversation.begin(), conversation.end(), is_from_user);
+  const bool is_new =
+      opening != conversation.end() && seen_openings_.insert(digest(as_text(opening->value))).second;
+  const auto after_user = static_cast<size_t>(
+      std::find_if(conversation.rbegin(), conversation.rend(), is_from_user).base() - conversation.begin());
+  const auto has_seen_id = [&](size_t i) {
+    const auto seen = seen_ids_.find(answered[i] != nullptr ? answered[i]->id : conversation[i].id);
+    return seen != seen_ids_.end() && (answered[i] == nullptr || seen->second.contains(answered[i]->name));
+  };
+  std::map<std::string, int> times_made;
+  for (size_t i = 0; i < conversation.size(); ++i) {
+    const Part& result = conversation[i];
+    if (result.kind != Part::Kind::tool_result) continue;
+    if (answered[i] == nullptr) {
+      if (continues && turns_ > 0 && !result.id.empty() && !has_seen_id(i))
+        add_answered_call(unknown_call_of(result), result);
+      continue;
+    }
+    // Clients make up ids of their own, so a call is also known by its content.
+    const std::string content = digest(key_by_content(*answered[i]));
+    if (++times_made[content] <= seen_calls_[content] || has_seen_id(i)) continue;
+    const bool is_earlier = is_new && i < after_user;
+    // A client that also rewrites the arguments leaves the call that it answers open.
+    const auto open = is_earlier ? open_calls_.end() : first_open_named(answered[i]->name);
+    if (is_earlier || (open != open_calls_.end() && open->second.call.id.empty())) {
+      ++seen_calls_[content];
+      add_result(result, open);
+    } else {
+      add_answered_call(*answered[i], result);
+    }
+  }
 }
 
 /// Each request repeats the history, so a user message is identified by its text, the model's message before
@@ -151,7 +215,7 @@ void Transcript::add_user_messages(const Parts& conversation, const std::string&
   // A trailing assistant message is a prefill, and not a reply of the model.
   if (!conversation.empty() && conversation.back().kind == Part::Kind::assistant) --end;
   const auto fresh = std::find_if(std::make_reverse_iterator(end), conversation.rend(), is_from_model).base();
-  if (std::none_of(fresh, end, [](const Part& part) { return part.kind == Part::Kind::user; })) return;
+  if (std::none_of(fresh, end, is_from_user)) return;
 
   std::map<std::string, int> times_said;
   const Part* prompt = nullptr;
@@ -170,7 +234,9 @@ void Transcript::add_user_messages(const Parts& conversation, const std::string&
 }
 
 void Transcript::add_request(const Parts& conversation, const std::string& continues) {
-  add_results(conversation);
+  const std::vector<const Part*> answered = calls_answered(conversation);
+  add_results(conversation, answered);
+  add_unseen_calls(conversation, answered, !continues.empty());
   add_user_messages(conversation, continues);
 }
 
@@ -203,7 +269,8 @@ void Transcript::add_turn(const ModelTurn& turn) {
   event["finish_reason"] = turn.finish_reason;
   event["tools"] = std::exchange(offered_tools_, {});
   events_.push_back(std::move(event));
-  add_parts(turn.parts);
+  ++turns_;
+  add_parts(turn.parts, true);
 }
 
 void Transcript::add_failed_turn(const std::string& model, const std::string& error) {
@@ -211,7 +278,7 @@ void Transcript::add_failed_turn(const std::string& model, const std::string& er
   events_.back()["error"] = error;
 }
 
-void Transcript::add_parts(const Parts& parts) {
+void Transcript::add_parts(const Parts& parts, bool is_reply) {
   const auto is_call = [](const Part& part) { return part.kind == Part::Kind::tool_call; };
   const int batch = std::count_if(parts.begin(), parts.end(), is_call) > 1 ? ++batches_ : 0;
   for (const Part& part : parts) {
@@ -221,7 +288,11 @@ void Transcript::add_parts(const Parts& parts) {
       case Part::Kind::assistant: events_.push_back(message_event(part)); break;
       case Part::Kind::reasoning: events_.push_back({{"type", "reasoning"}, {"text", part.value}}); break;
       case Part::Kind::tool_call: add_call(part, batch); break;
-      case Part::Kind::tool_result: add_result(part, nullptr); break;
+      case Part::Kind::tool_result: {
+        const auto open = is_reply && part.id.empty() ? first_open_named(part.name) : first_open(part.id);
+        const bool is_orphan = is_reply && open == open_calls_.end() && !seen_ids_.contains(part.id);
+        is_orphan ? add_answered_call(unknown_call_of(part), part) : add_result(part, open);
+      }
     }
   }
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "trodden/support/regex.hpp"
 #include "trodden/support/text.hpp"
 
 namespace trodden::providers {
@@ -39,6 +40,79 @@ Part::Kind kind_of_role(std::string_view role) {
   return role == "system" || role == "developer" ? Part::Kind::system : Part::Kind::user;
 }
 
+void add_unknown(Parts& parts, std::string type, const Json& item) {
+  const std::string id = string_member(item, item.contains("call_id") ? "call_id" : "id");
+  if (type.empty()) type = "unknown";
+  parts.push_back({Part::Kind::tool_call, without_bookkeeping(item), id, type});
+  parts.back().unknown = true;
+  if (is_marked_failed(item))
+    parts.push_back({Part::Kind::tool_result, member(item, "error"), id, type, true});
+}
+
+void add_media(Parts& parts, const std::string& type) {
+  parts.push_back({Part::Kind::tool_call, Json::object({{"type", type}}), "", "generate_media"});
+}
+
+void add_other_blocks(Parts& parts, const Json& content) {
+  static const Regex words("^(.*text|refusal|.*thinking|reasoning.*|reference)$");
+  static const Regex media("^(output_)?(image|audio|video|document)(_url)?$");
+  if (!content.is_array()) return;
+  for (const Json& block : content) {
+    const std::string type = string_member(block, "type");
+    if (!block.is_object() || (type.empty() ? block.contains("text") : words.found_in(type))) continue;
+    media.found_in(type) ? add_media(parts, type) : add_unknown(parts, type, block);
+  }
+}
+
+void add_alternative(Parts& parts, Parts alternative) {
+  const auto earlier = static_cast<std::ptrdiff_t>(parts.size());
+  for (Part& part : alternative) {
+    const bool is_known = std::any_of(parts.begin(), parts.begin() + earlier, [&](const Part& known) {
+      if (known.kind != part.kind || known.name != part.name) return false;
+      return part.kind != Part::Kind::tool_call ||
+             same_json(streamed_arguments(known.value), streamed_arguments(part.value));
+    });
+    if (!is_known) parts.push_back(std::move(part));
+  }
+}
+
+Json without_bookkeeping(Json item) {
+  static const Regex bookkeeping(
+      "^(type|status|index|id|call_id|tool_use_id|agent|caller|created_by|fingerprint|encrypted_.*|.*[sS]"
+      "ignature)$");
+  if (!item.is_object()) return item;
+  std::erase_if(item.get_ref<Json::object_t&>(), [](const Json::object_t::value_type& entry) {
+    return entry.second.is_null() || bookkeeping.found_in(entry.first);
+  });
+  return item;
+}
+
+bool is_error_value(const Json& error) {
+  return (error.is_string() || error.is_object()) && !error.empty() && !error_message(error).empty();
+}
+
+bool is_marked_failed(const Json& result) {
+  const std::string status = string_member(result, "status");
+  return member(result, "is_error") == true || status == "failed" || status == "error" ||
+         is_error_value(member(result, "error"));
+}
+
+bool built_in_failed(const Json& result) {
+  if (result.is_array()) return std::any_of(result.begin(), result.end(), built_in_failed);
+  if (!result.is_object()) return false;
+  const std::string type = string_member(result, "type");
+  const std::string outcome = string_member(result, "outcome");
+  const auto exits_badly = [&](const char* key) { return as_number(member(result, key)).value_or(0) != 0; };
+  return is_marked_failed(result) || type.ends_with("_error") || type == "timeout" ||
+         exits_badly("return_code") || exits_badly("exit_code") || outcome == "OUTCOME_FAILED" ||
+         outcome == "OUTCOME_DEADLINE_EXCEEDED" || built_in_failed(member(result, "content")) ||
+         built_in_failed(member(result, "output")) || built_in_failed(member(result, "outcome"));
+}
+
+ProviderError unreadable_reply(std::string_view key) {
+  return {502, "the reply has no message under '" + std::string(key) + "'"};
+}
+
 void append_text(Json& text, const Json& piece) {
   if (!piece.is_string()) return;
   if (!text.is_string()) text = "";
@@ -57,9 +131,22 @@ Json streamed_arguments(const Json& text) {
   return trim(written).empty() ? Json::object() : try_parse_json(written).value_or(text);
 }
 
-void note_stream_error(AssembledStream& stream, const Json& chunk) {
-  if (!member(chunk, "error").is_null() || string_member(chunk, "type") == "error") {
-    stream.error = error_message(chunk);
+void merge_delta(Json& whole, const Json& delta) {
+  if (!delta.is_object()) return;
+  for (const auto& [key, piece] : delta.get_ref<const Json::object_t&>()) {
+    if (piece.is_null() || key == "index" || key == "tool_calls") continue;
+    Json& value = whole[key];
+    if (key == "role" || key == "id" || key == "type" || key == "name") {
+      if (as_text(value).empty()) value = piece;
+    } else if (piece.is_string()) {
+      append_text(value, piece);
+    } else if (piece.is_object()) {
+      merge_delta(value, piece);
+    } else if (piece.is_array() && value.is_array()) {
+      value.insert(value.end(), piece.begin(), piece.end());
+    } else {
+      value = piece;
+    }
   }
 }
 

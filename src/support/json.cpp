@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstdlib>
 
+#include "trodden/support/regex.hpp"
 #include "trodden/support/text.hpp"
 #include "trodden/support/unicode.hpp"
 
@@ -28,6 +29,8 @@ class ValueBuilder {
   Json root;
   std::string problem;
   std::optional<size_t> problem_offset;
+
+  void restart() { *this = ValueBuilder(static_cast<int>(max_depth_)); }
 
   bool null() { return add(nullptr); }
   bool boolean(bool value) { return add(value); }
@@ -84,6 +87,14 @@ class ValueBuilder {
   Json* member_ = nullptr;
 };
 
+/// JavaScript's `slice` can cut an emoji in half, and JSON.stringify then escapes the half that is left. Each
+/// becomes U+FFFD, whose escape is as long, so the positions in error messages still hold.
+std::string without_lone_surrogates(std::string_view text) {
+  static const Regex lone(
+      R"(\\(?:\\|u[dD][89abAB]..\\u[dD][c-fC-F])(*SKIP)(*FAIL)|\\u[dD][89a-fA-F][[:xdigit:]]{2})");
+  return lone.replace(text, [](std::string_view) { return std::string("\\ufffd"); });
+}
+
 bool build_value(std::string_view text, ValueBuilder& builder) {
   // nlohmann takes a NUL byte for the end of the text.
   if (const size_t nul = text.find('\0'); nul != text.npos) {
@@ -91,7 +102,10 @@ bool build_value(std::string_view text, ValueBuilder& builder) {
     builder.problem_offset = nul;
     return false;
   }
-  return Json::sax_parse(text.data(), text.data() + text.size(), &builder);
+  if (Json::sax_parse(text.data(), text.data() + text.size(), &builder)) return true;
+  if (!contains(builder.problem, "surrogate")) return false;
+  builder.restart();
+  return Json::sax_parse(without_lone_surrogates(text), &builder);
 }
 
 std::string describe_position(std::string_view text, size_t offset) {

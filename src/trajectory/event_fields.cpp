@@ -141,6 +141,7 @@ Step EventFields::take_step() {
   switch (step.kind) {
     case StepKind::tool_call:
       step.name = take_name("name");
+      step.server = as_text(take("server").value_or(Json()));
       step.args = take_arguments();
       step.effect = effect();
       take_outcome(step);

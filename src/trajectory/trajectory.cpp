@@ -113,6 +113,8 @@ Json to_json(const Step& step) {
   Json stored;
   stored["type"] = name_of(step.kind);
   if (!step.name.empty()) stored[fields.name] = step.name;
+  if (!step.server.empty()) stored["server"] = step.server;
+  if (!step.finish_reason.empty()) stored["finish_reason"] = step.finish_reason;
   if (!step.args.is_null()) stored[fields.args] = step.args;
   store_if_known(stored, fields.result, step.result);
   store_if_known(stored, "error", step.error);
@@ -156,6 +158,8 @@ Step step_from_json(Json stored) {
   Step step;
   step.kind = *kind;
   step.name = member_or<std::string>(stored, fields.name);
+  step.server = member_or<std::string>(stored, "server");
+  step.finish_reason = member_or<std::string>(stored, "finish_reason");
   step.args = take_member(stored, fields.args).value_or(Json());
   step.result = take_member(stored, fields.result);
   step.error = optional_member<std::string>(stored, "error");

@@ -29,9 +29,6 @@ struct Response {
   std::string body;
 };
 
-/// The body with its Content-Encoding undone. Throws Error on a damaged or unknown one.
-std::string decoded_body(const Headers& headers, std::string body);
-
 std::string percent_encoded(std::string_view text);
 std::string base64_encoded(std::string_view bytes);
 /// Throws Error on text that is not Base64.

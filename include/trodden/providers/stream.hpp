@@ -11,7 +11,7 @@ namespace trodden::providers {
 
 struct Frame {
   std::string bytes;  ///< As they came.
-  Json chunk;         ///< Null for a comment, or the closing [DONE].
+  Json chunk;         ///< Null for a comment, or the closing [DONE]. A string for data that is not JSON.
   bool done = false;  ///< It is the closing [DONE].
 };
 

@@ -16,7 +16,7 @@ class Transcript {
   /// The rules must outlive it.
   explicit Transcript(const project::Rules& rules) : rules_(rules) {}
 
-  /// Takes what is new in a request: the user's last words, and the results of earlier calls.
+  /// Takes what is new in a request: the user's last words, results, and calls that no reply showed.
   /// `continues` names the reply that it follows, where the provider keeps the conversation.
   void add_request(const Parts& conversation, const std::string& continues = "");
   /// Takes a member of a request. The tools that it declares are listed in the next `llm_call` event.
@@ -24,7 +24,7 @@ class Transcript {
   void add_turn(const ModelTurn& turn);
   void add_failed_turn(const std::string& model, const std::string& error);
   /// Parts that are all new, such as one message of a log.
-  void add_parts(const Parts& parts);
+  void add_parts(const Parts& parts, bool is_reply = false);
 
   std::vector<Json> take_events();
 
@@ -34,17 +34,30 @@ class Transcript {
     std::string event_id;
   };
 
-  void add_call(const Part& call, int batch);
-  void add_result(const Part& result, const Part* call);
-  void add_results(const Parts& conversation);
+  using OpenCalls = std::multimap<std::string, OpenCall>;  ///< By id, or by content where there is none.
+
+  /// The end of `open_calls_` for a handoff.
+  OpenCalls::iterator add_call(const Part& call, int batch);
+  OpenCalls::iterator first_open(const std::string& key);
+  OpenCalls::iterator first_open_named(const std::string& name);
+  void add_result(const Part& result, OpenCalls::iterator open);
+  /// Adds a call together with its result.
+  void add_answered_call(const Part& call, const Part& result);
+  void add_results(const Parts& conversation, const std::vector<const Part*>& answered);
+  void add_unseen_calls(const Parts& conversation, const std::vector<const Part*>& answered, bool continues);
   void add_user_messages(const Parts& conversation, const std::string& continues);
   std::string handoff_target(const Part& call) const;
 
   const project::Rules& rules_;
   std::vector<Json> events_;
-  std::multimap<std::string, OpenCall> open_calls_;
+  OpenCalls open_calls_;
+  std::map<std::string, std::set<std::string>>
+      seen_ids_;                           ///< With the tools' names, since servers reuse ids.
+  std::map<std::string, int> seen_calls_;  ///< How often each was made, by a digest of it.
+  std::set<std::string> seen_openings_;    ///< A digest of each conversation's first message.
   std::set<std::string> seen_messages_;
   Json offered_tools_;
+  int turns_ = 0;
   int batches_ = 0;
   int unnamed_calls_ = 0;
 };

@@ -5,11 +5,9 @@
 #include <algorithm>
 
 #include "capture/credentials.hpp"
-#include "trodden/providers/formats/anthropic.hpp"
-#include "trodden/providers/formats/bedrock.hpp"
-#include "trodden/providers/formats/gemini.hpp"
+#include "capture/other_endpoints.hpp"
+#include "trodden/net/compression.hpp"
 #include "trodden/providers/formats/openai_chat.hpp"
-#include "trodden/providers/formats/openai_responses.hpp"
 #include "trodden/support/digest.hpp"
 #include "trodden/support/text.hpp"
 #include "trodden/support/unicode.hpp"
@@ -44,31 +42,6 @@ std::string with_member(std::string_view object, std::string_view key, const Jso
     if (is_wanted && object[next] == ':') start = next + 1;
   }
   return fmt::format("{},{}:{}}}", object.substr(0, object.rfind('}')), quoted_key, to_text(value));
-}
-
-const providers::WireFormat* chat_format_at(std::string_view provider, std::string_view path,
-                                            const Json& body) {
-  if (path.ends_with("/chat/completions")) return &providers::openai_chat_format;
-  if (path.ends_with("/responses")) return &providers::openai_responses_format;
-  if (path.ends_with(":generateContent") || path.ends_with(":streamGenerateContent"))
-    return &providers::gemini_format;
-  if (path.ends_with("/converse") || path.ends_with("/converse-stream")) return &providers::bedrock_format;
-  const bool is_hosted = body.contains("anthropic_version") &&
-                         (path.ends_with("awPredict") || path.ends_with("/invoke")) &&
-                         !contains(path, "count-tokens");
-  return is_hosted || (provider == "anthropic" && path.ends_with("/messages")) ? &providers::anthropic_format
-                                                                               : nullptr;
-}
-
-/// The part of the path that names the model, as Azure, Google and Bedrock have it; or an empty one.
-std::string_view model_in_path(std::string_view path) {
-  for (const std::string_view marker : {"/deployments/", "/model/", "/models/"}) {
-    const size_t at = path.find(marker);
-    if (at == path.npos) continue;
-    const std::string_view rest = path.substr(at + marker.size());
-    return rest.substr(0, marker == "/models/" ? rest.rfind(':') : rest.find('/'));
-  }
-  return {};
 }
 
 void apply_model_rewrite(AgentRequest& call, const std::optional<ModelRewrite>& rewrite) {
@@ -117,6 +90,17 @@ Json described_body(const net::Request& request) {
   return {{"sha256", digest(boundary.empty() ? request.body : replace_all(request.body, boundary, ""))}};
 }
 
+Error undecodable_request(std::string_view path, std::string_view body) {
+  std::string cause = "it is not a JSON object with members";
+  try {
+    parse_json(body);
+  } catch (const Error& error) {
+    cause = error.what();
+  }
+  return Error(fmt::format("cannot decode the model request to {}: {}", path, cause),
+               "Send the body as JSON, in UTF-8.");
+}
+
 }  // namespace
 
 AgentRequest parse_agent_request(const std::string& provider, net::Request request,
@@ -135,11 +119,12 @@ AgentRequest parse_agent_request(const std::string& provider, net::Request reque
   const bool is_object = body && body->is_object() && !body->empty();
   call.body = is_object ? std::move(*body) : described_body(request);
   const std::string path = request.url.substr(0, request.url.find('?'));
-  if (is_object && request.method == "POST") call.format = chat_format_at(provider, path, call.body);
+  if (request.method == "POST") call.format = providers::format_at(path, call.body);
+  if (call.format != nullptr && !is_object) throw undecodable_request(path, request.body);
   for (std::string& secret : mask_credentials(call.body, call.format))
     call.credentials.push_back(std::move(secret));
-  call.streamed =
-      member(call.body, "stream") == true || contains(path, ":stream") || path.ends_with("-stream");
+  call.streamed = member(call.body, "stream") == true || contains(percent_decoded(path), ":stream") ||
+                  contains(path, "/converse-stream");
   call.lacks_usage = call.format == &providers::openai_chat_format && call.streamed &&
                      member(member(call.body, "stream_options"), "include_usage") != true;
   call.http = std::move(request);

@@ -10,6 +10,7 @@
 
 #include "capture/gateway/ca_bundles.hpp"
 #include "capture/gateway/relay.hpp"
+#include "trodden/net/compression.hpp"
 #include "trodden/support/digest.hpp"
 #include "trodden/support/text.hpp"
 

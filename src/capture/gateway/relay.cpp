@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "trodden/net/compression.hpp"
 #include "trodden/providers/formats/gemini.hpp"
 #include "trodden/providers/stream.hpp"
 #include "trodden/support/text.hpp"
@@ -171,7 +172,8 @@ class Relay {
     std::string passed;
     for (providers::Frame& frame : frames) {
       if (!call_.lacks_usage || !is_usage_chunk(frame.chunk)) passed += frame.bytes;
-      const bool is_last = call_.format->is_last(frame.chunk);
+      const bool is_last =
+          call_.format->is_last(frame.chunk) || !providers::error_within(frame.chunk).is_null();
       if (!frame.chunk.is_null()) context_.log.add_chunk(attempt_, std::move(frame.chunk));
       if (frame.done || is_last)
         end_stream(frame.done ? CallLog::StreamEnd::marked_done : CallLog::StreamEnd::closed);

@@ -3,10 +3,36 @@
 #include <map>
 
 #include "providers/wire_parts.hpp"
+#include "trodden/support/text.hpp"
 
 namespace trodden::providers {
 namespace {
 namespace anthropic_messages {
+
+bool serves(std::string_view path, const Json& body) {
+  // Vertex and Bedrock host the same API at paths of their own.
+  if (body.contains("anthropic_version") && (path.ends_with("awPredict") || path.ends_with("/invoke")))
+    return !contains(path, "count-tokens");
+  return path.ends_with("/messages") && !contains(path, "/threads/");
+}
+
+/// Blocks that manage the context, and do nothing outside it.
+bool holds_no_action(std::string_view type) {
+  return type == "redacted_thinking" || type == "compaction" || type == "fallback" ||
+         type == "mcp_tool_listing" || type == "container_upload";
+}
+
+Part read_result(const Json& block, const std::string& type) {
+  const bool is_built_in = type != "tool_result";
+  Json value = member(block, "content");
+  if (is_built_in && value.is_array() && text_of_content(value).empty()) {
+    for (Json& source : value) source = without_bookkeeping(std::move(source));
+  } else if (!value.is_object()) {
+    value = text_of_content(value);
+  }
+  return {Part::Kind::tool_result, std::move(value), string_member(block, "tool_use_id"), type,
+          is_built_in ? built_in_failed(block) : is_marked_failed(block)};
+}
 
 void read_message(const Json& message, Parts& parts) {
   const Part::Kind speaker = kind_of_role(string_member(message, "role"));
@@ -22,13 +48,14 @@ void read_message(const Json& message, Parts& parts) {
     if (type.ends_with("tool_use")) {
       parts.push_back({Part::Kind::tool_call, member(block, "input"), string_member(block, "id"),
                        string_member(block, "name")});
+      parts.back().server =
+          string_member(block, block.contains("server_name") ? "server_name" : "toolset_name");
     } else if (type.ends_with("tool_result")) {
-      const Json& content = member(block, "content");
-      parts.push_back({Part::Kind::tool_result,
-                       content.is_object() ? content : Json(text_of_content(content)),
-                       string_member(block, "tool_use_id"), "", member(block, "is_error") == true});
+      parts.push_back(read_result(block, type));
     } else if (type == "thinking") {
       add_text(parts, Part::Kind::reasoning, string_member(block, "thinking"));
+    } else if (speaker == Part::Kind::assistant && !holds_no_action(type)) {
+      add_unknown(parts, type, block);
     }
   }
   add_text(parts, speaker, std::move(text));
@@ -49,11 +76,10 @@ ModelTurn read_reply(const Json& response) {
 bool is_last(const Json& chunk) { return string_member(chunk, "type") == "message_stop"; }
 
 void add_delta(Json& block, const Json& delta) {
-  for (const char* key : {"text", "thinking", "signature", "partial_json", "content"}) {
-    if (const Json& piece = member(delta, key); piece.is_string()) append_text(block[key], piece);
-  }
   if (const Json& citation = member(delta, "citation"); citation.is_object()) {
     block["citations"].push_back(citation);
+  } else {
+    merge_delta(block, delta);
   }
 }
 
@@ -61,7 +87,6 @@ AssembledStream assemble(const std::vector<Json>& chunks) {
   AssembledStream stream;
   std::map<int, Json> blocks;
   for (const Json& chunk : chunks) {
-    note_stream_error(stream, chunk);
     const std::string type = string_member(chunk, "type");
     const int index = member_or<int>(chunk, "index");
     if (type == "message_start") copy_members(stream.response, member(chunk, "message"));
@@ -73,10 +98,13 @@ AssembledStream assemble(const std::vector<Json>& chunks) {
     }
     stream.complete = stream.complete || is_last(chunk);
   }
-  Json& content = stream.response["content"] = Json::array();
+  // A call that a program makes arrives whole in message_start.
+  Json& content = stream.response["content"];
+  if (!content.is_array()) content = Json::array();
   for (auto& [index, block] : blocks) {
     if (block.contains("partial_json")) {
-      block["input"] = streamed_arguments(block["partial_json"]);
+      if (block["partial_json"] != "" || block["input"].is_null())
+        block["input"] = streamed_arguments(block["partial_json"]);
       block.erase("partial_json");
     }
     content.push_back(std::move(block));
@@ -125,6 +153,7 @@ const WireFormat anthropic_format{
     .conversation_key = "messages",
     .reply_key = "content",
     .framing = Framing::named_events,
+    .serves = anthropic_messages::serves,
     .read_message = anthropic_messages::read_message,
     .read_reply = anthropic_messages::read_reply,
     .assemble = anthropic_messages::assemble,

@@ -4,14 +4,20 @@
 #include <map>
 
 #include "providers/wire_parts.hpp"
+#include "trodden/support/text.hpp"
 
 namespace trodden::providers {
 namespace {
 namespace completions {
 
+bool serves(std::string_view path, const Json& /*body*/) { return path.ends_with("/chat/completions"); }
+
 void read_call(const Json& function, std::string id, Parts& parts) {
   const Json& arguments = member(function, function.contains("input") ? "input" : "arguments");
+  // Some servers write every member of a message, and so an empty call beside plain text.
+  if (string_member(function, "name").empty() && streamed_arguments(arguments).empty() && id.empty()) return;
   parts.push_back({Part::Kind::tool_call, arguments, std::move(id), string_member(function, "name")});
+  parts.back().server = string_member(function, "namespace");
 }
 
 void read_message(const Json& message, Parts& parts) {
@@ -24,44 +30,44 @@ void read_message(const Json& message, Parts& parts) {
   }
   add_text(parts, Part::Kind::reasoning, string_member(message, "reasoning_content"));
   add_text(parts, kind_of_role(role), text_of_content(content) + string_member(message, "refusal"));
+  if (role == "assistant") add_other_blocks(parts, content);
+  add_text(parts, kind_of_role(role), string_member(member(message, "audio"), "transcript"));
   for (const Json& call : items_of(message, "tool_calls")) {
-    const Json& function = member(call, "function");
-    read_call(function.is_object() ? function : member(call, "custom"), string_member(call, "id"), parts);
+    const Json& function = member(call, member(call, "function").is_object() ? "function" : "custom");
+    if (function.is_object()) {
+      read_call(function, string_member(call, "id"), parts);
+    } else {
+      add_unknown(parts, string_member(call, "type"), call);
+    }
   }
   if (const Json& legacy = member(message, "function_call"); legacy.is_object()) read_call(legacy, "", parts);
 }
 
+Parts parts_of_choice(Json message) {
+  Parts parts;
+  message["role"] = "assistant";
+  read_message(message, parts);
+  // Compatible servers list the tools that they ran themselves under names of their own, as `executed_tools`.
+  for (const auto& [key, value] : message.get_ref<const Json::object_t&>()) {
+    if (key == "tool_calls" ? value.is_array() : !contains(key, "tool")) continue;
+    if (value.is_structured() && !value.empty()) add_unknown(parts, key, Json::object({{key, value}}));
+  }
+  return parts;
+}
+
 ModelTurn read_reply(const Json& response) {
   ModelTurn turn{string_member(response, "model")};
-  Json message = member(first_of(response, "choices"), "message");
-  message["role"] = "assistant";
-  read_message(message, turn.parts);
+  for (const Json& choice : items_of(response, "choices"))
+    add_alternative(turn.parts, parts_of_choice(member(choice, "message")));
   const Json& usage = member(response, "usage");
   turn.usage.input_tokens = token_sum(usage, {"prompt_tokens"});
   turn.usage.output_tokens = token_sum(usage, {"completion_tokens"});
   turn.usage.cached_tokens = token_sum(member(usage, "prompt_tokens_details"), {"cached_tokens"});
   turn.finish_reason = string_member(first_of(response, "choices"), "finish_reason");
+  // Azure leaves out the message that its filter stopped.
+  if (!member(first_of(response, "choices"), "message").is_object() && turn.finish_reason != "content_filter")
+    turn.error = unreadable_reply("choices");
   return turn;
-}
-
-/// Text and lists are appended. A role, id, type or name is kept from the first delta that has it.
-void merge_delta(Json& whole, const Json& delta) {
-  if (!delta.is_object()) return;
-  for (const auto& [key, piece] : delta.get_ref<const Json::object_t&>()) {
-    if (piece.is_null() || key == "index" || key == "tool_calls") continue;
-    Json& value = whole[key];
-    if (key == "role" || key == "id" || key == "type" || key == "name") {
-      if (as_text(value).empty()) value = piece;
-    } else if (piece.is_string()) {
-      append_text(value, piece);
-    } else if (piece.is_object()) {
-      merge_delta(value, piece);
-    } else if (piece.is_array() && value.is_array()) {
-      value.insert(value.end(), piece.begin(), piece.end());
-    } else {
-      value = piece;
-    }
-  }
 }
 
 struct Choice {
@@ -72,19 +78,28 @@ struct Choice {
     copy_members(whole, piece, {"delta", "logprobs", "message"});
     merge_delta(whole["logprobs"], member(piece, "logprobs"));
     const Json& delta = member(piece, "delta");
+    if (!delta.is_object()) copy_members(whole["message"], member(piece, "message"));
     merge_delta(whole["message"], delta);
     for (const Json& call : items_of(delta, "tool_calls")) merge_delta(place_of(call), call);
   }
 
-  /// Some servers give every call the index 0, or none, so a new id also begins a call.
-  Json& place_of(const Json& call) {
+  /// Some servers give every call the index 0, or none, and some give no id. A name then begins a new call,
+  /// unless it is only repeated: with the same id, or while the arguments are unfinished.
+  static bool begins_another(const Json& piece, const Json& current) {
+    const std::string name = string_member(member(piece, "function"), "name");
+    const std::string id = string_member(piece, "id");
+    if (name.empty()) return false;
+    if (!id.empty() && id != string_member(current, "id")) return true;
+    const Json& function = member(current, "function");
+    if (name != string_member(function, "name")) return !string_member(function, "name").empty();
+    return id.empty() && !string_member(member(piece, "function"), "arguments").empty() &&
+           try_parse_json(string_member(function, "arguments")).has_value();
+  }
+
+  Json& place_of(const Json& piece) {
     Json& calls = whole["message"]["tool_calls"];
-    const auto [entry, is_new] = call_places.try_emplace(member_or<int>(call, "index"), calls.size());
-    const std::string id = string_member(call, "id");
-    if (!is_new && !id.empty() && id != string_member(calls[entry->second], "id") &&
-        !string_member(member(call, "function"), "name").empty()) {
-      entry->second = calls.size();
-    }
+    const auto [entry, is_new] = call_places.try_emplace(member_or<int>(piece, "index"), calls.size());
+    if (!is_new && begins_another(piece, calls[entry->second])) entry->second = calls.size();
     return calls[entry->second];
   }
 };
@@ -93,7 +108,6 @@ AssembledStream assemble(const std::vector<Json>& chunks) {
   AssembledStream stream;
   std::map<int, Choice> choices;
   for (const Json& chunk : chunks) {
-    note_stream_error(stream, chunk);
     // Azure's chunks about content filters have an empty id and model.
     if (!string_member(chunk, "id").empty() || !chunk.contains("id")) {
       copy_members(stream.response, chunk, {"choices", "obfuscation"});
@@ -149,6 +163,7 @@ const WireFormat openai_chat_format{
     .conversation_key = "messages",
     .reply_key = "choices",
     .framing = Framing::data_lines_then_done,
+    .serves = completions::serves,
     .read_message = completions::read_message,
     .read_reply = completions::read_reply,
     .assemble = completions::assemble,

@@ -3,13 +3,31 @@
 #include <map>
 
 #include "providers/wire_parts.hpp"
+#include "trodden/support/regex.hpp"
 
 namespace trodden::providers {
 namespace {
 namespace responses {
 
-/// A tool of the provider's own, such as web_search_call or apply_patch_call.
-Json built_in_arguments(const Json& item) {
+bool serves(std::string_view path, const Json& /*body*/) { return path.ends_with("/responses"); }
+
+/// Items that manage the context, and do nothing outside it.
+bool holds_no_action(std::string_view type) {
+  static const Regex types(
+      "^(compaction|compaction_trigger|reasoning_deadline|current_time_reminder|additional_tools|"
+      "configuration_update|mcp_list_tools|mcp_approval_response)$");
+  return types.found_in(type);
+}
+
+/// The known built-in tools keep their results and settings beside their arguments. Of any other, all counts.
+Json built_in_arguments(const Json& item, std::string_view tool) {
+  static const Regex known(
+      "^(web_search|file_search|computer|code_interpreter|image_generation|local_shell|shell|apply_patch)$");
+  if (!known.found_in(tool)) {
+    Json arguments = without_bookkeeping(item);
+    if (arguments.contains("arguments")) arguments["arguments"] = streamed_arguments(arguments["arguments"]);
+    return arguments;
+  }
   Json arguments = Json::object();
   for (const char* key : {"action", "actions", "operation", "queries", "code"}) {
     if (const Json& value = member(item, key); !value.is_null()) arguments[key] = value;
@@ -17,43 +35,71 @@ Json built_in_arguments(const Json& item) {
   return arguments;
 }
 
-void read_call(const Json& item, std::string_view kind, Parts& parts) {
-  const std::string id = string_member(item, member(item, "call_id").is_string() ? "call_id" : "id");
-  const std::string name = string_member(item, "name");
-  if (name.empty()) {
-    parts.push_back({Part::Kind::tool_call, built_in_arguments(item), id, std::string(kind)});
-    return;
+/// A tool that the provider runs has its result in the item of its call.
+void read_own_result(const Json& item, Parts& parts) {
+  Part result{Part::Kind::tool_result, nullptr, parts.back().id, parts.back().name, is_marked_failed(item)};
+  for (const char* key : {"results", "outputs", "output", "error"}) {
+    if (!member(item, key).is_null()) result.value = member(item, key);
   }
-  parts.push_back(
-      {Part::Kind::tool_call, member(item, kind == "custom_tool" ? "input" : "arguments"), id, name});
-  if (kind != "mcp") return;
-  const bool failed = !member(item, "error").is_null();
-  parts.push_back({Part::Kind::tool_result, member(item, failed ? "error" : "output"), id, name, failed});
+  if (result.failed || !result.value.is_null()) parts.push_back(std::move(result));
+}
+
+void read_call(const Json& item, const std::string& tool, Parts& parts) {
+  Part call{Part::Kind::tool_call, nullptr, "", string_member(item, "name")};
+  // An MCP call that needed approval is announced by the request for it, and then restated when it runs.
+  call.restated = member(item, "approval_request_id").is_string();
+  for (const char* key : {"id", "call_id", "approval_request_id"}) {
+    if (member(item, key).is_string()) call.id = string_member(item, key);
+  }
+  call.server = string_member(item, item.contains("server_label") ? "server_label" : "namespace");
+  call.value = member(item, item.contains("input") ? "input" : "arguments");
+  const bool is_declared = tool == "function" || tool == "custom_tool" || tool.starts_with("mcp");
+  if (call.name.empty() || !is_declared) call.value = built_in_arguments(item, tool);
+  if (call.name.empty()) call.name = tool;
+  parts.push_back(std::move(call));
+  read_own_result(item, parts);
+}
+
+void read_output(const Json& item, const std::string& type, Parts& parts) {
+  std::string tool = type.substr(0, type.rfind('_'));
+  if (tool.ends_with("_call")) tool.erase(tool.rfind('_'));
+  Json value = item.value("output", item.value("result", without_bookkeeping(item)));
+  if (value.is_array() && !value.empty() && value.front().contains("text")) value = text_of_content(value);
+  const bool is_built_in = tool != "function" && tool != "custom_tool";
+  parts.push_back({Part::Kind::tool_result, std::move(value),
+                   string_member(item, tool == "local_shell" && !item.contains("call_id") ? "id" : "call_id"),
+                   tool, is_built_in ? built_in_failed(item) : is_marked_failed(item)});
 }
 
 void read_message(const Json& item, Parts& parts) {
-  constexpr std::string_view call_suffix = "_call";
   const std::string type = string_member(item, "type");
+  const Json& content = member(item, "content");
   if (item.is_string()) {
     add_text(parts, Part::Kind::user, as_text(item));
-  } else if (type.ends_with(call_suffix)) {
-    read_call(item, std::string_view(type).substr(0, type.size() - call_suffix.size()), parts);
-  } else if (type.ends_with("_call_output")) {
-    const Json& output = member(item, "output");
-    const bool is_text = first_of(item, "output").contains("text");
-    parts.push_back({Part::Kind::tool_result, is_text ? Json(text_of_content(output)) : output,
-                     string_member(item, "call_id")});
-  } else if (type == "reasoning") {
-    add_text(parts, Part::Kind::reasoning, text_of_content(member(item, "summary")));
+  } else if (type.ends_with("_call")) {
+    read_call(item, type.substr(0, type.rfind('_')), parts);
+  } else if (type == "program" || type == "mcp_approval_request") {
+    read_call(item, type, parts);
+  } else if (type.ends_with("_output")) {
+    read_output(item, type, parts);
+  } else if (type == "mcp_approval_response" && member(item, "approve") == false) {
+    parts.push_back({Part::Kind::tool_result, "the call was not approved",
+                     string_member(item, "approval_request_id"), type, true});
+  } else if (type == "reasoning" || type == "agent_message") {
+    add_text(parts, Part::Kind::reasoning,
+             text_of_content(type == "reasoning" ? member(item, "summary") : content));
   } else if (type == "item_reference") {
     parts.push_back({Part::Kind::assistant, member(item, "id")});
-  } else if (item.contains("role")) {
-    add_text(parts, kind_of_role(string_member(item, "role")), text_of_content(member(item, "content")));
+  } else if (item.contains("role") && (type.empty() || type == "message")) {
+    const Part::Kind speaker = kind_of_role(string_member(item, "role"));
+    add_text(parts, speaker, text_of_content(content));
+    if (speaker == Part::Kind::assistant) add_other_blocks(parts, content);
+  } else if (!item.is_null() && (!holds_no_action(type) || is_marked_failed(item))) {
+    add_unknown(parts, type, item);
   }
 }
 
 ModelTurn read_reply(const Json& response) {
-  if (!member(response, "error").is_null()) throw Error("the model failed: " + error_message(response));
   ModelTurn turn{string_member(response, "model")};
   for (const Json& item : items_of(response, "output")) read_message(item, turn.parts);
   const Json& usage = member(response, "usage");
@@ -73,11 +119,7 @@ AssembledStream assemble(const std::vector<Json>& chunks) {
   AssembledStream stream;
   std::map<int, Json> items;
   for (const Json& chunk : chunks) {
-    note_stream_error(stream, chunk);
-    if (const Json& response = member(chunk, "response"); response.is_object()) {
-      stream.response = response;
-      note_stream_error(stream, response);
-    }
+    if (const Json& response = member(chunk, "response"); response.is_object()) stream.response = response;
     const int index = member_or<int>(chunk, "output_index");
     if (const Json& item = member(chunk, "item"); item.is_object()) items[index] = item;
     if (string_member(chunk, "type") == "response.output_text.delta") {
@@ -202,7 +244,9 @@ const WireFormat openai_responses_format{
     .name = "openai-responses",
     .conversation_key = "input",
     .reply_key = "output",
+    .continues_key = "previous_response_id",
     .framing = Framing::named_events,
+    .serves = responses::serves,
     .read_message = responses::read_message,
     .read_reply = responses::read_reply,
     .assemble = responses::assemble,

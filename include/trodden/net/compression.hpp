@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "trodden/net/message.hpp"
+
+namespace trodden::net {
+
+/// The body with its Content-Encoding undone: gzip, deflate, zstd or Brotli. Throws Error on any other, and
+/// on a body that is damaged or grows past `max_body_bytes`.
+std::string decoded_body(const Headers& headers, std::string body);
+
+}  // namespace trodden::net
