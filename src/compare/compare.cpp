@@ -13,8 +13,8 @@ bool is_identical_step(const Step& a, const Step& b) {
   if (a.kind != b.kind) return false;
   if (a.kind == StepKind::llm_call) return true;
   const bool same_result = a.result && b.result ? same_json(*a.result, *b.result) : !a.result && !b.result;
-  return std::tie(a.name, a.error, a.effect, a.batch, a.agent) ==
-             std::tie(b.name, b.error, b.effect, b.batch, b.agent) &&
+  return std::tie(a.name, a.server, a.error, a.effect, a.batch, a.agent) ==
+             std::tie(b.name, b.server, b.error, b.effect, b.batch, b.agent) &&
          same_json(a.args, b.args) && same_result;
 }
 

@@ -135,7 +135,7 @@ bool condition_holds(const project::ReadCondition& condition, const Json& args) 
 
 std::optional<ResolvedEffect> configured_effect(const Step& call, const project::Rules& rules) {
   for (auto rule = rules.tools.rbegin(); rule != rules.tools.rend(); ++rule) {
-    if ((!rule->effect && rule->read_when.empty()) || !glob_matches(rule->name, call.name)) continue;
+    if ((!rule->effect && rule->read_when.empty()) || !call.is_named(rule->name)) continue;
     if (rule->read_when.empty()) return ResolvedEffect{*rule->effect, EffectSource::configuration};
     const bool reads = std::ranges::all_of(
         rule->read_when, [&](const auto& condition) { return condition_holds(condition, call.args); });

@@ -40,7 +40,7 @@ void add_figure_change(std::vector<std::string>& parts, std::string_view name, s
 std::string step_name(const Step& step) {
   std::string name(name_of(step.kind));
   if (step.kind == StepKind::llm_call) name = "model";
-  if (step.kind == StepKind::tool_call || step.kind == StepKind::message) name = step.name;
+  if (step.kind == StepKind::tool_call || step.kind == StepKind::message) name = step.full_name();
   return step.agent.empty() ? name : step.agent + " › " + name;
 }
 

@@ -109,13 +109,23 @@ std::vector<Hash> targets_of(const Action& action) {
 ActionPair::ActionPair(const Trajectory& recorded, const Trajectory& run, const project::Rules& rules,
                        const Freed& freed)
     : rules_(rules), argument_rules_(rules, freed), clock_(recorded, run) {
+  for (const Step& step : recorded.steps) {
+    if (!step.server.empty()) tools_with_server_.insert(step.name);
+  }
   before_.reserve(recorded.steps.size());
   for (size_t i = 0; i < recorded.steps.size(); ++i) {
-    prepare(before_.emplace_back(classified(recorded, i, rules)), false);
+    prepare(before_.emplace_back(identified(recorded, i)), false);
   }
   prepare_run(run, freed);
   put_in_order(before_);
   put_in_order(after_);
+}
+
+Action ActionPair::identified(const Trajectory& trajectory, size_t index) const {
+  Action action = classified(trajectory, index, rules_);
+  if (tools_with_server_.contains(action.name()))
+    action.tool = combined(action.tool, hash_text(action.step->server));
+  return action;
 }
 
 void ActionPair::prepare_run(const Trajectory& run, const Freed& freed) {
@@ -123,7 +133,7 @@ void ActionPair::prepare_run(const Trajectory& run, const Freed& freed) {
   std::unordered_set<Hash> recorded_shapes;
   after_.reserve(run.steps.size());
   for (size_t i = 0; i < run.steps.size(); ++i) {
-    Action& action = after_.emplace_back(classified(run, i, rules_));
+    Action& action = after_.emplace_back(identified(run, i));
     run_shows_model_ = run_shows_model_ || action.step->kind == StepKind::llm_call;
     prepare(action, !fresh_ids_.empty());
     if (!fresh_ids_.empty()) {
@@ -144,7 +154,7 @@ void ActionPair::prepare_run(const Trajectory& run, const Freed& freed) {
 }
 
 void ActionPair::learn_made_up_ids(const Step& recorded, const Step& call) {
-  const Places places = argument_rules_.freed_ids(call.name, call.args);
+  const Places places = argument_rules_.freed_ids(call);
   if (places.empty()) return;
   for_each_difference(recorded.args, call.args, Lists::by_index, [&](const Difference& found) {
     if (found.before != nullptr && found.after != nullptr && places.contains(found.path))
@@ -155,7 +165,7 @@ void ActionPair::learn_made_up_ids(const Step& recorded, const Step& call) {
 void ActionPair::prepare(Action& action, bool with_fresh_ids) {
   LazyCopy args(compared_args(*action.step));
   action.args = with_fresh_ids ? run_value(std::move(args)) : recorded_value(std::move(args));
-  if (action.is_call()) action.text = argument_rules_.apply(action.name(), action.args);
+  if (action.is_call()) action.text = argument_rules_.apply(*action.step, action.args);
   const Hash whole = combined(action.tool, hash_json(*action.args));
   action.shape =
       action.text.empty() ? whole : combined(action.tool, hash_json(without(*action.args, action.text)));

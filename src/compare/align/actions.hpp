@@ -65,6 +65,8 @@ class ActionPair {
   bool run_shows_model() const { return run_shows_model_; }
 
  private:
+  /// A tool's server is part of its identity, unless the recording does not say which it was.
+  Action identified(const Trajectory& trajectory, size_t index) const;
   void prepare(Action& action, bool with_fresh_ids);
   void prepare_run(const Trajectory& run, const Freed& freed);
   void learn_made_up_ids(const Step& recorded, const Step& call);
@@ -73,6 +75,7 @@ class ActionPair {
   ArgumentRules argument_rules_;
   values::Clock clock_;
   FreshIds fresh_ids_;
+  std::set<std::string> tools_with_server_;
   std::vector<Action> before_;
   std::vector<Action> after_;
   bool run_shows_model_ = false;

@@ -66,11 +66,12 @@ bool fits_pattern(std::string_view text, std::string_view pattern) {
 
 }  // namespace
 
-const ArgumentRules::MergedRule& ArgumentRules::merged_rule(const std::string& tool) {
+const ArgumentRules::MergedRule& ArgumentRules::merged_rule(const Step& call) {
+  const std::string tool = call.full_name();
   if (const auto known = merged_.find(tool); known != merged_.end()) return known->second;
   MergedRule merged;
   for (const project::ToolRule& rule : rules_.tools) {
-    if (!glob_matches(rule.name, tool)) continue;
+    if (!call.is_named(rule.name)) continue;
     std::ranges::copy(rule.text, std::back_inserter(merged.text));
     std::ranges::copy(rule.ignore, std::back_inserter(merged.ignore));
     std::ranges::copy(rule.unordered, std::back_inserter(merged.unordered));
@@ -79,7 +80,7 @@ const ArgumentRules::MergedRule& ArgumentRules::merged_rule(const std::string& t
     merged.nested_defaults.insert(merged.nested_defaults.begin(), rule.nested_defaults.begin(),
                                   rule.nested_defaults.end());
   }
-  if (const auto freed = freed_.find(tool); freed != freed_.end()) {
+  if (const auto freed = freed_.find(call.name); freed != freed_.end()) {
     for (const std::string& path : freed->second.text)
       merged.text.push_back(query::JsonPath::from_rule(path));
     for (const std::string& path : freed->second.ignore)
@@ -93,9 +94,9 @@ const ArgumentRules::MergedRule& ArgumentRules::merged_rule(const std::string& t
   return merged_.emplace(tool, std::move(merged)).first->second;
 }
 
-Places ArgumentRules::apply(const std::string& tool, LazyCopy& args) {
+Places ArgumentRules::apply(const Step& call, LazyCopy& args) {
   if (rules_.tools.empty() && freed_.empty()) return {};
-  const MergedRule& rule = merged_rule(tool);
+  const MergedRule& rule = merged_rule(call);
   if (args->is_object() || args->is_null()) {
     for (auto fallback = rule.defaults.begin(); fallback != rule.defaults.end(); ++fallback) {
       if (!args->contains(fallback.key())) args.edit()[fallback.key()] = *fallback;
@@ -126,12 +127,13 @@ Places ArgumentRules::apply(const std::string& tool, LazyCopy& args) {
   return places_selected(rule.text, *args);
 }
 
-Places ArgumentRules::freed_ids(const std::string& tool, const Json& args) {
-  return freed_.contains(tool) ? places_selected(merged_rule(tool).freed_ids, args) : Places();
+Places ArgumentRules::freed_ids(const Step& call) {
+  return freed_.contains(call.name) ? places_selected(merged_rule(call).freed_ids, call.args) : Places();
 }
 
-std::set<std::string> ArgumentRules::loose_arguments(const std::string& tool, const Json& args) {
-  const MergedRule& rule = merged_rule(tool);
+std::set<std::string> ArgumentRules::loose_arguments(const Step& call) {
+  const MergedRule& rule = merged_rule(call);
+  const Json& args = call.args;
   std::set<std::string> names;
   std::vector<query::JsonPath> with_defaults;
   for (const project::NestedDefault& fallback : rule.nested_defaults)

@@ -21,20 +21,20 @@ class ArgumentRules {
 
   /// Fills in defaults, removes what is ignored and sorts what is unordered. Returns the places to be
   /// compared as text. Throws Error on a freed path that is not valid.
-  Places apply(const std::string& tool, LazyCopy& args);
+  Places apply(const Step& call, LazyCopy& args);
 
   /// Where recording showed the arguments to hold an id that the agent makes up.
-  Places freed_ids(const std::string& tool, const Json& args);
+  Places freed_ids(const Step& call);
 
   /// The top-level arguments in which a rule lets a call differ from this one.
-  std::set<std::string> loose_arguments(const std::string& tool, const Json& args);
+  std::set<std::string> loose_arguments(const Step& call);
 
  private:
   struct MergedRule : project::ToolRule {
     std::vector<query::JsonPath> freed_ids;
     std::vector<std::pair<query::JsonPath, const std::vector<std::string>*>> patterns;
   };
-  const MergedRule& merged_rule(const std::string& tool);
+  const MergedRule& merged_rule(const Step& call);
 
   const project::Rules& rules_;
   const Freed& freed_;

@@ -62,7 +62,7 @@ std::set<std::string> redaction_warnings(const BaselineContext& context) {
       if (!any_leaf(variant.trajectory.steps[i].args, is_redacted)) continue;
       Action action = classified(variant.trajectory, i, context.criteria.rules);
       if (action.role != Role::write) continue;
-      rules.apply(action.name(), action.args);
+      rules.apply(*action.step, action.args);
       for_each_leaf(*action.args, [&](std::string_view key, const Json& leaf) {
         if (!is_redacted(key, leaf)) return;
         warnings.insert(fmt::format("{} has a redacted value in `{}`, which cannot be compared",

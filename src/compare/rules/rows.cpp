@@ -34,7 +34,8 @@ std::string subject_for(const Action& action) {
     case StepKind::file: return "the change to " + action.name();
     case StepKind::tool_call: break;
   }
-  return action.role == Role::write && action.failed ? "a failed attempt at " + action.name() : action.name();
+  return (action.role == Role::write && action.failed ? "a failed attempt at " : "") +
+         action.step->full_name();
 }
 
 Change change_to(const Action& action, std::string_view what, bool is_suspicious,

@@ -99,7 +99,7 @@ Json& place_at(Json& args, std::string_view path) {
   Json* place = &args;
   int depth = 0;
   for (std::string_view rest = path.substr(path.starts_with('$') ? 1 : 0); !rest.empty();) {
-    const size_t size = rest.size() - step.replace(rest, "").size();
+    const size_t size = step.find(rest).value_or(Regex::Match()).end;
     const bool is_index = size > 0 && rest[0] == '[' && rest[1] != '\'' && rest[1] != '"';
     const size_t index = is_index ? std::stoul(std::string(rest.substr(1))) : 0;
     if (size == 0 || index > place->size() || ++depth > max_json_depth / 2)

@@ -56,6 +56,14 @@ class Cut:
 
 
 @dataclass
+class Verbatim:
+    """A 200 reply with this body, at any path: JSON, or bytes as they are."""
+
+    body: object
+    headers: dict = field(default_factory=dict)
+
+
+@dataclass
 class Asked:
     """One request. `results` is the text of each tool result in the conversation so far."""
 
@@ -113,6 +121,8 @@ class Handler(BaseHTTPRequestHandler):
             fault = self.server.faults.popleft()
         except IndexError:
             fault = None
+        if isinstance(fault, Verbatim):
+            return self.send_json(fault.body, headers=fault.headers)
         turn = self.server.model(asked) if wire and not isinstance(fault, Fault) else fault
         if isinstance(turn, Fault):
             self.send_json({"error": {"message": turn.message}}, turn.status, turn.headers)
@@ -149,7 +159,7 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
 
     def send_json(self, value, status=200, headers=None, cut=None):
-        body = json.dumps(value).encode()
+        body = value if isinstance(value, bytes) else json.dumps(value).encode()
         self.start(
             status, {"content-type": "application/json", "content-length": len(body)} | (headers or {})
         )

@@ -13,7 +13,8 @@ def post(request):
     body = request["body"] if isinstance(request["body"], str) else json.dumps(request["body"])
     connection = http.client.HTTPConnection(url.netloc)
     target = url.path + (f"?{url.query}" if url.query else "")
-    connection.request("POST", target, body.encode(), request.get("headers", {}))
+    content = bytes.fromhex(body) if request.get("hex") else body.encode()
+    connection.request(request.get("method", "POST"), target, content, request.get("headers", {}))
     if signal := request.get("cancel_on"):
         while not Path(signal).exists():
             time.sleep(0.01)
