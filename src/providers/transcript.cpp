@@ -21,6 +21,11 @@ bool is_from_model(const Part& part) {
 
 bool is_from_user(const Part& part) { return part.kind == Part::Kind::user; }
 
+/// The index after the last part of this sort, or 0.
+size_t end_of_last(const Parts& parts, bool (*is_wanted)(const Part&)) {
+  return static_cast<size_t>(std::find_if(parts.rbegin(), parts.rend(), is_wanted).base() - parts.begin());
+}
+
 Json call_arguments(const Part& call) {
   const bool blank = !call.value.is_structured() && trim(as_text(call.value)).empty();
   if (blank) return Json::object();
@@ -170,40 +175,43 @@ void Transcript::add_results(const Parts& conversation, const std::vector<const 
   });
 }
 
+bool Transcript::has_seen_id(const Part& call) const {
+  const auto seen = seen_ids_.find(call.id);
+  return seen != seen_ids_.end() && seen->second.contains(call.name);
+}
+
+/// Some clients put an id of their own on a call, and some convert the arguments of one that has no id.
+Transcript::OpenCalls::iterator Transcript::rewritten_as(const Part& call) {
+  return std::find_if(open_calls_.begin(), open_calls_.end(), [&](const OpenCalls::value_type& entry) {
+    const Part& open = entry.second.call;
+    return open.name == call.name &&
+           (open.id.empty() || same_json(call_arguments(open), call_arguments(call)));
+  });
+}
+
 /// A call that no reply showed still ran if the history holds its result: its reply bypassed the gateway, was
 /// left early, or spelled the call as text. Only what a conversation starts out with, before the user's last
 /// message, is left out, as examples or turns from before this case.
-void Transcript::add_unseen_calls(const Parts& conversation, const std::vector<const Part*>& answered,
-                                  bool continues) {
+void Transcript::add_unseen_calls(const Parts& conversation, const std::vector<const Part*>& answered) {
   const auto opening = std::find_if(conversation.begin(), conversation.end(), is_from_user);
   const bool is_new =
       opening != conversation.end() && seen_openings_.insert(digest(as_text(opening->value))).second;
-  const auto after_user = static_cast<size_t>(
-      std::find_if(conversation.rbegin(), conversation.rend(), is_from_user).base() - conversation.begin());
-  const auto has_seen_id = [&](size_t i) {
-    const auto seen = seen_ids_.find(answered[i] != nullptr ? answered[i]->id : conversation[i].id);
-    return seen != seen_ids_.end() && (answered[i] == nullptr || seen->second.contains(answered[i]->name));
-  };
+  const size_t earlier_parts = is_new ? end_of_last(conversation, is_from_user) : 0;
+  const size_t answered_parts = end_of_last(conversation, is_from_model);
   std::map<std::string, int> times_made;
   for (size_t i = 0; i < conversation.size(); ++i) {
-    const Part& result = conversation[i];
-    if (result.kind != Part::Kind::tool_result) continue;
-    if (answered[i] == nullptr) {
-      if (continues && turns_ > 0 && !result.id.empty() && !has_seen_id(i))
-        add_answered_call(unknown_call_of(result), result);
-      continue;
-    }
-    // Clients make up ids of their own, so a call is also known by its content.
-    const std::string content = digest(key_by_content(*answered[i]));
-    if (++times_made[content] <= seen_calls_[content] || has_seen_id(i)) continue;
-    const bool is_earlier = is_new && i < after_user;
-    // A client that also rewrites the arguments leaves the call that it answers open.
-    const auto open = is_earlier ? open_calls_.end() : first_open_named(answered[i]->name);
-    if (is_earlier || (open != open_calls_.end() && open->second.call.id.empty())) {
-      ++seen_calls_[content];
-      add_result(result, open);
-    } else {
-      add_answered_call(*answered[i], result);
+    if (answered[i] == nullptr) continue;
+    const Part& call = *answered[i];
+    const std::string content = digest(key_by_content(call));
+    const bool is_unseen = ++times_made[content] > seen_calls_[content];
+    if (has_seen_id(call)) continue;
+    const bool may_be_open = i >= answered_parts && (is_unseen || !call.id.empty());
+    const auto open = may_be_open ? rewritten_as(call) : open_calls_.end();
+    if (is_unseen && open == open_calls_.end() && i >= earlier_parts) {
+      add_answered_call(call, conversation[i]);
+    } else if (is_unseen || (open != open_calls_.end() && !open->second.call.id.empty())) {
+      seen_calls_[content] += is_unseen ? 1 : 0;
+      add_result(conversation[i], open);
     }
   }
 }
@@ -236,7 +244,14 @@ void Transcript::add_user_messages(const Parts& conversation, const std::string&
 void Transcript::add_request(const Parts& conversation, const std::string& continues) {
   const std::vector<const Part*> answered = calls_answered(conversation);
   add_results(conversation, answered);
-  add_unseen_calls(conversation, answered, !continues.empty());
+  add_unseen_calls(conversation, answered);
+  // Where the provider keeps the history, a request holds a result without its call.
+  for (size_t i = 0; i < conversation.size() && !continues.empty() && turns_ > 0; ++i) {
+    const Part& part = conversation[i];
+    if (part.kind == Part::Kind::tool_result && answered[i] == nullptr && !part.id.empty() &&
+        !seen_ids_.contains(part.id))
+      add_answered_call(unknown_call_of(part), part);
+  }
   add_user_messages(conversation, continues);
 }
 

@@ -44,7 +44,9 @@ class Transcript {
   /// Adds a call together with its result.
   void add_answered_call(const Part& call, const Part& result);
   void add_results(const Parts& conversation, const std::vector<const Part*>& answered);
-  void add_unseen_calls(const Parts& conversation, const std::vector<const Part*>& answered, bool continues);
+  void add_unseen_calls(const Parts& conversation, const std::vector<const Part*>& answered);
+  bool has_seen_id(const Part& call) const;
+  OpenCalls::iterator rewritten_as(const Part& call);
   void add_user_messages(const Parts& conversation, const std::string& continues);
   std::string handoff_target(const Part& call) const;
 

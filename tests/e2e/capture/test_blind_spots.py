@@ -44,7 +44,7 @@ def test_half_an_emoji_is_decoded(scripted):
     ]
     assert scripted.provider.requests[-1].body["messages"][-1] == history[-1]
     scripted.project.trodden("approve")
-    scripted.replay(*[request for request, _ in pairs])
+    scripted.project.trodden("run", "--replay")
 
 
 def test_half_an_emoji_is_accepted_in_an_event(project):

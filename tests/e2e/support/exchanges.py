@@ -29,7 +29,7 @@ class Scripted(Captured):
         self.provider.faults.extend(
             reply if isinstance(reply, Verbatim) else Verbatim(reply) for _, reply in pairs
         )
-        self.project.write("requests/a.json", [request for request, _ in pairs])
+        self.project.write("requests/a.json", json.dumps([request for request, _ in pairs]))
 
     def command(self, pairs, *arguments, **options):
         self.load(pairs)
