@@ -198,6 +198,8 @@ void Transcript::add_unseen_calls(const Parts& conversation, const std::vector<c
       opening != conversation.end() && seen_openings_.insert(digest(as_text(opening->value))).second;
   const size_t earlier_parts = is_new ? end_of_last(conversation, is_from_user) : 0;
   const size_t answered_parts = end_of_last(conversation, is_from_model);
+  const auto is_known = [&](const Part* call) { return call == nullptr || has_seen_id(*call); };
+  if (std::all_of(answered.begin(), answered.end(), is_known)) return;
   std::map<std::string, int> times_made;
   for (size_t i = 0; i < conversation.size(); ++i) {
     if (answered[i] == nullptr) continue;

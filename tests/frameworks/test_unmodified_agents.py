@@ -1,13 +1,16 @@
 """Agents written with the real SDKs, and with no word of trodden, against a loopback provider."""
 
 import json
+import re
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
 from captured import of_type
+from exchanges import Scripted, conversed, events, generated, interaction, message, response
 from harness import data_file, node_env, python_env
-from mock_provider import VARIABLES, MockProvider, Turn, support_model
+from mock_provider import VARIABLES, MockProvider, Turn, Verbatim, support_model
 
 pytestmark = pytest.mark.slow
 
@@ -85,6 +88,46 @@ def test_recorded_caught_regressing_and_replayed(project, script, providers, way
     assert project.trodden("run", "--replay", *agent).verdicts == {"main": "PASS"}
     stale = project.trodden("run", "--replay", *agent, env={"SHOP_PROMPT": "You refuse refunds."}, code=1)
     assert stale.verdicts == {"main": "STALE"} and "system prompt, line 1" in stale.out
+
+
+def test_interactions_are_recorded_and_replayed(project):
+    agent = ["--json", "--capture", "gemini", "--", *command_for(project, "interactions_agent.py")]
+    call = {"type": "function_call", "id": "c1", "name": "issue_refund", "arguments": {"amount": 49}}
+    stream = events(
+        {"event_type": "step.start", "index": 0, "step": {"type": "model_output"}},
+        {"event_type": "step.delta", "index": 0, "delta": {"type": "text", "text": "Refunded."}},
+        {"event_type": "interaction.completed", "interaction": {"id": "i2", "status": "completed"}},
+        "[DONE]",
+    )
+    with MockProvider() as provider:
+        project.env |= provider.environment("gemini")
+        provider.faults.extend([Verbatim(interaction(call)[1]), stream])
+        trajectory = project.trodden("run", *agent, code=1).case("main")["trajectory"]
+    (step,) = of_type(trajectory["steps"], "tool_call")
+    assert (step["args"], step["result"], trajectory["answer"]) == ({"amount": 49}, "done", "Refunded.")
+    project.trodden("approve")
+    assert project.trodden("run", "--replay", *agent).verdicts == {"main": "PASS"}
+
+
+def test_no_output_type_that_an_sdk_declares_is_unknown(project):
+    command = command_for(project, "output_types.py")
+    declared = json.loads(subprocess.check_output(command, cwd=project.root))
+    assert min(map(len, declared.values())) > 10
+    reply_with = {
+        "responses": lambda kind: response(
+            {"type": kind} | ({"role": "assistant"} if kind == "message" else {})
+        ),
+        "anthropic": lambda kind: message({"type": kind, "name": "tool"}),
+        "interactions": lambda kind: interaction({"type": kind}),
+        "gemini": lambda kind: generated({kind: {"name": "tool", "toolType": "tool"}}),
+        "bedrock": lambda kind: conversed({kind: {"name": "tool"}}),
+    }
+    # A result that comes without its call is rightly unknown.
+    is_result = re.compile("(?<!model)_output$|(_result|toolResult|ExecutionResult|Response)$").search
+    pairs = [reply_with[api](kind) for api in declared for kind in declared[api] if not is_result(kind)]
+    with MockProvider() as provider:
+        calls = Scripted(project, provider).calls(*pairs)
+    assert [call["name"] for call in calls if "effect" in call] == []
 
 
 def test_the_airline_conversations_yield_exactly_their_tool_calls(project):

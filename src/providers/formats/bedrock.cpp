@@ -4,6 +4,7 @@
 #include <map>
 
 #include "providers/wire_parts.hpp"
+#include "trodden/support/regex.hpp"
 #include "trodden/support/text.hpp"
 
 namespace trodden::providers {
@@ -17,11 +18,12 @@ bool serves(std::string_view path, const Json& body) {
 }
 
 void read_other_block(const Json& block, Parts& parts) {
+  static const Regex holds_no_action("^(cachePoint|guardContent|searchResult|toolAddition|toolRemoval)$");
   for (const auto& entry : block.items()) {
     const std::string& type = entry.key();
     if (type == "image" || type == "video" || type == "audio" || type == "document") {
       add_media(parts, type);
-    } else if (type != "cachePoint" && type != "guardContent" && !entry.value().is_null()) {
+    } else if (!holds_no_action.found_in(type) && !entry.value().is_null()) {
       add_unknown(parts, type, entry.value());
     }
   }

@@ -59,7 +59,8 @@ void read_member(const std::string& key, const Json& value, Part::Kind speaker, 
 }
 
 void read_message(const Json& message, Parts& parts) {
-  static const Regex annotation("^(text|thought.*|media.*|audio_?[tT]ranscription|.*[mM]etadata)$");
+  static const Regex annotation(
+      "(?i)^(text|thought(_?signature)?|media_?(resolution|processing)|audio_?transcription|.*metadata)$");
   const Part::Kind speaker = kind_of_role(string_member(message, "role"));
   std::string text;
   for (const Json& part : items_of(message, "parts")) {
