@@ -24,6 +24,10 @@ Error not_in_format(const WireFormat& format, std::string_view detail) {
   return Error(fmt::format("the reply is not in the {} format: {}", format.name, abbreviated(detail, 200)));
 }
 
+bool is_unfinished(const Json& response) {
+  return is_one_of(string_member(response, "status"), {"queued", "in_progress"});
+}
+
 }  // namespace
 
 const WireFormat* format_named(std::string_view name) {
@@ -58,8 +62,7 @@ const WireFormat& format_of(std::string_view provider, const Json& request) {
 
 ModelTurn read_turn(const WireFormat& format, const Json& response) {
   if (const Json error = error_within(response); !error.is_null()) return {.error = classify_error(error)};
-  const std::string status = string_member(response, "status");
-  if (status == "queued" || status == "in_progress") return {.pending = true};
+  if (is_unfinished(response)) return {.pending = true};
   // Gemini answers a blocked prompt with feedback alone.
   if (member(response, format.reply_key).is_null() && !response.contains("promptFeedback")) {
     throw not_in_format(format, error_message(response));
@@ -85,7 +88,11 @@ AssembledStream assemble_stream(const WireFormat& format, const std::vector<Json
       return {Json::object({{"error", std::move(error)}}), true};
   }
   try {
-    return format.assemble(chunks);
+    AssembledStream stream = format.assemble(chunks);
+    // Some servers end with [DONE] alone, which leaves the status of the first event. Nobody will poll for
+    // it.
+    if (is_unfinished(stream.response)) stream.response.erase("status");
+    return stream;
   } catch (const Json::exception& mismatch) {
     throw not_in_format(format, mismatch.what());
   }

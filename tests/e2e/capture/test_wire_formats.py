@@ -246,6 +246,13 @@ def test_a_call_may_arrive_whole_in_message_start(scripted):
     assert scripted.calls((request, stream)) == [REFUND]
 
 
+def test_a_stream_that_ends_with_done_alone_is_not_a_background_reply(scripted):
+    call = {"type": "function_call", "call_id": "c", "name": "refund", "arguments": '{"amount": 49}'}
+    opened = {"type": "response.created", "response": {"id": "r", "status": "in_progress"}}
+    stream = events(opened, {"type": "response.output_item.done", "item": call}, "[DONE]")
+    assert scripted.calls((response(stream=True)[0], stream)) == [REFUND]
+
+
 def test_the_calls_of_later_choices_count_once(scripted):
     first, second = ({"tool_calls": [function("refund", {"amount": 49}, key)]} for key in ("c1", "c2"))
     history = [assistant(None, ("refund", {"amount": 49}, "c2")), tool("c2", "done")]
