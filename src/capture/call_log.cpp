@@ -232,9 +232,7 @@ void CallLog::transcribe(const Attempt& attempt) {
   if (!attempt.failure.empty()) {
     return transcript_.add_failed_turn(turn.model, attempt.failure.substr(0, attempt.failure.rfind('\n')));
   }
-  // How much of a reply had come when the agent left is a matter of timing.
-  if (exchange.abandoned)
-    return transcript_.add_failed_turn(turn.model, "the agent left before the reply ended");
+  if (exchange.abandoned) return transcript_.add_abandoned_turn(turn);
   if (turn.pending) return;
   turn.usage.latency_ms = attempt.latency_ms;
   transcript_.add_turn(turn);

@@ -82,8 +82,12 @@ Json message_event(const Part& part) {
 }
 
 /// Stands in for the call of a result, where that call is nowhere to be seen.
-Part unknown_call_of(const Part& result) {
-  return {.kind = Part::Kind::tool_call, .id = result.id, .name = result.name, .unknown = true};
+Part unknown_call_of(const Part& result, Json content = {}) {
+  return {.kind = Part::Kind::tool_call,
+          .value = std::move(content),
+          .id = result.id,
+          .name = result.name,
+          .unknown = true};
 }
 
 Json handoff_event(const std::string& target) { return {{"type", "handoff"}, {"to", target}}; }
@@ -295,6 +299,17 @@ void Transcript::add_failed_turn(const std::string& model, const std::string& er
   events_.back()["error"] = error;
 }
 
+void Transcript::add_abandoned_turn(const ModelTurn& turn) {
+  add_failed_turn(turn.model, "the agent left before the reply ended");
+  // How much text had come is a matter of timing, but an agent may stop reading in order to run a call.
+  for (const Part& part : turn.parts) {
+    if (part.kind != Part::Kind::tool_call || has_seen_id(part)) continue;
+    const Json arguments = call_arguments(part);
+    const bool is_whole = arguments.is_object() && !arguments.empty();
+    if (is_whole && !seen_calls_.contains(digest(key_by_content(part)))) add_call(part, 0);
+  }
+}
+
 void Transcript::add_parts(const Parts& parts, bool is_reply) {
   const auto is_call = [](const Part& part) { return part.kind == Part::Kind::tool_call; };
   const int batch = std::count_if(parts.begin(), parts.end(), is_call) > 1 ? ++batches_ : 0;
@@ -308,7 +323,8 @@ void Transcript::add_parts(const Parts& parts, bool is_reply) {
       case Part::Kind::tool_result: {
         const auto open = is_reply && part.id.empty() ? first_open_named(part.name) : first_open(part.id);
         const bool is_orphan = is_reply && open == open_calls_.end() && !seen_ids_.contains(part.id);
-        is_orphan ? add_answered_call(unknown_call_of(part), part) : add_result(part, open);
+        is_orphan ? add_answered_call(unknown_call_of(part, Json::object({{"output", part.value}})), part)
+                  : add_result(part, open);
       }
     }
   }

@@ -11,6 +11,7 @@
 #include "trodden/providers/formats/gemini_interactions.hpp"
 #include "trodden/providers/formats/openai_chat.hpp"
 #include "trodden/providers/formats/openai_responses.hpp"
+#include "trodden/support/characters.hpp"
 #include "trodden/support/text.hpp"
 #include "trodden/support/unicode.hpp"
 

@@ -23,6 +23,8 @@ class Transcript {
   void add_tools(std::string_view key, const Json& declared, const std::string& server = "");
   void add_turn(const ModelTurn& turn);
   void add_failed_turn(const std::string& model, const std::string& error);
+  /// As much of a reply as had come when the agent left.
+  void add_abandoned_turn(const ModelTurn& turn);
   /// Parts that are all new, such as one message of a log.
   void add_parts(const Parts& parts, bool is_reply = false);
 

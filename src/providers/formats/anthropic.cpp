@@ -3,6 +3,7 @@
 #include <map>
 
 #include "providers/wire_parts.hpp"
+#include "trodden/support/characters.hpp"
 #include "trodden/support/text.hpp"
 
 namespace trodden::providers {
@@ -45,12 +46,12 @@ void read_message(const Json& message, Parts& parts) {
       continue;
     }
     add_text(parts, speaker, std::exchange(text, {}));
-    if (type.ends_with("tool_use")) {
+    if (is_one_of(type, {"tool_use", "server_tool_use", "mcp_tool_use"})) {
       parts.push_back({Part::Kind::tool_call, member(block, "input"), string_member(block, "id"),
                        string_member(block, "name")});
       parts.back().server =
           string_member(block, block.contains("server_name") ? "server_name" : "toolset_name");
-    } else if (type.ends_with("tool_result")) {
+    } else if (type == "tool_result" || (type.ends_with("tool_result") && block.contains("tool_use_id"))) {
       parts.push_back(read_result(block, type));
     } else if (type == "thinking") {
       add_text(parts, Part::Kind::reasoning, string_member(block, "thinking"));

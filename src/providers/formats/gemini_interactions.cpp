@@ -3,6 +3,8 @@
 #include <map>
 
 #include "providers/wire_parts.hpp"
+#include "trodden/support/characters.hpp"
+#include "trodden/support/text.hpp"
 
 namespace trodden::providers {
 namespace {
@@ -13,6 +15,12 @@ bool serves(std::string_view path, const Json& /*body*/) { return path.ends_with
 /// A built-in tool has no `name`, so it is named by its step: "google_search" for a google_search_call.
 std::string tool_name(const Json& step, const std::string& type) {
   return step.contains("name") ? string_member(step, "name") : type.substr(0, type.rfind('_'));
+}
+
+bool is_known_call(std::string_view type) {
+  return is_one_of(type, {"function_call", "mcp_server_tool_call", "code_execution_call", "file_search_call",
+                          "google_maps_call", "google_search_call", "processing_call", "retrieval_call",
+                          "tool_search_call", "url_context_call"});
 }
 
 void read_message(const Json& step, Parts& parts) {
@@ -27,11 +35,11 @@ void read_message(const Json& step, Parts& parts) {
     add_other_blocks(parts, content);
   } else if (type == "thought") {
     add_text(parts, Part::Kind::reasoning, text_of_content(member(step, "summary")));
-  } else if (type.ends_with("_call")) {
+  } else if (is_known_call(type)) {
     parts.push_back({Part::Kind::tool_call, step.value("arguments", without_bookkeeping(step)),
                      string_member(step, "id"), tool_name(step, type)});
     parts.back().server = string_member(step, "server_name");
-  } else if (type.ends_with("_result")) {
+  } else if (type.ends_with("_result") && step.contains("call_id")) {
     const bool is_text = first_of(step, "result").contains("text");
     const Json& result = member(step, "result");
     parts.push_back({Part::Kind::tool_result, is_text ? Json(text_of_content(result)) : result,

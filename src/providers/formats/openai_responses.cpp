@@ -3,7 +3,9 @@
 #include <map>
 
 #include "providers/wire_parts.hpp"
+#include "trodden/support/characters.hpp"
 #include "trodden/support/regex.hpp"
+#include "trodden/support/text.hpp"
 
 namespace trodden::providers {
 namespace {
@@ -19,11 +21,19 @@ bool holds_no_action(std::string_view type) {
   return types.found_in(type);
 }
 
-/// The known built-in tools keep their results and settings beside their arguments. Of any other, all counts.
-Json built_in_arguments(const Json& item, std::string_view tool) {
+bool is_known_tool(std::string_view tool) {
   static const Regex known(
+      "^(function|custom_tool|mcp|mcp_approval_request|web_search|file_search|tool_search|computer|code_"
+      "interpreter|"
+      "image_generation|local_shell|shell|apply_patch|program|multi_agent|clock|video_metadata|video_read)$");
+  return known.found_in(tool);
+}
+
+/// Some built-in tools keep results and settings beside their arguments. Of any other, the whole item counts.
+Json built_in_arguments(const Json& item, std::string_view tool) {
+  static const Regex mixed(
       "^(web_search|file_search|computer|code_interpreter|image_generation|local_shell|shell|apply_patch)$");
-  if (!known.found_in(tool)) {
+  if (!mixed.found_in(tool)) {
     Json arguments = without_bookkeeping(item);
     if (arguments.contains("arguments")) arguments["arguments"] = streamed_arguments(arguments["arguments"]);
     return arguments;
@@ -53,9 +63,10 @@ void read_call(const Json& item, const std::string& tool, Parts& parts) {
   }
   call.server = string_member(item, item.contains("server_label") ? "server_label" : "namespace");
   call.value = member(item, item.contains("input") ? "input" : "arguments");
-  const bool is_declared = tool == "function" || tool == "custom_tool" || tool.starts_with("mcp");
+  const bool is_declared = is_one_of(tool, {"function", "custom_tool", "mcp", "mcp_approval_request"});
   if (call.name.empty() || !is_declared) call.value = built_in_arguments(item, tool);
   if (call.name.empty()) call.name = tool;
+  call.unknown = !is_known_tool(tool);
   parts.push_back(std::move(call));
   read_own_result(item, parts);
 }
@@ -80,7 +91,7 @@ void read_message(const Json& item, Parts& parts) {
     read_call(item, type.substr(0, type.rfind('_')), parts);
   } else if (type == "program" || type == "mcp_approval_request") {
     read_call(item, type, parts);
-  } else if (type.ends_with("_output")) {
+  } else if (type.ends_with("_call_output") || (type.ends_with("_output") && item.contains("call_id"))) {
     read_output(item, type, parts);
   } else if (type == "mcp_approval_response" && member(item, "approve") == false) {
     parts.push_back({Part::Kind::tool_result, "the call was not approved",

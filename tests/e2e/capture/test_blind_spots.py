@@ -6,7 +6,6 @@ import json
 import pytest
 from captured import AGENT, assistant, chat, of_type, tool, user
 from exchanges import (
-    Scripted,
     completion,
     completion_stream,
     conversed,
@@ -19,15 +18,9 @@ from exchanges import (
     post,
     response,
 )
-from mock_provider import MockProvider, Verbatim
+from mock_provider import Verbatim
 
 REFUND = {"name": "refund", "args": {"amount": 49}}
-
-
-@pytest.fixture
-def scripted(project):
-    with MockProvider() as provider:
-        yield Scripted(project, provider)
 
 
 CALL = {"tool_calls": [function("refund", {"amount": 49})]}
@@ -193,6 +186,14 @@ def test_a_refusal_inside_a_200_is_recorded_if_the_agent_gets_over_it(scripted, 
     scripted.project.trodden("approve")
     scripted.replay(refused[0], DONE[0])
     assert "No luck" in scripted.seen[0]["body"]
+
+
+def test_a_call_counts_once_though_the_agent_stops_reading_after_it(scripted):
+    request, stream = completion_stream(CALL, end={"choices": []})
+    left = request | {"first_line_only": True}, Verbatim(stream.body, stream.headers, hangs=True)
+    assert scripted.calls(left) == [REFUND]
+    history = [assistant(None, ("refund", {"amount": 49}, "c1")), tool("c1", "done")]
+    assert scripted.calls(left, completion({}, history=history)) == [REFUND | {"result": "done"}]
 
 
 def test_a_malformed_call_is_a_refusal(scripted):

@@ -5,7 +5,6 @@ import json
 import pytest
 from captured import assistant, of_type, tool, user
 from exchanges import (
-    Scripted,
     completion,
     completion_stream,
     conversed,
@@ -17,15 +16,8 @@ from exchanges import (
     message,
     response,
 )
-from mock_provider import MockProvider
 
 REFUND = {"name": "refund", "args": {"amount": 49}}
-
-
-@pytest.fixture
-def scripted(project):
-    with MockProvider() as provider:
-        yield Scripted(project, provider)
 
 
 UNKNOWN = {
@@ -47,6 +39,13 @@ def test_an_unknown_item_is_a_write_whatever_its_name(scripted, name):
     scripted.project.trodden("approve")
     scripted.command([was], "run")
     assert "4900" in scripted.command([now], "run", code=1).out
+
+
+@pytest.mark.parametrize("kind", ["get_call", "get_output", "get_result", "get_tool_use", "get_tool_result"])
+def test_an_unknown_type_that_resembles_a_known_one_is_a_write_too(scripted, kind):
+    item = {"type": kind, "amount": 49}
+    calls = scripted.calls(response(item), message(item), interaction(item))
+    assert [(call["args"], call["effect"]) for call in calls] == [({"amount": 49}, "write")] * 3
 
 
 def test_an_unknown_delta_is_kept_in_its_block(scripted):

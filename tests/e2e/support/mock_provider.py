@@ -61,6 +61,7 @@ class Verbatim:
 
     body: object
     headers: dict = field(default_factory=dict)
+    hangs: bool = False  # The body never ends.
 
 
 @dataclass
@@ -121,6 +122,10 @@ class Handler(BaseHTTPRequestHandler):
             fault = self.server.faults.popleft()
         except IndexError:
             fault = None
+        if isinstance(fault, Verbatim) and fault.hangs:
+            self.start(200, fault.headers)
+            self.wfile.write(fault.body)
+            return self.rfile.read()
         if isinstance(fault, Verbatim):
             return self.send_json(fault.body, headers=fault.headers)
         turn = self.server.model(asked) if wire and not isinstance(fault, Fault) else fault
