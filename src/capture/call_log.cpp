@@ -6,6 +6,7 @@
 
 #include "capture/credentials.hpp"
 #include "capture/replay/continuation.hpp"
+#include "capture/replay/key_orders.hpp"
 #include "capture/reported_exchange.hpp"
 #include "trodden/support/digest.hpp"
 #include "trodden/support/unicode.hpp"
@@ -70,23 +71,32 @@ std::optional<Exchange> CallLog::replay(Attempt& attempt) {
   if (gone_live_ || finished_) return std::nullopt;
   if (!replayer_) {
     const SharedRecording stored = options_.recording_of ? options_.recording_of(key_) : nullptr;
-    replayer_.emplace(*(stored ? stored : std::make_shared<Recording>()), rules_);
+    replayer_.emplace(*(stored ? stored : std::make_shared<Recording>()), rules_,
+                      [&](Json& value) { redact(value); });
+    order_.emplace(replayer_->recorded().exchanges);
   }
   const ModelRequest request = redacted(attempt.exchange.request);
   const Exchange* recorded = replayer_->take(request);
   if (recorded == nullptr) {
+    order_->release();
     gone_live_ = options_.mode == Mode::replay_or_live;
     if (gone_live_) return std::nullopt;
     throw stale(stale_message(replayer_->nearest(request), attempts_.size()));
   }
-  attempt.exchange.status = recorded->status;
-  attempt.exchange.response = replayer_->response_of(*recorded);
-  attempt.exchange.abandoned = recorded->abandoned;
-  attempt.exchange.waited_seconds = recorded->waited_seconds;
+  Exchange answer = replayer_->answer_of(*recorded);
+  answer.request = std::move(attempt.exchange.request);
+  attempt.exchange = std::move(answer);
   attempt.replayed = true;
   replayer_->pair(*recorded, replayed_.emplace_back(attempt.exchange));
-  complete(attempt);
+  if (!recorded->overlap || recorded->abandoned) complete(attempt);
   return attempt.exchange;
+}
+
+void CallLog::end_in_turn(Attempt& attempt, const Overlap& overlap) {
+  order_->wait_for_turn(overlap);
+  const std::lock_guard lock(mutex_);
+  if (attempt.state == Attempt::State::open) complete(attempt);
+  order_->mark_ended(overlap);
 }
 
 void CallLog::reopen(Attempt& attempt, bool partly_answered) {
@@ -99,6 +109,7 @@ void CallLog::reopen(Attempt& attempt, bool partly_answered) {
                     partly_answered ? "without --replay or --replay-or-live" : "with --replay-or-live"));
   }
   gone_live_ = true;
+  order_->release();
   attempt = {{attempt.exchange.request}};
 }
 
@@ -110,6 +121,13 @@ Error CallLog::stale(const std::string& message) {
 Json CallLog::members_to_go_live(const Attempt& attempt) {
   const std::lock_guard lock(mutex_);
   return members_to_stand_alone(attempt.exchange.request, replayed_);
+}
+
+void CallLog::keep_event(Attempt& attempt, StreamEvent event, std::string_view bytes) {
+  const std::lock_guard lock(mutex_);
+  if (finished_ || event.data.is_null()) return;
+  attempt.stream.add(std::move(event));
+  note_key_orders(bytes.substr(std::min(bytes.find('{'), bytes.size())), attempt.exchange.key_orders);
 }
 
 void CallLog::add_chunk(Attempt& attempt, Json chunk) {
@@ -129,10 +147,12 @@ CallLog::Spend CallLog::end_whole(Attempt& attempt, int status, const std::strin
   if (attempt.state != Attempt::State::open) return std::nullopt;
   Exchange& exchange = attempt.exchange;
   exchange.status = exchange.request.format != nullptr && status / 100 == 2 ? 200 : status;
+  if (exchange.is_reply() && stored.contains("json")) note_key_orders(body, exchange.key_orders);
   if (!exchange.is_reply()) {
     exchange.response = std::move(stored);
   } else if (Json& reply = stored["json"]; reply.is_array()) {
     // Gemini streams one JSON array, unless it is asked for events.
+    for (const Json& chunk : reply) attempt.stream.add({chunk});
     attempt.chunks = std::move(reply.get_ref<Json::array_t&>());
     return complete_stream(attempt, StreamEnd::closed);
   } else {
@@ -178,8 +198,9 @@ CallLog::Spend CallLog::complete_stream(Attempt& attempt, StreamEnd end) {
 
 CallLog::Spend CallLog::complete(Attempt& attempt) {
   Exchange& exchange = attempt.exchange;
+  attempt.ended = std::chrono::steady_clock::now();
   if (!attempt.replayed) {
-    const auto elapsed = std::chrono::steady_clock::now() - attempt.started;
+    const auto elapsed = attempt.ended - attempt.started;
     attempt.latency_ms = std::chrono::duration_cast<std::chrono::milliseconds>(elapsed).count();
     exchange.waited_seconds = static_cast<int>(std::chrono::ceil<std::chrono::seconds>(elapsed).count());
   }
@@ -307,7 +328,9 @@ void CallLog::judge_failed_attempts() {
 TrafficSummary CallLog::finish() {
   const std::lock_guard lock(mutex_);
   finished_ = true;
+  if (order_) order_->release();
   for (Attempt& attempt : attempts_) {
+    if (attempt.state == Attempt::State::open && attempt.replayed) complete(attempt);
     if (attempt.state == Attempt::State::open) complete_stream(attempt, StreamEnd::agent_left);
   }
   judge_failed_attempts();
@@ -324,13 +347,21 @@ SharedRecording CallLog::recording() {
   std::stable_sort(in_order.begin(), in_order.end(),
                    [](const Attempt* a, const Attempt* b) { return a->started < b->started; });
   std::vector<Exchange> exchanges;
+  std::vector<CallTimes> times;
   for (const Attempt* attempt : in_order) {
     Exchange& exchange = exchanges.emplace_back(attempt->exchange);
     exchange.request = redacted(std::move(exchange.request));
     mask_echoed_credentials(exchange.response);
+    if (!attempt->replayed) exchange.stream = attempt->stream.stored(exchange.response);
     redact(exchange.response);
+    redact(exchange.stream);
+    redact(exchange.key_orders);
+    // A stream that no longer spells its reply may still hold what was redacted there.
+    if (!has_usable_stream(exchange)) exchange.stream = nullptr;
+    times.push_back({attempt->started, attempt->ended});
   }
-  return std::make_shared<Recording>(make_recording(exchanges));
+  note_overlaps(exchanges, times);
+  return std::make_shared<Recording>(make_recording(exchanges, began_));
 }
 
 std::string CallLog::redacted(std::string_view text) const {
@@ -346,13 +377,7 @@ void CallLog::redact(Json& value) const {
 
 ModelRequest CallLog::redacted(ModelRequest request) {
   request.endpoint = redacted(request.endpoint);
-  return request.transformed([&](const Json* value) {
-    const Json*& known = redacted_values_[value];
-    if (known != nullptr) return known;
-    Json copy = *value;
-    redact(copy);
-    return known = pool_.keep(std::move(copy));
-  });
+  return redacted_values_.applied_to(std::move(request));
 }
 
 }  // namespace trodden::capture

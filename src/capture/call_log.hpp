@@ -7,10 +7,11 @@
 #include <optional>
 #include <set>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
 #include "capture/other_endpoints.hpp"
+#include "capture/replay/completion_order.hpp"
+#include "capture/replay/recorded_stream.hpp"
 #include "capture/replay/replayer.hpp"
 #include "trodden/capture/traffic.hpp"
 #include "trodden/providers/transcript.hpp"
@@ -25,7 +26,9 @@ struct Attempt {
   State state = State::open;
   bool replayed = false;
   std::vector<Json> chunks;
+  StreamRecorder stream;
   std::chrono::steady_clock::time_point started = std::chrono::steady_clock::now();
+  std::chrono::steady_clock::time_point ended;
   std::optional<int64_t> latency_ms;
   std::optional<providers::ModelTurn> polled_turn;  ///< Of the background reply that this request fetched.
   std::string failure;  ///< Also set for a refusal that the agent may get over by asking something else.
@@ -46,12 +49,16 @@ class CallLog {
                  const std::vector<std::string>& credentials);
   /// The recorded answer, or nothing where the request is to go live. Throws Error where it may not.
   std::optional<Exchange> replay(Attempt& attempt);
+  /// For an answer with an overlap, before its end is sent. Waits for the calls that are to end first.
+  void end_in_turn(Attempt& attempt, const Overlap& overlap);
   /// For a replayed call that was abandoned when recorded, and is now awaited. Throws Error unless it may go
   /// live.
   void reopen(Attempt& attempt, bool partly_answered);
   /// What to set in a request that goes live, in place of its references to replayed replies.
   Json members_to_go_live(const Attempt& attempt);
 
+  /// For the recording, which also keeps what follows the end of a reply.
+  void keep_event(Attempt& attempt, StreamEvent event, std::string_view bytes);
   // Each of these does nothing to an attempt that has ended.
   void add_chunk(Attempt& attempt, Json chunk);
   Spend end_stream(Attempt& attempt, StreamEnd end);
@@ -84,7 +91,7 @@ class CallLog {
   std::optional<Redactor> credential_redactor_;
 
   JsonPool pool_;
-  std::unordered_map<const Json*, const Json*> redacted_values_;
+  ChangedValues redacted_values_{pool_, [this](Json& value) { redact(value); }};
   std::deque<Attempt> attempts_;
   std::vector<const Attempt*> kept_;  ///< In the order that they ended.
   size_t transcribed_ = 0;
@@ -95,6 +102,8 @@ class CallLog {
 
   std::deque<Exchange> replayed_;
   std::optional<Replayer> replayer_;
+  std::optional<CompletionOrder> order_;
+  const RunTime began_ = RunTime::now();
   bool gone_live_;
   bool finished_ = false;
   TrafficSummary summary_;

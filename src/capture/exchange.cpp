@@ -32,11 +32,19 @@ std::vector<const Json*> ModelRequest::values() const {
   return all;
 }
 
-ModelRequest ModelRequest::transformed(const std::function<const Json*(const Json*)>& change) const {
-  ModelRequest changed = *this;
-  for (auto& [key, value] : changed.fields) value = change(value);
-  for (const Json*& message : changed.messages) message = change(message);
-  return changed;
+ModelRequest ChangedValues::applied_to(ModelRequest request) {
+  const auto replace = [&](const Json*& value) {
+    const Json*& known = changed_[value];
+    if (known == nullptr) {
+      Json copy = *value;
+      change_(copy);
+      known = pool_.keep(std::move(copy));
+    }
+    value = known;
+  };
+  for (auto& [key, value] : request.fields) replace(value);
+  for (const Json*& message : request.messages) replace(message);
+  return request;
 }
 
 ModelRequest pooled_request(const providers::WireFormat* format, std::string endpoint, Json body,

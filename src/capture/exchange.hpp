@@ -4,11 +4,13 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <unordered_set>
 #include <vector>
 
 #include "trodden/net/message.hpp"
 #include "trodden/providers/wire_format.hpp"
+#include "trodden/trajectory/recording.hpp"
 
 namespace trodden::capture {
 
@@ -34,8 +36,21 @@ struct ModelRequest {
   providers::Parts parts() const;
   /// The fields, then the messages.
   std::vector<const Json*> values() const;
-  /// The same request, with `change` applied to each of its values.
-  ModelRequest transformed(const std::function<const Json*(const Json*)>& change) const;
+};
+
+/// Applies a change to the values of requests, and to each distinct value only once.
+class ChangedValues {
+ public:
+  /// The changed values are kept in `pool`, which must outlive it.
+  ChangedValues(JsonPool& pool, std::function<void(Json&)> change)
+      : pool_(pool), change_(std::move(change)) {}
+
+  ModelRequest applied_to(ModelRequest request);
+
+ private:
+  JsonPool& pool_;
+  std::function<void(Json&)> change_;
+  std::unordered_map<const Json*, const Json*> changed_;
 };
 
 /// `body` is an object. What does not reach the model, such as `stream` and `user`, is left out.
@@ -57,6 +72,9 @@ struct Exchange {
   Json response;
   bool abandoned = false;  ///< The agent left early. The response is as much as had come, or null.
   int waited_seconds = 0;  ///< Before it left, rounded up.
+  Json stream;             ///< The stored form of the events that a streamed response came in, or null.
+  std::optional<Overlap> overlap;
+  Json key_orders;
 
   bool is_reply() const { return request.format != nullptr && status == 200; }
   /// Empty where there is no reply.

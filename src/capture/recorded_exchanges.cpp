@@ -5,6 +5,7 @@
 #include "capture/credentials.hpp"
 #include "capture/replay/segments.hpp"
 #include "trodden/support/text.hpp"
+#include "trodden/values/times.hpp"
 
 namespace trodden::capture {
 namespace {
@@ -15,7 +16,8 @@ constexpr std::string_view other_api = "other";
 
 class RecordingWriter {
  public:
-  explicit RecordingWriter(const std::vector<Exchange>& exchanges) : exchanges_(exchanges) {}
+  RecordingWriter(const std::vector<Exchange>& exchanges, RunTime time)
+      : exchanges_(exchanges), time_(time) {}
 
   Recording write() {
     for (; call_ < exchanges_.size(); ++call_) recording_.calls.push_back(write_call(exchanges_[call_]));
@@ -36,7 +38,10 @@ class RecordingWriter {
                       exchange.status,
                       exchange.response,
                       exchange.abandoned,
-                      exchange.waited_seconds};
+                      exchange.waited_seconds,
+                      exchange.stream,
+                      exchange.overlap,
+                      exchange.key_orders};
     for (const auto& [key, value] : request.fields) call.request[key] = written_once(value, "request", key);
     if (request.format != nullptr)
       call.request[request.format->conversation_key] = write_messages(request.messages);
@@ -50,7 +55,7 @@ class RecordingWriter {
 
   Json written_once(const Json* value, const char* side, const std::string& key) {
     if (const auto found = written_.find(value); found != written_.end()) return {{"$same", found->second}};
-    note_clock(*value);
+    note_time(*value);
     if (to_text(*value).size() >= shortest_shared_text) {
       written_.emplace(value, (Json::json_pointer("/calls") / call_ / side / key).to_string());
     }
@@ -62,7 +67,7 @@ class RecordingWriter {
     for (size_t i = 0; i < messages.size();) {
       const auto found = last_sent_.find(messages[i]);
       if (found == last_sent_.end()) {
-        note_clock(*messages[i]);
+        note_time(*messages[i]);
         listed.push_back(*messages[i++]);
         continue;
       }
@@ -78,16 +83,14 @@ class RecordingWriter {
     return listed;
   }
 
-  void note_clock(const Json& value) {
+  void note_time(const Json& value) {
     for_each_text(value, "", [&](std::string_view text, std::string_view) {
-      for (const Segment& segment : segments_of(text, {})) {
-        if (segment.kind == Segment::Kind::time && is_near_now(segment.text, 1))
-          recording_.clock.emplace(segment.text);
-      }
+      if (recording_.time.empty() && values::time_pattern().found_in(text)) recording_.time = time_.text();
     });
   }
 
   const std::vector<Exchange>& exchanges_;
+  RunTime time_;
   size_t call_ = 0;
   JsonPool echoes_;
   std::unordered_map<const Json*, std::string> written_;
@@ -133,15 +136,21 @@ std::vector<const Json*> with_repeats(const std::vector<const Json*>& listed,
 
 }  // namespace
 
-RecordedExchanges::RecordedExchanges(const Recording& recording) : clock(recording.clock) {
+RecordedExchanges::RecordedExchanges(const Recording& recording) {
   try {
     for (const RecordedCall& call : recording.calls) {
       const providers::WireFormat* format = providers::format_named(call.api);
       if (format == nullptr && call.api != other_api) throw wrong_member_type("api", call.api);
       Json asked = with_shared_members(call.request, recording);
       mask_credentials(asked, format);
-      Exchange exchange{pooled_request(format, call.endpoint, std::move(asked), pool), call.status,
-                        with_shared_members(call.response, recording), call.abandoned, call.waited_seconds};
+      Exchange exchange{pooled_request(format, call.endpoint, std::move(asked), pool),
+                        call.status,
+                        with_shared_members(call.response, recording),
+                        call.abandoned,
+                        call.waited_seconds,
+                        call.stream,
+                        call.overlap,
+                        call.key_orders};
       exchange.request.messages = with_repeats(exchange.request.messages, exchanges);
       exchange.turn();  // A damaged reply is better refused here than in the agent.
       exchanges.push_back(std::move(exchange));
@@ -151,8 +160,8 @@ RecordedExchanges::RecordedExchanges(const Recording& recording) : clock(recordi
   }
 }
 
-Recording make_recording(const std::vector<Exchange>& exchanges) {
-  return RecordingWriter(exchanges).write();
+Recording make_recording(const std::vector<Exchange>& exchanges, RunTime time) {
+  return RecordingWriter(exchanges, time).write();
 }
 
 }  // namespace trodden::capture

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "capture/exchange.hpp"
+#include "capture/replay/dates.hpp"
 #include "trodden/trajectory/recording.hpp"
 
 namespace trodden::capture {
@@ -14,10 +15,9 @@ struct RecordedExchanges {
 
   JsonPool pool;
   std::vector<Exchange> exchanges;
-  std::set<std::string, std::less<>> clock;
 };
 
 /// The reverse. The requests must share one pool.
-Recording make_recording(const std::vector<Exchange>& exchanges);
+Recording make_recording(const std::vector<Exchange>& exchanges, RunTime time);
 
 }  // namespace trodden::capture

@@ -6,6 +6,7 @@
 
 #include "store/baseline_format.hpp"
 #include "store/file_names.hpp"
+#include "store/project_folder.hpp"
 #include "store/reviewed_file.hpp"
 #include "trodden/store/folder_lock.hpp"
 #include "trodden/support/digest.hpp"
@@ -120,7 +121,8 @@ CaseKey key_within(const fs::path& path) {
 
 }  // namespace
 
-BaselineStore::BaselineStore(fs::path folder) : folder_(std::move(folder)) {}
+BaselineStore::BaselineStore(fs::path folder, fs::path project_root)
+    : folder_(std::move(folder)), project_root_(std::move(project_root)) {}
 
 fs::path BaselineStore::path_of(const CaseKey& key) const {
   return folder_ / file_stem(key.suite) / file_stem(key.id).append(baseline_extension);
@@ -133,6 +135,7 @@ std::optional<StoredBaseline> BaselineStore::load(const CaseKey& key) const {
     if (!file) return std::nullopt;
     const Json parts = read_parts(path, results_extension, result_part_names(file->content));
     StoredBaseline stored{decode_baseline(path, std::move(file->content), parts), digest(file->text, 16)};
+    stored.baseline = FolderRewrite::from_mark(project_root_).applied_to(std::move(stored.baseline));
     stored.baseline.key = key;
     return stored;
   });
@@ -144,7 +147,8 @@ SharedRecording BaselineStore::load_recording(const CaseKey& key) const {
     const std::optional<ReviewedFile> file = read_reviewed_file(path);
     if (!file) return Json();
     Json parts = read_parts(path, recording_extension, recording_part_names(file->content));
-    return parts.empty() ? Json() : std::move(parts.front());
+    return parts.empty() ? Json()
+                         : FolderRewrite::from_mark(project_root_).applied_to(std::move(parts.front()));
   }));
 }
 
@@ -188,8 +192,10 @@ void BaselineStore::save(const Baseline& baseline, const std::optional<SharedRec
   const fs::path path = path_of(baseline.key);
   SideFile results{beside(path, results_extension)};
   SideFile traffic{beside(path, recording_extension)};
-  Json stored = baseline_to_json(baseline, results.new_parts);
-  if (recording && *recording) stored["recording"] = add_part(traffic.new_parts, to_json(**recording));
+  const FolderRewrite marked = FolderRewrite::to_mark(project_root_);
+  Json stored = baseline_to_json(marked.applied_to(baseline), results.new_parts);
+  if (recording && *recording)
+    stored["recording"] = add_part(traffic.new_parts, marked.applied_to(to_json(**recording)));
 
   const FolderLock lock(path.parent_path(), FolderLock::Access::write);
   if (lock.held()) sweep_once(path.parent_path());

@@ -155,7 +155,19 @@ constexpr std::string_view month_names = "Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oc
 constexpr std::string_view time_of_day =
     R"(\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm])?(?:Z|[+-]\d\d:?\d\d)?)";
 constexpr std::string_view time_zone = R"((?: [A-Z]{2,5}| [+-]\d{2,4})?)";
-constexpr std::string_view decimal_digits = "0123456789";
+
+std::vector<int64_t> numbers_in(std::string_view text) {
+  std::vector<int64_t> numbers;
+  for_each_run(text, is_digit, [&](std::string_view digits) {
+    std::from_chars(digits.data(), digits.data() + digits.size(), numbers.emplace_back());
+  });
+  return numbers;
+}
+
+int64_t second_of_day(std::vector<int64_t> hour_minute_second) {
+  hour_minute_second.resize(3);
+  return (hour_minute_second[0] * 60 + hour_minute_second[1]) * 60 + hour_minute_second[2];
+}
 
 }  // namespace
 
@@ -254,22 +266,37 @@ const Regex& time_pattern() {
   return pattern;
 }
 
-std::multiset<int64_t> numbers_of_date(std::string_view time) {
+WrittenTime read_time(std::string_view time) {
+  static const Regex since_1970(R"(^\d{10})");
   static const Regex clock(fmt::format("{}{}", time_of_day, time_zone));
-  const std::string date = clock.replace(time, " ");
-  std::multiset<int64_t> numbers;
+  if (since_1970.found_in(time)) {
+    const std::time_t seconds = numbers_in(time.substr(0, 10)).front();
+    std::tm utc{};
+    ::gmtime_r(&seconds, &utc);
+    return {{utc.tm_year + 1900, utc.tm_mon + 1, utc.tm_mday},
+            second_of_day({utc.tm_hour, utc.tm_min, utc.tm_sec})};
+  }
+  WrittenTime read;
+  const std::string date = clock.replace(time, [&](std::string_view written) {
+    std::vector<int64_t> numbers = numbers_in(written.substr(0, written.find_first_not_of("0123456789:")));
+    const std::string lower = ascii_lower(written);
+    if (contains(lower, "am") || contains(lower, "pm"))
+      numbers[0] = numbers[0] % 12 + (contains(lower, "pm") ? 12 : 0);
+    read.second_of_day = second_of_day(std::move(numbers));
+    return std::string(" ");
+  });
   int64_t month = 0;
   for (const std::string_view name : split(month_names, '|')) {
     ++month;
-    if (contains(date, name)) numbers.insert(month);
+    if (contains(date, name)) read.date.push_back(month);
   }
-  for (size_t at = date.find_first_of(decimal_digits); at != date.npos && numbers.size() < 3;
-       at = date.find_first_of(decimal_digits, at)) {
-    int64_t number = 0;
-    at = static_cast<size_t>(std::from_chars(&date[at], date.data() + date.size(), number).ptr - date.data());
-    numbers.insert(number);
+  for (const int64_t number : numbers_in(date)) read.date.push_back(number);
+  // Python's repr of a datetime goes on to the hour, the minute and the second.
+  if (read.date.size() > 3) {
+    read.second_of_day = second_of_day({read.date.begin() + 3, read.date.end()});
+    read.date.resize(3);
   }
-  return numbers;
+  return read;
 }
 
 bool is_time_of_day(std::string_view text) {

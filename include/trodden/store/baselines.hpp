@@ -20,7 +20,8 @@ struct StoredBaseline {
 /// The `baselines` folder. Safe to use from several threads and processes.
 class BaselineStore {
  public:
-  explicit BaselineStore(fs::path folder);
+  /// Paths within `project_root` are stored so that they follow the project to another folder.
+  explicit BaselineStore(fs::path folder, fs::path project_root = {});
 
   fs::path path_of(const CaseKey& key) const;
   /// Throws Error, by name, on a file with merge markers, a newer format or other damage.
@@ -45,6 +46,7 @@ class BaselineStore {
   void sweep_once(const fs::path& suite_folder) const;
 
   fs::path folder_;
+  fs::path project_root_;
   mutable std::mutex swept_mutex_;
   mutable std::set<fs::path> swept_;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -8,15 +9,21 @@
 #include "trodden/support/json.hpp"
 
 // Format 1:
-//   {"format": 1, "clock"?: [TEXT...], "calls": [CALL...]}
+//   {"format": 1, "time"?, "clock"?: [TEXT...], "calls": [CALL...]}
 //   CALL  {"api": WIRE FORMAT or "other", "endpoint"?, "request": {...}, "status"?, "response",
-//          "abandoned"?, "waited_seconds"?}
+//          "stream"?, "key_orders"?, "overlap_ms"?: [STARTED, ENDED], "abandoned"?, "waited_seconds"?}
 // Nothing long is written twice. In place of a member of a request or response there may be
 //   {"$same": "/calls/0/request/tools"}
 // and in place of a run of messages, those that an earlier call sent:
 //   {"$repeat": {"call": 0, "from": 0, "count": 2}}
 // These references stay in a loaded recording, so that it is no larger than its file. Replay follows them.
 namespace trodden {
+
+/// When a call that overlapped another was under way, counted from the first call. No two end together.
+struct Overlap {
+  int64_t started_ms = 0;
+  int64_t ended_ms = 0;
+};
 
 /// One request to a provider, and its answer.
 struct RecordedCall {
@@ -27,12 +34,17 @@ struct RecordedCall {
   Json response;           ///< An object, or null if the agent left before any of it came.
   bool abandoned = false;  ///< The agent left before the response ended.
   int waited_seconds = 0;  ///< How long it had waited by then.
+  Json stream;  ///< The events of a streamed response, or null. capture/replay/recorded_stream.hpp has the
+                ///< form.
+  std::optional<Overlap> overlap;
+  Json key_orders;  ///< In what order the model wrote the keys of its arguments, or null.
 };
 
 /// The model traffic of one run of a case, redacted, which replay answers from.
 struct Recording {
   std::vector<RecordedCall> calls;
-  /// The dates and times in the requests that were current when the recording was made.
+  std::string time;  ///< When the run began, in RFC 3339. Empty unless a request holds a date or a time.
+  /// What release 0.1 kept in place of that: the dates and times that were within a day of the run.
   std::set<std::string, std::less<>> clock;
 };
 

@@ -6,10 +6,10 @@
 
 #include <cstdint>
 #include <optional>
-#include <set>
 #include <string>
 #include <string_view>
 #include <unordered_set>
+#include <vector>
 
 #include "trodden/support/regex.hpp"
 #include "trodden/trajectory/trajectory.hpp"
@@ -40,7 +40,13 @@ class Clock {
 /// Finds a date, a weekday, a time of day, or a count of seconds since 1970.
 const Regex& time_pattern();
 bool is_time_of_day(std::string_view text);
-/// The month and the day, and the year if it is given. Their order is not known, so it is not kept.
-std::multiset<int64_t> numbers_of_date(std::string_view time);
+
+struct WrittenTime {
+  /// The month and the day, and the year if it is given, in the order written. A month in words comes first.
+  std::vector<int64_t> date;
+  std::optional<int64_t> second_of_day;
+};
+/// Reads a match of time_pattern(), without regard to its time zone.
+WrittenTime read_time(std::string_view time);
 
 }  // namespace trodden::values

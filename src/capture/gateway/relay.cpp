@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "capture/replay/key_orders.hpp"
 #include "trodden/net/compression.hpp"
 #include "trodden/providers/formats/gemini.hpp"
 #include "trodden/providers/stream.hpp"
@@ -16,7 +17,6 @@ namespace {
 
 /// The agent's own timeout, or its case's, ends a call long before this.
 constexpr std::chrono::hours longest_call{24};
-constexpr std::chrono::seconds time_to_leave{3};
 
 bool leaves_within(const net::Responder& agent, std::chrono::milliseconds timeout) {
   pollfd watched{agent.cancel_descriptor(), POLLIN, 0};
@@ -62,21 +62,49 @@ class Relay {
   }
 
  private:
-  void answer_from(const Exchange& recorded) const {
-    if (!recorded.is_reply())
-      return context_.agent.send(response_from_stored(recorded.status, recorded.response));
-    const providers::WireFormat& format = *call_.format;
-    const bool as_array = streams_as_array();
-    if (!call_.streamed || as_array) {
-      const std::string body = to_text(recorded.response);
-      return context_.agent.send(
-          {200, {{"Content-Type", "application/json"}}, as_array ? "[" + body + "]" : body});
+  void answer_from(const Exchange& recorded) {
+    const std::vector<StreamEvent> events = events_for_agent(recorded);
+    if (events.empty() || streams_as_array()) {
+      if (recorded.overlap) context_.log.end_in_turn(attempt_, *recorded.overlap);
+      return context_.agent.send(whole_answer(recorded, events));
     }
-    std::vector<Json> chunks = format.chunks_of(recorded.response);
-    if (call_.lacks_usage) std::erase_if(chunks, is_usage_chunk);
-    context_.agent.send({200,
-                         {{"Content-Type", std::string(providers::stream_content_type(format.framing))}},
-                         providers::stream_bytes(format.framing, chunks)});
+    // Only the end waits for its turn, since the agent may have made other calls upon reading the start.
+    const size_t early =
+        recorded.overlap && recorded.is_reply() ? events_before_end(*call_.format, events) : 0;
+    begin_stream(std::span(events).first(early), recorded);
+    if (recorded.overlap) context_.log.end_in_turn(attempt_, *recorded.overlap);
+    context_.agent.write(
+        stream_bytes(call_.format->framing, std::span(events).subspan(early), recorded.key_orders));
+    context_.agent.end();
+  }
+
+  static net::Response whole_answer(const Exchange& recorded, const std::vector<StreamEvent>& events) {
+    if (!recorded.is_reply() && events.empty())
+      return response_from_stored(recorded.status, recorded.response);
+    Json chunks = Json::array();
+    for (const StreamEvent& event : events) {
+      if (!event.is_done()) chunks.push_back(event.data);
+    }
+    return {200,
+            {{"Content-Type", "application/json"}},
+            to_ordered_text(events.empty() ? recorded.response : chunks, recorded.key_orders)};
+  }
+
+  /// Empty where the answer is no stream.
+  std::vector<StreamEvent> events_for_agent(const Exchange& recorded) const {
+    if (!call_.streamed) return {};
+    std::vector<StreamEvent> events = events_to_replay(recorded);
+    if (call_.lacks_usage)
+      std::erase_if(events,
+                    [](const StreamEvent& event) { return is_usage_chunk(event.data) && !event.unasked; });
+    return events;
+  }
+
+  void begin_stream(std::span<const StreamEvent> events, const Exchange& recorded) {
+    const providers::Framing framing = call_.format->framing;
+    context_.agent.begin(200, {{"Content-Type", std::string(providers::stream_content_type(framing))}});
+    begun_ = true;
+    context_.agent.write(stream_bytes(framing, events, recorded.key_orders));
   }
 
   bool streams_as_array() const {
@@ -86,21 +114,9 @@ class Relay {
 
   /// Sends as much of a stream as had come, and not its end: the agent must not take it for the whole.
   bool is_abandoned_again(const Exchange& recorded) {
-    if (recorded.is_reply() && !recorded.response.is_null() && call_.streamed && !streams_as_array()) {
-      using providers::Framing;
-      const Framing framing = call_.format->framing;
-      std::vector<Json> chunks = call_.format->chunks_of(recorded.response);
-      std::erase_if(chunks, [&](const Json& chunk) {
-        return call_.format->is_last(chunk) || (call_.lacks_usage && is_usage_chunk(chunk));
-      });
-      context_.agent.begin(200, {{"Content-Type", std::string(providers::stream_content_type(framing))}});
-      begun_ = true;
-      context_.agent.write(providers::stream_bytes(
-          framing == Framing::data_lines_then_done ? Framing::data_lines : framing, chunks));
-    }
-    const std::chrono::seconds waited(std::max(recorded.waited_seconds, 0));
-    return leaves_within(context_.agent,
-                         std::min<std::chrono::seconds>(2 * waited + time_to_leave, longest_call));
+    const std::vector<StreamEvent> events = events_for_agent(recorded);
+    if (!events.empty() && !streams_as_array()) begin_stream(events, recorded);
+    return leaves_within(context_.agent, patience_for(std::chrono::seconds(recorded.waited_seconds)));
   }
 
   void check_may_go_live() const {
@@ -125,6 +141,7 @@ class Relay {
       // Not every server knows the option, and the agent must see the answer to its own request.
       if (upstream.status() != 400 && upstream.status() != 422) return upstream;
       call_.lacks_usage = false;
+      usage_refused_ = true;
     }
     return send(call_.http);
   }
@@ -174,6 +191,9 @@ class Relay {
       if (!call_.lacks_usage || !is_usage_chunk(frame.chunk)) passed += frame.bytes;
       const bool is_last =
           call_.format->is_last(frame.chunk) || !providers::error_within(frame.chunk).is_null();
+      StreamEvent event = event_of(frame);
+      event.unasked = usage_refused_ && is_usage_chunk(frame.chunk);
+      context_.log.keep_event(attempt_, std::move(event), frame.bytes);
       if (!frame.chunk.is_null()) context_.log.add_chunk(attempt_, std::move(frame.chunk));
       if (frame.done || is_last)
         end_stream(frame.done ? CallLog::StreamEnd::marked_done : CallLog::StreamEnd::closed);
@@ -204,6 +224,7 @@ class Relay {
   Attempt& attempt_;
   std::optional<providers::FrameReader> frames_;
   bool begun_ = false;
+  bool usage_refused_ = false;
 };
 
 }  // namespace

@@ -12,9 +12,8 @@ bool is_like_date(std::string_view word) { return word.find_first_of(" :/") != w
 }  // namespace
 
 bool could_be_id(const Segment& segment, std::string_view key) {
-  constexpr size_t shortest_unmistakable = 4;
   if (segment.kind == Segment::Kind::separator) return false;
-  if (segment.text.size() >= shortest_unmistakable) return true;
+  if (segment.text.size() >= shortest_unmistakable_id) return true;
   const std::string lead = lead_of(segment, key);
   return values::is_called_id(lead) || values::follows_numbered_thing(lead);
 }

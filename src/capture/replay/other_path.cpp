@@ -84,8 +84,8 @@ Json without_prose(Json value) {
 class PathComparison {
  public:
   PathComparison(const RecordedExchanges& recorded, const RecordedExchanges& live,
-                 const project::Rules& rules)
-      : was_(recorded), now_(live), state_{rules, recorded.clock} {
+                 const project::Rules& rules, const DateMatcher& dates)
+      : was_(recorded), now_(live), state_{rules, dates} {
     for (const AnsweredCall& call : was_.calls) unpaired_.push_back(&call);
   }
 
@@ -148,8 +148,8 @@ class PathComparison {
 }  // namespace
 
 bool agree_where_paths_meet(const RecordedExchanges& recorded, const RecordedExchanges& live,
-                            const project::Rules& rules) {
-  return PathComparison(recorded, live, rules).agree();
+                            const project::Rules& rules, const DateMatcher& dates) {
+  return PathComparison(recorded, live, rules, dates).agree();
 }
 
 }  // namespace trodden::capture

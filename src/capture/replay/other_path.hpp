@@ -9,6 +9,6 @@ namespace trodden::capture {
 /// whether the live run's settings and prompts are all recorded, and the calls that both made had like
 /// results.
 bool agree_where_paths_meet(const RecordedExchanges& recorded, const RecordedExchanges& live,
-                            const project::Rules& rules);
+                            const project::Rules& rules, const DateMatcher& dates);
 
 }  // namespace trodden::capture

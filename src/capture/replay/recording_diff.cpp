@@ -19,8 +19,7 @@ bool call_same_tools(const Reply& was, const Reply& now) {
 
 /// The recorded reply as a replay would give it, and the live one. The replayer learns their ids.
 std::pair<Reply, Reply> paired_replies(Replayer& replayer, const Exchange& recorded, const Exchange& actual) {
-  Exchange expected = recorded;
-  expected.response = replayer.response_of(recorded);
+  const Exchange expected = replayer.answer_of(recorded);
   replayer.pair(recorded, actual);
   return {expected.reply(), actual.reply()};
 }
@@ -56,9 +55,21 @@ size_t redactions_in(const Recording& recording) {
   return (text.size() - replace_all(text, redaction_mark, "").size()) / redaction_mark.size();
 }
 
+/// Whether `live` has a kind of detail that `recorded` has none of, as one of release 0.1 does not.
+bool lacks_detail_of(const Recording& recorded, const Recording& live) {
+  const auto lacks = [&](auto has) {
+    return std::ranges::any_of(live.calls, has) && std::ranges::none_of(recorded.calls, has);
+  };
+  return lacks([](const RecordedCall& call) { return !call.stream.is_null(); }) ||
+         lacks([](const RecordedCall& call) { return !call.key_orders.is_null(); }) ||
+         lacks([](const RecordedCall& call) { return call.overlap.has_value(); }) ||
+         (!recorded.clock.empty() && !live.time.empty());
+}
+
 class RunComparison {
  public:
-  RunComparison(const Recording& recorded, const project::Rules& rules) : replayer_(recorded, rules) {}
+  RunComparison(const Recording& recorded, const Recording& live, const project::Rules& rules)
+      : replayer_(recorded, rules, live) {}
 
   std::string first_cause(const RecordedExchanges& live) {
     for (const Exchange& actual : live.exchanges) {
@@ -114,13 +125,14 @@ class RunComparison {
 }  // namespace
 
 std::string first_difference(const Recording& recorded, const Recording& live, const project::Rules& rules) {
-  return RunComparison(recorded, rules).first_cause(RecordedExchanges(live));
+  return RunComparison(recorded, live, rules).first_cause(RecordedExchanges(live));
 }
 
 bool same_requests(const Recording& recorded, const Recording& live, const project::Rules& rules) {
   // The old recording holds what a new `redact` rule hides, so it must be replaced.
   if (redactions_in(live) > redactions_in(recorded)) return false;
-  Replayer replayer(recorded, rules);
+  if (lacks_detail_of(recorded, live)) return false;
+  Replayer replayer(recorded, rules, live);
   const RecordedExchanges run(live);
   Rewording rewording;
   bool was_reworded = false;
@@ -128,7 +140,8 @@ bool same_requests(const Recording& recorded, const Recording& live, const proje
     const Exchange* counterpart = take_counterpart(replayer, rewording.undone(actual.request), was_reworded);
     if (counterpart == nullptr || (counterpart->abandoned && !actual.abandoned)) return false;
     const auto [was, now] = paired_replies(replayer, *counterpart, actual);
-    if (is_another_path(was, now)) return agree_where_paths_meet(replayer.recorded(), run, rules);
+    if (is_another_path(was, now))
+      return agree_where_paths_meet(replayer.recorded(), run, rules, replayer.dates());
     rewording.add(was.text, now.text);
     rewording.add(was.arguments, now.arguments);
     was_reworded = was_reworded || was.text != now.text || !same_json(was.arguments, now.arguments);

@@ -6,6 +6,9 @@
 #include <limits>
 #include <tuple>
 
+#include "capture/replay/value_matcher.hpp"
+#include "trodden/support/json_leaves.hpp"
+
 namespace trodden::capture {
 namespace {
 
@@ -28,9 +31,18 @@ void add_exchange(SeenWords& words, const Exchange& exchange) {
 
 }  // namespace
 
-Replayer::Replayer(const Recording& recording, const project::Rules& rules)
-    : recording_(recording), state_{rules, recording_.clock} {
+Replayer::Replayer(const Recording& recording, const project::Rules& rules, const Recording& live)
+    : recording_(recording),
+      state_{rules, {recording, RunTime::from_text(live.time).value_or(RunTime::now())}} {
   for (const Exchange& exchange : recording_.exchanges) unused_.push_back(&exchange);
+}
+
+Replayer::Replayer(const Recording& recording, const project::Rules& rules,
+                   const std::function<void(Json&)>& redact)
+    : Replayer(recording, rules, Recording()) {
+  state_.is_replay = true;
+  ChangedValues redacted(recording_.pool, redact);
+  for (Exchange& exchange : recording_.exchanges) exchange.request = redacted.applied_to(exchange.request);
 }
 
 const Exchange* Replayer::take(const ModelRequest& request) {
@@ -88,16 +100,22 @@ void Replayer::learn(const RequestMatch& match) {
   state_.compared.insert(match.paired.begin(), match.paired.end());
 }
 
-Json Replayer::response_of(const Exchange& recorded) const {
-  Json response = recorded.response;
-  if (!response.contains("base64")) state_.substitute(response);
-  return response;
+Exchange Replayer::answer_of(const Exchange& recorded) const {
+  Exchange answer = recorded;
+  if (!answer.response.contains("base64")) state_.substitute(answer.response);
+  state_.substitute(answer.stream);
+  return answer;
 }
 
 void Replayer::pair(const Exchange& recorded, const Exchange& actual) {
   add_exchange(state_.recorded_words, recorded);
   add_exchange(state_.actual_words, actual);
   state_.call_ids.add(string_member(recorded.response, "id"), string_member(actual.response, "id"));
+  if (state_.is_replay) {
+    for_each_leaf(actual.response, [&](std::string_view key, const Json& leaf) {
+      if (leaf.is_string() && holds_provider_id(key)) state_.call_ids.add(as_text(leaf), as_text(leaf));
+    });
+  }
   const providers::Parts was = recorded.reply().calls;
   const providers::Parts now = actual.reply().calls;
   for (size_t i = 0; i < std::min(was.size(), now.size()); ++i) {

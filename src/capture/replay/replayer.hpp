@@ -11,8 +11,11 @@ namespace trodden::capture {
 /// Hands out the exchanges of a recording, each once, to the requests that match them.
 class Replayer {
  public:
-  /// The rules must outlive it. Throws Error on a damaged recording.
-  Replayer(const Recording& recording, const project::Rules& rules);
+  /// For a run that begins now, and is answered from the recording. `redact` is what its requests go through,
+  /// which may hide more than when the recording was made. The rules must outlive it. Throws Error on damage.
+  Replayer(const Recording& recording, const project::Rules& rules, const std::function<void(Json&)>& redact);
+  /// For pairing the requests of another live run with the recorded ones.
+  Replayer(const Recording& recording, const project::Rules& rules, const Recording& live);
 
   struct Nearest {
     const Exchange* exchange = nullptr;  ///< Null in an empty recording.
@@ -25,12 +28,13 @@ class Replayer {
   /// Takes an exchange that does not quite match.
   void take(const Nearest& nearest);
 
-  /// The recorded response, with this run's ids and times in place of those that tools gave then.
-  Json response_of(const Exchange& recorded) const;
+  /// The recorded answer, with this run's values in place of those that changed.
+  Exchange answer_of(const Exchange& recorded) const;
   /// Notes the words and call ids of an exchange of this run, beside those of the recorded one.
   /// Like the requests' values, `actual` must stay in place for as long as the replayer is used.
   void pair(const Exchange& recorded, const Exchange& actual);
   const RecordedExchanges& recorded() const { return recording_; }
+  const DateMatcher& dates() const { return state_.dates; }
   size_t unused() const { return unused_.size(); }
 
  private:

@@ -27,14 +27,6 @@ void Rewording::add_texts(const std::string& recorded, const std::string& live) 
   if (escaped(live) != live) texts_.emplace_back(escaped(live), escaped(recorded));
 }
 
-ModelRequest Rewording::undone(const ModelRequest& request) {
-  return request.transformed([&](const Json* value) {
-    const auto [known, is_new] = undone_.emplace(value, value);
-    if (is_new && !texts_.empty()) known->second = pool_.keep(undone(*value));
-    return known->second;
-  });
-}
-
 Json Rewording::undone(Json value) const {
   rewrite_leaves(value, [&](std::string_view, const Json& leaf) -> std::optional<Json> {
     if (!leaf.is_string()) return std::nullopt;

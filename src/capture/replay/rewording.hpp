@@ -1,7 +1,6 @@
 #pragma once
 
 #include <string>
-#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -16,15 +15,15 @@ class Rewording {
   void add(const Json& recorded, const Json& live);
   /// Each value is rewritten once, when it is first sent, so that a later reply cannot change an earlier
   /// message.
-  ModelRequest undone(const ModelRequest& request);
+  ModelRequest undone(const ModelRequest& request) { return undone_.applied_to(request); }
   Json undone(Json value) const;
 
  private:
   void add_texts(const std::string& recorded, const std::string& live);
 
   std::vector<std::pair<std::string, std::string>> texts_;  ///< Live, then recorded.
-  std::unordered_map<const Json*, const Json*> undone_;
   JsonPool pool_;
+  ChangedValues undone_{pool_, [this](Json& value) { value = undone(std::move(value)); }};
 };
 
 }  // namespace trodden::capture

@@ -3,19 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <ctime>
-#include <set>
 
 #include "trodden/support/characters.hpp"
-#include "trodden/support/environment.hpp"
 #include "trodden/support/json_leaves.hpp"
 #include "trodden/support/text.hpp"
 #include "trodden/values/times.hpp"
 
 namespace trodden::capture {
 namespace {
-
-constexpr int64_t seconds_a_day = 86400;
 
 bool is_word_byte(char c) { return is_alphanumeric(c) || c == '_' || c == '-'; }
 
@@ -74,26 +69,6 @@ std::vector<Segment> segments_of(std::string_view text, const std::vector<projec
   Segmenter segmenter(text);
   segmenter.cut(text.size(), rules.data(), rules.data() + rules.size());
   return std::move(segmenter.segments);
-}
-
-bool is_near_now(std::string_view time, int days) {
-  const int64_t now = now_ms() / 1000;
-  constexpr size_t digits_of_seconds = 10;
-  if (time.size() >= digits_of_seconds && time.find_first_not_of("0123456789") >= digits_of_seconds) {
-    return std::abs(std::stoll(std::string(time.substr(0, digits_of_seconds))) - now) <= days * seconds_a_day;
-  }
-  const std::multiset<int64_t> numbers = values::numbers_of_date(time);
-  for (int offset = -days; offset <= days; ++offset) {
-    const std::time_t then = now + offset * seconds_a_day;
-    std::tm day{};
-    ::gmtime_r(&then, &day);
-    const auto is_day_with = [&](std::multiset<int64_t> year) {
-      year.insert({day.tm_mon + 1, day.tm_mday});
-      return numbers == year;
-    };
-    if (is_day_with({day.tm_year + 1900}) || is_day_with({day.tm_year % 100}) || is_day_with({})) return true;
-  }
-  return false;
 }
 
 std::string lead_of(const Segment& segment, std::string_view key) {

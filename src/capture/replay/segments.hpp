@@ -20,8 +20,6 @@ struct Segment {
 /// The segments spell `text`, and point into it.
 std::vector<Segment> segments_of(std::string_view text, const std::vector<project::Normalizer>& rules);
 
-/// Whether a date, or a count of seconds or milliseconds since 1970, is within `days` of today.
-bool is_near_now(std::string_view time, int days);
 /// What leads up to the segment: the end of the text before it, or else the `key` that its text is under.
 std::string lead_of(const Segment& segment, std::string_view key);
 /// Whether words such as "today is" lead up to a time.

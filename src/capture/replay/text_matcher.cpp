@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "capture/replay/id_policy.hpp"
+#include "trodden/support/characters.hpp"
 #include "trodden/support/text.hpp"
+#include "trodden/support/whole_phrases.hpp"
 #include "trodden/trajectory/redactor.hpp"
 
 namespace trodden::capture {
@@ -29,7 +31,8 @@ std::string redacted_alike(std::string_view recorded, std::string_view actual) {
 
 std::string substituted(const MatchState& state, std::string_view text, std::string_view key) {
   std::string replaced;
-  for (const Segment& segment : segments_of(text, state.rules.normalize)) {
+  const std::string rephrased = state.values.with_phrases_replaced(std::string(text));
+  for (const Segment& segment : segments_of(rephrased, state.rules.normalize)) {
     const std::string* substitute = state.values.find(segment.text);
     replaced += substitute != nullptr && can_be_renamed(segment, key) ? *substitute : segment.text;
   }
@@ -43,7 +46,18 @@ void Substitutions::add(std::string_view recorded, std::string_view actual) {
   latest_[std::string(recorded)] = actual;
 }
 
+void Substitutions::add_phrase(std::string_view recorded, std::string_view actual) {
+  add(recorded, actual);
+  phrases_.emplace(recorded);
+}
+
+std::string Substitutions::with_phrases_replaced(std::string text) const {
+  for (const std::string& phrase : phrases_) text = replace_whole(text, phrase, *find(phrase));
+  return text;
+}
+
 void Substitutions::add_all(const Substitutions& more) {
+  phrases_.insert(more.phrases_.begin(), more.phrases_.end());
   pairs_.insert(more.pairs_.begin(), more.pairs_.end());
   for (const auto& [recorded, actual] : more.latest_) latest_[recorded] = actual;
 }
@@ -58,7 +72,7 @@ const std::string* Substitutions::find(std::string_view recorded) const {
 }
 
 void MatchState::substitute(Json& response, std::string_view key) const {
-  if (values.empty() || key.starts_with("usage")) return;
+  if (values.empty() || (response.is_object() && is_one_of(key, {"usage", "usageMetadata"}))) return;
   if (response.is_object()) {
     for (auto& [name, inner] : response.get_ref<Json::object_t&>()) substitute(inner, name);
   } else if (response.is_array()) {
@@ -73,6 +87,16 @@ void MatchState::substitute(Json& response, std::string_view key) const {
 
 std::optional<TextMatcher::Mismatch> TextMatcher::compare(std::string_view recorded, std::string_view actual,
                                                           std::string_view key, Origin origin) {
+  const std::optional<Mismatch> mismatch = compare_segments(recorded, actual, key, origin);
+  if (!mismatch) return std::nullopt;
+  // A reply may have passed on a freed value where its rule does not match it.
+  const std::string expected = state_.values.with_phrases_replaced(std::string(recorded));
+  return expected != recorded && !compare_segments(expected, actual, key, origin) ? std::nullopt : mismatch;
+}
+
+std::optional<TextMatcher::Mismatch> TextMatcher::compare_segments(std::string_view recorded,
+                                                                   std::string_view actual,
+                                                                   std::string_view key, Origin origin) {
   const std::string alike =
       contains(recorded, redaction_mark) ? redacted_alike(recorded, actual) : std::string(actual);
   const std::vector<Segment> was = segments_of(recorded, state_.rules.normalize);
@@ -100,18 +124,37 @@ bool TextMatcher::may_replace(const Segment& was, const Segment& now, std::strin
   for (const Substitutions* known : all_substitutions()) {
     if (known->pairs(was.text, now.text) && can_be_renamed(was, key)) return true;
   }
-  const bool by_rule = was.kind == Segment::Kind::normalized && now.kind == was.kind && was.rule == now.rule;
+  if (was.kind == Segment::Kind::normalized && now.kind == was.kind && was.rule == now.rule) {
+    add_freed(was, now, key);
+    return true;
+  }
   const bool by_clock =
       was.kind == Segment::Kind::time && now.kind == was.kind && is_moved_time(was, now, key);
-  // What the model copied from a prompt is replayed as it was, and so stays equal to the baseline.
-  if (origin != Origin::tool_result) return by_rule || by_clock;
-  if (!by_rule && !by_clock && !is_fresh_id(was, now, key)) return false;
+  // A date that the model copied from a prompt is replayed as it was, and so stays equal to the baseline.
+  if (origin != Origin::tool_result) return by_clock;
+  if (!by_clock && !is_fresh_id(was, now, key)) return false;
   if (could_be_id(was, key)) in_text_.add(was.text, now.text);
   return true;
 }
 
+/// A short or plain number may equal an amount, so it is passed on only as an id would be.
+void TextMatcher::add_freed(const Segment& was, const Segment& now, std::string_view key) {
+  if (!could_be_id(was, key)) return;
+  if (was.text.size() < shortest_unmistakable_id || has_only(was.text, is_digit))
+    return in_text_.add(was.text, now.text);
+  in_text_.add_phrase(was.text, now.text);
+  // The rule may match a label too, as in "session 4f9a", and the model may repeat the value alone.
+  const std::vector<Segment> ours = segments_of(was.text, {});
+  const std::vector<Segment> theirs = segments_of(now.text, {});
+  for (size_t i = 0; ours.size() == theirs.size() && i < ours.size(); ++i) {
+    const std::string_view word = ours[i].text;
+    if (word != theirs[i].text && word.size() >= shortest_unmistakable_id && has_digit(word))
+      in_text_.add(word, theirs[i].text);
+  }
+}
+
 bool TextMatcher::is_moved_time(const Segment& was, const Segment& now, std::string_view key) const {
-  return is_called_now(was, key) || (state_.clock.contains(was.text) && is_near_now(now.text, 2));
+  return is_called_now(was, key) || state_.dates.moved_with_run(was.text, now.text);
 }
 
 /// An id that echoes an argument, or has moved within the result, is in both runs, and so is not fresh.

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "capture/exchange.hpp"
+#include "capture/replay/dates.hpp"
 #include "capture/replay/seen_words.hpp"
 #include "capture/replay/segments.hpp"
 
@@ -21,6 +22,9 @@ class Substitutions {
  public:
   void add(std::string_view recorded, std::string_view actual);
   void add_all(const Substitutions& more);
+  /// For a value that is replaced wherever it stands whole, such as a folder at the start of a path.
+  void add_phrase(std::string_view recorded, std::string_view actual);
+  std::string with_phrases_replaced(std::string text) const;
   bool pairs(std::string_view recorded, std::string_view actual) const;
   /// The latest substitute, or null.
   const std::string* find(std::string_view recorded) const;
@@ -29,14 +33,16 @@ class Substitutions {
  private:
   std::set<std::pair<std::string, std::string>> pairs_;
   std::map<std::string, std::string, std::less<>> latest_;
+  std::set<std::string, std::greater<>> phrases_;  ///< Each comes before those that it starts with.
 };
 
 /// What a replay has learned so far.
 struct MatchState {
   const project::Rules& rules;
-  std::set<std::string, std::less<>> clock;       ///< The recording's own dates and times.
-  Substitutions values;                           ///< Ids and times from tool results.
-  Substitutions call_ids;                         ///< The provider's ids of replies and tool calls.
+  DateMatcher dates;
+  bool is_replay = false;  ///< The run gets the recorded replies, where another live run has its own.
+  Substitutions values;    ///< Ids and times from tool results, and whatever a `normalize` rule frees.
+  Substitutions call_ids;  ///< The provider's ids of replies and tool calls.
   std::map<std::string, std::string> tool_names;  ///< By call id, for results that come without their call.
   /// These cover all requests and replies so far, since a request need not repeat the conversation.
   SeenWords recorded_words{rules};
@@ -44,7 +50,7 @@ struct MatchState {
   /// Recorded and actual values that were paired before, and are not compared again.
   std::set<std::pair<const Json*, const Json*>> compared;
 
-  /// A recorded response, with each value from a tool result replaced by its substitute.
+  /// A recorded response, with each value that has one replaced by its substitute.
   void substitute(Json& response, std::string_view key = "") const;
 };
 
@@ -68,6 +74,9 @@ class TextMatcher {
   Substitutions found;
 
  private:
+  std::optional<Mismatch> compare_segments(std::string_view recorded, std::string_view actual,
+                                           std::string_view key, Origin origin);
+  void add_freed(const Segment& was, const Segment& now, std::string_view key);
   bool may_replace(const Segment& was, const Segment& now, std::string_view key, Origin origin);
   bool is_moved_time(const Segment& was, const Segment& now, std::string_view key) const;
   bool is_fresh_id(const Segment& was, const Segment& now, std::string_view key) const;

@@ -13,13 +13,14 @@ namespace {
 constexpr size_t excerpt_length = 120;
 constexpr size_t excerpt_lead = 50;
 
-bool holds_provider_id(std::string_view key) {
-  return is_one_of(key, {"id", "call_id", "tool_call_id", "tool_use_id", "toolUseId", "previous_response_id",
-                         "conversation", "signature", "thoughtSignature", "encrypted_content"});
+/// The provider checks these, and refuses a request in which one has changed.
+bool holds_signature(std::string_view key) {
+  return is_one_of(key, {"signature", "thoughtSignature", "thought_signature", "encrypted_content"});
 }
 
 std::string id_of_result(const Json& value) {
-  const bool is_output = string_member(value, "type").ends_with("_output");
+  const bool is_output =
+      string_member(value, "type").ends_with("_output") || member(value, "type") == "function_result";
   return string_member(value, "tool_call_id") + string_member(value, "tool_use_id") +
          string_member(member(value, "toolResult"), "toolUseId") +
          (is_output ? string_member(value, "call_id") : "");
@@ -48,6 +49,11 @@ std::vector<const Json*> addresses_in(const Json& array) {
 }
 
 }  // namespace
+
+bool holds_provider_id(std::string_view key) {
+  return is_one_of(key, {"id", "call_id", "tool_call_id", "tool_use_id", "toolUseId", "previous_response_id",
+                         "previous_interaction_id", "conversation"});
+}
 
 std::vector<const Json*> in_recorded_order(const std::vector<const Json*>& recorded,
                                            std::vector<const Json*> actual) {
@@ -78,7 +84,10 @@ std::optional<ValueDifference> ValueMatcher::compare(const Json& recorded, const
   if (recorded.is_array() && actual.is_array()) return compare_arrays(recorded, actual, context);
   if (same_json(recorded, actual)) return std::nullopt;
   const bool texts = recorded.is_string() && actual.is_string();
-  if (texts && !context.is_data && holds_provider_id(context.key)) {
+  if (texts && !context.is_data && holds_signature(context.key)) {
+    // Each live run gets signatures of its own.
+    if (!state_.is_replay && recorded != "" && actual != "") return std::nullopt;
+  } else if (texts && !context.is_data && holds_provider_id(context.key)) {
     if (same_call_id(as_text(recorded), as_text(actual))) return std::nullopt;
   } else if (texts) {
     return compare_texts(recorded, actual, context);
@@ -93,7 +102,8 @@ std::optional<ValueDifference> ValueMatcher::compare_objects(const Json& recorde
   for (const Json* side : {&recorded, &actual}) {
     for (const auto& [key, value] : side->get_ref<const Json::object_t&>()) {
       if (side == &actual && recorded.contains(key)) continue;
-      const bool is_data = context.is_data || is_one_of(key, {"args", "input", "json", "response"});
+      const bool is_data =
+          context.is_data || is_one_of(key, {"args", "arguments", "input", "json", "response", "result"});
       std::optional<ValueDifference> found =
           compare(member(recorded, key), member(actual, key), {key, context.origin, is_data});
       if (!found && context.is_data && recorded.contains(key) != actual.contains(key))
@@ -147,6 +157,7 @@ std::optional<ValueDifference> ValueMatcher::compare_texts(const Json& recorded,
 
 /// An id that the provider gave out must come back as it was given. Any other may be new each run.
 bool ValueMatcher::same_call_id(const std::string& recorded, const std::string& actual) {
+  if (recorded.empty() || actual.empty()) return false;
   if (state_.call_ids.find(recorded) != nullptr) return state_.call_ids.pairs(recorded, actual);
   if (call_ids_.find(recorded) == nullptr) call_ids_.add(recorded, actual);
   return call_ids_.pairs(recorded, actual);

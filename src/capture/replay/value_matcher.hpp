@@ -49,6 +49,9 @@ class ValueMatcher {
   Substitutions call_ids_;
 };
 
+/// Whether a member of this name holds the id of a reply, an item or a call, where it is not the user's data.
+bool holds_provider_id(std::string_view key);
+
 /// `actual`, with the results of parallel calls in the recorded order, whichever finished first.
 std::vector<const Json*> in_recorded_order(const std::vector<const Json*>& recorded,
                                            std::vector<const Json*> actual);

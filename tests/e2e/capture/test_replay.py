@@ -111,13 +111,65 @@ def test_parallel_branches_and_results_may_come_in_any_order(captured):
 @pytest.mark.parametrize(
     "style", ["%Y-%m-%d", "%A, %B %d, %Y", "%d/%m/%Y %H:%M", "%Y-%m-%dT%H:%M:%S.%f+00:00", "%c"]
 )
-def test_tomorrows_date_in_a_prompt_still_matches(captured, style):
+def test_the_date_of_the_run_in_a_prompt_matches_on_a_later_day(captured, style):
     def request(day):
         return chat(system(f"Date: {day:{style}}. Be kind."), user(f"[{day:{style}}] Hello"))
 
     now = datetime.now(timezone.utc)
-    captured.record(request(now))
-    captured.replay(request(now + timedelta(days=1)))
+    then = now - timedelta(days=40, hours=5)
+    captured.record(request(then))
+    captured.date_recording(then)
+    captured.replay(request(now))
+    captured.stale(request(now + timedelta(days=1)))
+
+
+@pytest.mark.parametrize("age", [0, 1, 200])
+@pytest.mark.parametrize("distance", [0, 1, -1, 30])
+def test_a_date_matches_only_at_the_same_distance_from_its_run(captured, age, distance):
+    def slot(run, days):
+        return with_result({"slot": f"{run + timedelta(days=days):%F}"})
+
+    now = datetime.now(timezone.utc)
+    then = now - timedelta(days=age)
+    captured.record(*slot(then, distance))
+    captured.date_recording(then)
+    captured.replay(*slot(now, distance))
+    for other in {distance - 1, distance + 1} - {distance - age}:
+        assert "$.slot" in captured.stale(*slot(now, other))
+
+
+def test_a_date_may_be_the_local_one(captured):
+    now = datetime.now(timezone.utc)
+    # It was already the next day in UTC.
+    then = (now - timedelta(days=9)).astimezone(timezone(timedelta(hours=-8))).replace(hour=22)
+    captured.record(*with_result({"on": f"{then:%F}"}))
+    captured.date_recording(then)
+    captured.replay(*with_result({"on": f"{now:%F}"}))
+
+
+def test_an_appointment_that_moves_within_its_day_is_a_change(captured):
+    now = datetime.now(timezone.utc)
+    then = now - timedelta(days=3)
+    captured.record(*with_result({"at": f"{then:%F}T09:00:00"}))
+    captured.date_recording(then)
+    captured.replay(*with_result({"at": f"{now:%F}T09:00:00"}))
+    captured.stale(*with_result({"at": f"{now:%F}T17:00:00"}))
+
+
+def test_a_day_and_a_month_that_change_places_are_a_change(captured):
+    year = datetime.now().year
+    captured.record(*with_result({"on": f"03/04/{year}"}))
+    captured.stale(*with_result({"on": f"04/03/{year}"}))
+
+
+def test_a_recording_that_lists_its_dates_in_place_of_its_time_still_matches(captured):
+    today = f"{datetime.now(timezone.utc):%F}"
+    captured.record(*with_result({"on": "2024-05-15"}))
+    captured.edit_recording(lambda recording: recording.update(time="", clock=["2024-05-15"]))
+    captured.replay(*with_result({"on": today}))
+    captured.stale(*with_result({"on": "2024-05-16"}))
+    captured.record(*with_result({"on": today}))
+    assert "clock" not in captured.recording
 
 
 @pytest.mark.parametrize(
@@ -151,8 +203,10 @@ def test_today_may_be_written_in_many_ways(captured, style):
         return chat(system(f"Today is {called:{style}}. Be kind."), user(f"[{unnamed:{style}}] Hello"))
 
     now = datetime.now(timezone.utc)
-    captured.record(request(now - timedelta(days=400, hours=13), now))
-    captured.replay(request(now, now + timedelta(hours=25)))
+    then = now - timedelta(hours=25)
+    captured.record(request(now - timedelta(days=400, hours=13), then))
+    captured.date_recording(then)
+    captured.replay(request(now, now))
     captured.stale(request(now, now + timedelta(days=100)))
 
 
@@ -174,10 +228,11 @@ def test_a_time_that_is_not_the_present_is_a_change(captured, speaker, text, rec
 
 
 def test_a_python_repr_of_the_present_matches(captured):
-    now = datetime.now()
-    captured.record(*with_result(repr({"created": now, "on": now.date()})))
-    later = now.replace(second=0, microsecond=0) + timedelta(hours=24)
-    captured.replay(*with_result(repr({"created": later, "on": later.date()})))
+    now = datetime.now(timezone.utc).replace(tzinfo=None)
+    then = now - timedelta(hours=30)
+    captured.record(*with_result(repr({"created": then, "on": then.date()})))
+    captured.date_recording(then.replace(tzinfo=timezone.utc))
+    captured.replay(*with_result(repr({"created": now.replace(second=0, microsecond=0), "on": now.date()})))
     captured.stale(*with_result(repr({"created": now - timedelta(days=100), "on": now.date()})))
 
 

@@ -58,6 +58,16 @@ class Captured:
         (part,) = [value for value in json.loads(self.recording_text).values() if isinstance(value, dict)]
         return part
 
+    def edit_recording(self, edit):
+        stored = json.loads(self.recording_text)
+        edit(next(value for value in stored.values() if isinstance(value, dict)))
+        self.project.write(RECORDING, stored)
+
+    def date_recording(self, time):
+        """Makes it a recording of that time."""
+        assert "time" in self.recording
+        self.edit_recording(lambda recording: recording.update(time=time.isoformat(timespec="seconds")))
+
 
 def reported_steps(project, *arguments, case="a", **options):
     """The steps of a case that has no baseline yet."""

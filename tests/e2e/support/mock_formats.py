@@ -252,6 +252,49 @@ class Gemini:
                 yield data({"candidates": [candidate], "modelVersion": reply["modelVersion"]}, "\r\n\r\n")
 
 
+class Interactions:
+    stream_type = "text/event-stream"
+
+    def results(self, body):
+        steps = body["input"] if isinstance(body["input"], list) else []
+        return [as_text(step["result"]) for step in steps if step.get("type") == "function_result"]
+
+    def reply(self, model, turn):
+        steps = (
+            [{"type": "model_output", "content": [{"type": "text", "text": turn.text}]}] if turn.text else []
+        )
+        for name, arguments, call_id in calls_of(turn, "call_"):
+            steps.append({"type": "function_call", "id": call_id, "name": name, "arguments": arguments})
+        usage = {"total_input_tokens": 100, "total_cached_tokens": 40, "total_output_tokens": 20}
+        return {"id": fresh("v1_"), "model": model, "status": "completed", "steps": steps, "usage": usage}
+
+    def events(self, reply):
+        for index, step in enumerate(reply["steps"]):
+            if "content" in step:
+                deltas = [{"type": "text", "text": piece} for piece in slices(step["content"][0]["text"])]
+            else:
+                deltas = [
+                    {"type": "arguments_delta", "arguments": piece}
+                    for piece in slices(as_text(step["arguments"]))
+                ]
+            yield (
+                "step.start",
+                {
+                    "index": index,
+                    "step": step | {"content": []} if "content" in step else step | {"arguments": {}},
+                },
+            )
+            for delta in deltas:
+                yield "step.delta", {"index": index, "delta": delta}
+            yield "step.stop", {"index": index}
+        yield "interaction.completed", {"interaction": {key: reply[key] for key in reply if key != "steps"}}
+
+    def frames(self, reply, body):
+        for kind, fields in self.events(reply):
+            yield f"event: {kind}\n".encode() + data({"event_type": kind} | fields)
+        yield b"event: done\n" + data("[DONE]")
+
+
 class Converse:
     stream_type = "application/vnd.amazon.eventstream"
 
@@ -312,6 +355,7 @@ def for_path(path):
         ("/responses",): Responses,
         ("/messages",): Anthropic,
         (":generateContent", ":streamGenerateContent"): Gemini,
+        ("/interactions",): Interactions,
         ("/converse", "/converse-stream"): Converse,
     }
     return next((wire() for ending, wire in endings.items() if path.endswith(ending)), None)
