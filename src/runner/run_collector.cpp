@@ -162,7 +162,9 @@ void RunCollector::collect_captured() {
   if (traffic_) run_.traffic = traffic_->finish();
   take_observed_events();
   if (spans_.empty()) return;
-  for (Json& event : capture::events_from_spans(spans_)) builder_.add(std::move(event), EventSource::traced);
+  calls_announced_ = capture::announces_tool_calls(spans_);
+  for (Json& event : capture::events_from_spans(std::move(spans_)))
+    builder_.add(std::move(event), EventSource::traced);
 }
 
 std::optional<std::string> RunCollector::answer_on_stdout() {
@@ -209,6 +211,8 @@ Run RunCollector::finish() && {
   if (printed) trajectory.answer = std::move(*printed);
   std::move(files.begin(), files.end(), std::back_inserter(trajectory.steps));
   trajectory.in_workspace = workspace_ != nullptr;
+  if (const auto unseen = capture::unseen_action(trajectory, calls_announced_, suite_->rules))
+    causes.push_back(unseen->full_text());
   trajectory.started_ms = started_ms_;
   trajectory.ended_ms = ended_ms_;
   trajectory.usage.latency_ms = latency_ms_;

@@ -86,6 +86,7 @@ class RunCollector final : public EventSink {
   size_t reported_steps_ = 0;
   bool has_events_ = false;
   bool has_root_span_ = false;
+  bool calls_announced_ = false;
   bool past_limit_ = false;
   std::optional<std::string> damage_;
   std::optional<std::string> failure_;

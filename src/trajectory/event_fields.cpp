@@ -142,7 +142,8 @@ Step EventFields::take_step() {
     case StepKind::tool_call:
       step.name = take_name("name");
       step.server = as_text(take("server").value_or(Json()));
-      step.args = take_arguments();
+      // Spans may lack the arguments, which then stay null until another source has had its say.
+      if (!flag("args_missing")) step.args = take_arguments();
       step.effect = effect();
       take_outcome(step);
       break;

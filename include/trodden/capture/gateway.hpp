@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "trodden/capture/spans.hpp"
 #include "trodden/capture/traffic.hpp"
 
 namespace trodden::capture {
@@ -15,8 +16,8 @@ class Listener {
   /// The traffic of the case that a request arriving now belongs to; `scope` is its x-trodden-scope
   /// header, or empty. Where there is no one such case, it fails the run and throws Error.
   virtual std::shared_ptr<Traffic> current_traffic(std::string_view scope) = 0;
-  /// An OTLP trace export, already decompressed. Throws Error on a damaged one.
-  virtual void receive_spans(std::string_view content_type, std::string_view body) = 0;
+  /// An OTLP export, already decompressed. Throws Error on a damaged one.
+  virtual void receive_spans(std::string_view content_type, std::string_view body, Signal signal) = 0;
 };
 
 /// One agent process's base URLs at the gateway. Once it is destroyed, its listener is not called again.

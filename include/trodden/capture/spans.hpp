@@ -10,6 +10,12 @@
 
 namespace trodden::capture {
 
+/// An event of a span, or a log record that was written during one.
+struct SpanEvent {
+  std::string name;
+  Json attributes;  ///< An object by key, or null. The members of a log record's body are among them.
+};
+
 /// An OpenTelemetry span. Its ids are only compared with those of the same exporter.
 struct Span {
   std::string trace_id;
@@ -20,10 +26,17 @@ struct Span {
   uint64_t end_ns = 0;
   Json attributes;  ///< An object by key, or null.
   std::optional<std::string> error;
+  std::string scope;  ///< The instrumentation library that made it.
+  std::vector<SpanEvent> events;
+  /// Set where this only carries a log record, as its one event, to the span that `parent_id` names.
+  bool is_log_record = false;
 };
 
-/// The spans of an OTLP trace export, in protobuf or JSON. Throws Error on a damaged one.
-std::vector<Span> decode_spans(std::string_view content_type, std::string_view body);
+enum class Signal { traces, logs };
+
+/// The spans of an OTLP export in protobuf or JSON, or its GenAI log records. Throws Error on a damaged one.
+std::vector<Span> decode_spans(std::string_view content_type, std::string_view body,
+                               Signal signal = Signal::traces);
 /// The same from OTLP JSON: one export, or an array of them.
 std::vector<Span> spans_from_json(const Json& document);
 

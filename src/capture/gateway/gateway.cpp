@@ -64,16 +64,18 @@ void check_forwardable(const net::Request& request) {
   if (contains(path + "/", "/../")) throw Error("a request's path leads out of the base URL");
 }
 
-/// Metrics and logs come to the same endpoint, and are dropped.
+/// Metrics come to the same endpoint, and are dropped.
 void receive_telemetry(ChannelState& channel, net::Request request, net::Responder& agent) {
   const std::string content_type = net::header_value(request.headers, "content-type");
-  if (request.url.ends_with("/v1/traces")) {
+  const Signal signal = request.url.ends_with("/v1/logs") ? Signal::logs : Signal::traces;
+  if (signal == Signal::logs || request.url.ends_with("/v1/traces")) {
     try {
       request.body = net::decoded_body(request.headers, request.body);
     } catch (const Error&) {
       // The listener finds it damaged, and fails the case.
     }
-    channel.with_listener([&](Listener& listener) { listener.receive_spans(content_type, request.body); });
+    channel.with_listener(
+        [&](Listener& listener) { listener.receive_spans(content_type, request.body, signal); });
   }
   agent.send({200, {{"Content-Type", content_type}}, contains(content_type, "json") ? "{}" : ""});
 }

@@ -91,7 +91,8 @@ bool runs_python(const std::vector<std::string>& command) {
                      [](const std::string& word) { return python.found_in(word); });
 }
 
-void add_otel(Routing& routing, const project::Agent& agent, const std::string& base) {
+void add_otel(Routing& routing, const project::Agent& agent, const Environment& environment,
+              const std::string& base) {
   const std::string endpoint = base + std::string(otel_prefix);
   routing.accepts_spans = true;
   routing.variables.insert({
@@ -104,7 +105,20 @@ void add_otel(Routing& routing, const project::Agent& agent, const std::string& 
       // A full queue drops spans.
       {"OTEL_BSP_MAX_QUEUE_SIZE", "1000000"},
       {"OTEL_BSP_SCHEDULE_DELAY", "10"},
+      {"OTEL_BLRP_MAX_QUEUE_SIZE", "1000000"},
+      {"OTEL_BLRP_SCHEDULE_DELAY", "10"},
   });
+  const Environment unless_set = {
+      // Without these two, most frameworks leave messages and arguments out of their spans.
+      {"OTEL_SEMCONV_STABILITY_OPT_IN", "gen_ai_latest_experimental"},
+      {"OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT", "SPAN_ONLY"},
+      // A span keeps 128 of each by default, and some instrumentations use several for each message.
+      {"OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT", "1000000"},
+      {"OTEL_SPAN_EVENT_COUNT_LIMIT", "1000000"},
+  };
+  for (const auto& [name, value] : unless_set) {
+    if (first_value(environment, {name.c_str()}).empty()) routing.variables[name] = value;
+  }
   // Node drops the spans that are still in a batch when it exits. Python sends them, but only for 30 seconds.
   if (!runs_python(agent.command)) routing.variables["OTEL_BSP_MAX_EXPORT_BATCH_SIZE"] = "1";
 }
@@ -151,7 +165,7 @@ Routing plan_routes(const project::Agent& agent, const Environment& environment,
                                            !first_value(environment, {"AWS_BEARER_TOKEN_BEDROCK"}).empty());
   if (routing.needs_tls)
     routing.variables["AWS_ENDPOINT_URL_BEDROCK_RUNTIME"].replace(0, base.find(':'), "https");
-  if (named("otel")) add_otel(routing, agent, base);
+  if (named("otel")) add_otel(routing, agent, environment, base);
   exempt_loopback(routing, environment);
   return routing;
 }

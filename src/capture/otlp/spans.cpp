@@ -1,9 +1,10 @@
-// The two encodings of ExportTraceServiceRequest. Field numbers are those of opentelemetry-proto.
+// The two encodings of an export of traces or logs. Field numbers are those of opentelemetry-proto.
 
 #include "trodden/capture/spans.hpp"
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <protozero/pbf_reader.hpp>
@@ -16,10 +17,22 @@ namespace {
 
 constexpr int span_status_error = 2;
 
-void note_span_failure(Span& span, bool failed, std::string message, const Json& exception) {
+void note_span_failure(Span& span, bool failed, std::string message) {
   if (!failed) return;
-  if (message.empty()) message = string_member(exception, "exception.message");
+  for (auto event = span.events.rbegin(); event != span.events.rend() && message.empty(); ++event)
+    message = string_member(event->attributes, "exception.message");
   span.error = message.empty() ? "failed" : std::move(message);
+}
+
+/// Makes `record`, which has its ids and time, carry the event. A record that is not GenAI's is left empty.
+Span as_log_record(Span record, SpanEvent event, const Json& body) {
+  if (event.name.empty()) event.name = string_member(event.attributes, "event.name");
+  if (body.is_object()) event.attributes.update(body);
+  record.is_log_record = true;
+  record.parent_id = record.id;
+  record.end_ns = record.start_ns;
+  if (event.name.starts_with("gen_ai.")) record.events.push_back(std::move(event));
+  return record;
 }
 
 namespace otlp_protobuf {
@@ -97,9 +110,39 @@ void read_status(pbf_reader status, bool& failed, std::string& message) {
   }
 }
 
+SpanEvent read_event(pbf_reader message) {
+  SpanEvent event;
+  while (message.next()) {
+    switch (message.tag_and_type()) {
+      case bytes(2): event.name = text(message); break;
+      case bytes(3): read_attribute(message.get_message(), event.attributes, 1); break;
+      default: message.skip();
+    }
+  }
+  return event;
+}
+
+Span read_log_record(pbf_reader message) {
+  Span record;
+  SpanEvent event;
+  Json body;
+  while (message.next()) {
+    switch (message.tag_and_type()) {
+      case fixed64(1):
+      case fixed64(11): record.start_ns = std::max(record.start_ns, message.get_fixed64()); break;
+      case bytes(5): body = read_value(message.get_message(), 1); break;
+      case bytes(6): read_attribute(message.get_message(), event.attributes, 1); break;
+      case bytes(9): record.trace_id = message.get_bytes(); break;
+      case bytes(10): record.id = message.get_bytes(); break;
+      case bytes(12): event.name = text(message); break;
+      default: message.skip();
+    }
+  }
+  return as_log_record(std::move(record), std::move(event), body);
+}
+
 Span read_span(pbf_reader message) {
   Span span;
-  Json event_attributes;
   bool failed = false;
   std::string failure;
   while (message.next()) {
@@ -111,23 +154,27 @@ Span read_span(pbf_reader message) {
       case fixed64(7): span.start_ns = message.get_fixed64(); break;
       case fixed64(8): span.end_ns = message.get_fixed64(); break;
       case bytes(9): read_attribute(message.get_message(), span.attributes, 1); break;
-      case bytes(11):
-        for_each_message(message.get_message(), 3,
-                         [&](pbf_reader pair) { read_attribute(pair, event_attributes, 1); });
-        break;
+      case bytes(11): span.events.push_back(read_event(message.get_message())); break;
       case bytes(15): read_status(message.get_message(), failed, failure); break;
       default: message.skip();
     }
   }
-  note_span_failure(span, failed, std::move(failure), event_attributes);
+  note_span_failure(span, failed, std::move(failure));
   return span;
 }
 
-std::vector<Span> read_export(std::string_view body) try {
+std::vector<Span> read_export(std::string_view body, Signal signal) try {
   std::vector<Span> spans;
   for_each_message(pbf_reader(body.data(), body.size()), 1, [&](pbf_reader resource) {
     for_each_message(resource, 2, [&](pbf_reader scope) {
-      for_each_message(scope, 2, [&](pbf_reader span) { spans.push_back(read_span(span)); });
+      std::string library;
+      for_each_message(scope, 1, [&](pbf_reader about) {
+        if (about.next(1, pbf_wire_type::length_delimited)) library = text(about);
+      });
+      for_each_message(scope, 2, [&](pbf_reader item) {
+        spans.push_back(signal == Signal::logs ? read_log_record(item) : read_span(item));
+        spans.back().scope = library;
+      });
     });
   });
   return spans;
@@ -188,22 +235,39 @@ Span read_span(const Json& source) {
             .start_ns = integer<uint64_t>(source, "startTimeUnixNano"),
             .end_ns = integer<uint64_t>(source, "endTimeUnixNano")};
   read_attributes(list(source, "attributes"), span.attributes);
-  Json event_attributes;
-  for (const Json& event : list(source, "events"))
-    read_attributes(list(event, "attributes"), event_attributes);
+  for (const Json& event : list(source, "events")) {
+    span.events.push_back({string_member(event, "name")});
+    read_attributes(list(event, "attributes"), span.events.back().attributes);
+  }
   const Json& status = member(source, "status");
   const Json& code = member(status, "code");
   note_span_failure(span, code == span_status_error || code == "STATUS_CODE_ERROR",
-                    string_member(status, "message"), event_attributes);
+                    string_member(status, "message"));
   return span;
 }
 
+Span read_log_record(const Json& source) {
+  SpanEvent event{string_member(source, "eventName")};
+  read_attributes(list(source, "attributes"), event.attributes);
+  return as_log_record({.trace_id = string_member(source, "traceId"),
+                        .id = string_member(source, "spanId"),
+                        .start_ns = std::max(integer<uint64_t>(source, "timeUnixNano"),
+                                             integer<uint64_t>(source, "observedTimeUnixNano"))},
+                       std::move(event), read_value(member(source, "body")));
+}
+
 void read_export(const Json& document, std::vector<Span>& spans) {
-  if (!document.contains("resourceSpans") && document != Json::object())
+  if (!document.contains("resourceSpans") && !document.contains("resourceLogs") && document != Json::object())
     throw Error("it has no 'resourceSpans'");
   for (const Json& resource : list(document, "resourceSpans")) {
     for (const Json& scope : list(resource, "scopeSpans")) {
-      for (const Json& span : list(scope, "spans")) spans.push_back(read_span(span));
+      for (const Json& span : list(scope, "spans"))
+        spans.emplace_back(read_span(span)).scope = string_member(member(scope, "scope"), "name");
+    }
+  }
+  for (const Json& resource : list(document, "resourceLogs")) {
+    for (const Json& scope : list(resource, "scopeLogs")) {
+      for (const Json& record : list(scope, "logRecords")) spans.push_back(read_log_record(record));
     }
   }
 }
@@ -211,6 +275,9 @@ void read_export(const Json& document, std::vector<Span>& spans) {
 }  // namespace otlp_json
 
 std::vector<Span> identified_spans(std::vector<Span> spans) {
+  std::erase_if(spans, [](const Span& span) {
+    return span.is_log_record && (span.events.empty() || span.trace_id.empty() || span.id.empty());
+  });
   for (const Span& span : spans) {
     if (span.trace_id.empty() || span.id.empty()) throw Error("a span has no trace id or span id");
   }
@@ -227,12 +294,13 @@ std::vector<Span> spans_from_json(const Json& document) {
   return identified_spans(std::move(spans));
 }
 
-std::vector<Span> decode_spans(std::string_view content_type, std::string_view body) try {
+std::vector<Span> decode_spans(std::string_view content_type, std::string_view body, Signal signal) try {
   if (contains(ascii_lower(content_type), "json")) return spans_from_json(parse_json(body));
-  return identified_spans(otlp_protobuf::read_export(body));
+  return identified_spans(otlp_protobuf::read_export(body, signal));
 } catch (const Error& error) {
-  throw Error(fmt::format("damaged OTLP trace export: {}", error.what()),
-              "Export traces over HTTP, as application/x-protobuf or application/json.");
+  throw Error(
+      fmt::format("damaged OTLP {} export: {}", signal == Signal::logs ? "log" : "trace", error.what()),
+      "Export traces over HTTP, as application/x-protobuf or application/json.");
 }
 
 }  // namespace trodden::capture

@@ -1,11 +1,15 @@
 #include "trodden/capture/traces.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <deque>
 #include <map>
 #include <set>
 
-#include "capture/otlp/conventions.hpp"
+#include "capture/otlp/span_tree.hpp"
+#include "trodden/compare/effects.hpp"
+#include "trodden/support/unicode.hpp"
 
 namespace trodden::capture {
 namespace {
@@ -14,84 +18,40 @@ using SpanRole = conventions::Role;
 
 constexpr uint64_t nanoseconds_per_ms = 1'000'000;
 
-struct SpanNode {
-  const Span* span = nullptr;
-  SpanRole role = SpanRole::none;
-  std::vector<size_t> children;
-  size_t parent = std::string::npos;
-  std::string agent;
-  bool wraps_model = false;  ///< A framework's model span around the client's repeats its usage.
-  bool inside_step = false;
-};
-
-/// The spans in start order, each once, with what they inherit from their ancestors.
-std::vector<SpanNode> span_tree(const std::vector<Span>& spans) {
-  std::vector<const Span*> ordered;
-  for (const Span& span : spans) ordered.push_back(&span);
-  std::ranges::stable_sort(ordered, {}, &Span::start_ns);
-  std::vector<SpanNode> nodes;
-  std::map<std::string, size_t> by_id;
-  for (const Span* span : ordered) {
-    // An exporter that retries sends a span twice.
-    if (by_id.emplace(span->trace_id + span->id, nodes.size()).second)
-      nodes.push_back({span, conventions::role_of(*span)});
-  }
-  std::vector<size_t> top_down;
-  for (size_t i = 0; i < nodes.size(); ++i) {
-    const auto parent = by_id.find(nodes[i].span->trace_id + nodes[i].span->parent_id);
-    if (parent != by_id.end()) nodes[i].parent = parent->second;
-    (parent == by_id.end() ? top_down : nodes[parent->second].children).push_back(i);
-  }
-  for (size_t next = 0; next < top_down.size(); ++next) {
-    const SpanNode& node = nodes[top_down[next]];
-    for (const size_t child : node.children) {
-      const bool is_agent = nodes[child].role == SpanRole::agent;
-      nodes[child].agent = is_agent ? conventions::agent_name(*nodes[child].span) : node.agent;
-      nodes[child].inside_step =
-          node.inside_step || node.role == SpanRole::tool || node.role == SpanRole::model;
-      top_down.push_back(child);
-    }
-  }
-  for (auto index = top_down.rbegin(); index != top_down.rend(); ++index) {
-    const SpanNode& node = nodes[*index];
-    const bool is_model = node.role == SpanRole::model || (node.wraps_model && node.role != SpanRole::tool);
-    if (is_model && node.parent < nodes.size()) nodes[node.parent].wraps_model = true;
-  }
-  return nodes;
-}
-
 /// A call shows in the reply of the model that asked for it, in a span of its own, or in both.
-class SpanEvents {
+class StepEvents {
  public:
+  explicit StepEvents(const std::vector<SpanNode>& nodes) : nodes_(nodes) {}
+
   void add_model(const SpanNode& node) {
-    const std::vector<conventions::Message> asked = conventions::input_messages(*node.span);
+    const std::vector<conventions::Message> asked = messages_of(node, conventions::input_messages);
     take_results(asked);
     if (!node.inside_step && node.agent.empty()) add_user_message(asked);
-    add(conventions::llm_call_event(*node.span), node);
+    add(event_of(node, conventions::llm_call_event), node);
     overlap_ends_ns_ = 0;
     const size_t batch = ++batches_;
-    for (const conventions::Message& reply : conventions::output_messages(*node.span)) {
+    const std::vector<conventions::Message> replies = messages_of(node, conventions::output_messages);
+    for (const conventions::Message& reply : replies) {
       if (!reply.text.empty()) add({{"type", "message"}, {"role", "assistant"}, {"text", reply.text}}, node);
       for (const conventions::RequestedCall& call : reply.calls) {
-        if (call.name.empty()) continue;
-        requested_[call.name].push_back(events_.size());
+        const std::string name = call.name.empty() ? "unnamed_call" : call.name;
+        requested_[name].push_back(events_.size());
         by_call_id_[call.id] = events_.size();
-        add({{"type", "tool_call"},
-             {"name", call.name},
-             {"id", call.id},
-             {"args", call.args},
-             {"batch", batch}},
+        add({{"type", "tool_call"}, {"name", name}, {"id", call.id}, {"args", call.args}, {"batch", batch}},
             node);
+        if (!call.server.empty()) events_.back()["server"] = call.server;
+        if (call.is_unknown_part) events_.back()["effect"] = "write";
       }
     }
+    take_results(replies);
   }
 
   void add_tool(const SpanNode& node) {
-    Json call = conventions::tool_call_event(*node.span);
+    Json call = event_of(node, conventions::tool_call_event);
     // Node's clock starts spans on a whole millisecond, so a shorter overlap proves nothing.
     const bool overlaps =
-        node.parent == overlap_parent_ && node.span->start_ns + nanoseconds_per_ms < overlap_ends_ns_;
-    overlap_ends_ns_ = std::max(overlaps ? overlap_ends_ns_ : 0, node.span->end_ns);
+        node.parent == overlap_parent_ && node.span.start_ns + nanoseconds_per_ms < overlap_ends_ns_;
+    overlap_ends_ns_ = std::max(overlaps ? overlap_ends_ns_ : 0, node.span.end_ns);
     overlap_parent_ = node.parent;
     if (!overlaps) overlap_batch_ = ++batches_;
     call["batch"] = overlap_batch_;
@@ -100,6 +60,10 @@ class SpanEvents {
       for (const char* field : {"id", "args"}) {
         if (call[field].is_null()) call[field] = std::move((*request)[field]);
       }
+      // The span has text where its tool was given objects that Python cannot write as literals.
+      if (call["args"].is_string() && as_text(call["args"]).starts_with('{') &&
+          (*request)["args"].is_object())
+        call["args"] = std::move((*request)["args"]);
       call["batch"] = (*request)["batch"];
       *request = nullptr;
     }
@@ -109,10 +73,32 @@ class SpanEvents {
 
   std::vector<Json> take() && {
     std::erase_if(events_, [](const Json& event) { return event.is_null(); });
+    for (Json& event : events_) {
+      if (event.contains("args") && event["args"].is_null()) event["args_missing"] = true;
+    }
     return std::move(events_);
   }
 
  private:
+  Json event_of(const SpanNode& node, Json (*read)(const Span&)) const {
+    Json event = read(node.span);
+    for (const size_t duplicate : node.duplicates) {
+      const Json other = read(nodes_[duplicate].span);
+      for (const auto& [key, value] : other.get_ref<const Json::object_t&>()) {
+        if (event[key].is_null()) event[key] = value;
+      }
+    }
+    return event;
+  }
+
+  std::vector<conventions::Message> messages_of(
+      const SpanNode& node, std::vector<conventions::Message> (*read)(const Span&)) const {
+    std::vector<conventions::Message> messages = read(node.span);
+    for (auto other = node.duplicates.begin(); other != node.duplicates.end() && messages.empty(); ++other)
+      messages = read(nodes_[*other].span);
+    return messages;
+  }
+
   void add(Json event, const SpanNode& node) {
     if (!node.agent.empty()) event["agent"] = node.agent;
     events_.push_back(std::move(event));
@@ -149,6 +135,7 @@ class SpanEvents {
     return &events_[by_id ? same_id->second : waiting.front()];
   }
 
+  const std::vector<SpanNode>& nodes_;
   std::vector<Json> events_;
   std::map<std::string, std::deque<size_t>> requested_;  ///< By tool: those that no span has matched yet.
   std::map<std::string, size_t> by_call_id_;
@@ -159,13 +146,6 @@ class SpanEvents {
   uint64_t overlap_ends_ns_ = 0;
 };
 
-/// Two instrumentations of one call give a tool span inside another of the same name.
-bool repeats_parent_span(const SpanNode& node, const std::vector<SpanNode>& nodes) {
-  if (node.parent >= nodes.size() || nodes[node.parent].role != SpanRole::tool) return false;
-  return conventions::tool_call_event(*node.span)["name"] ==
-         conventions::tool_call_event(*nodes[node.parent].span)["name"];
-}
-
 const Span& root_span_of(const std::vector<Span>& trace) {
   const auto root =
       std::find_if(trace.begin(), trace.end(), [](const Span& span) { return span.parent_id.empty(); });
@@ -174,24 +154,51 @@ const Span& root_span_of(const std::vector<Span>& trace) {
 
 }  // namespace
 
-std::vector<Json> events_from_spans(const std::vector<Span>& spans) {
-  const std::vector<SpanNode> nodes = span_tree(spans);
-  SpanEvents steps;
+std::vector<Json> events_from_spans(std::vector<Span> spans) {
+  const std::vector<SpanNode> nodes = span_tree(std::move(spans));
+  StepEvents steps(nodes);
   const SpanNode* last_root = nullptr;
   for (const SpanNode& node : nodes) {
-    if (node.role == SpanRole::model && !node.wraps_model) steps.add_model(node);
-    if (node.role == SpanRole::tool && !repeats_parent_span(node, nodes)) steps.add_tool(node);
+    if (node.role == SpanRole::model && !node.is_duplicate) steps.add_model(node);
+    if (node.role == SpanRole::tool && !node.is_duplicate) steps.add_tool(node);
     const bool holds_work = node.role != SpanRole::none || !node.children.empty();
     if (node.parent >= nodes.size() && holds_work) last_root = &node;
   }
   std::vector<Json> events = std::move(steps).take();
   if (last_root == nullptr || last_root->role == SpanRole::model || last_root->role == SpanRole::tool)
     return events;
-  if (last_root->span->error) events.push_back({{"type", "error"}, {"message", *last_root->span->error}});
-  if (Json answer = conventions::output_of(*last_root->span); !answer.is_null()) {
+  if (last_root->span.error) events.push_back({{"type", "error"}, {"message", *last_root->span.error}});
+  if (Json answer = conventions::output_of(last_root->span); !answer.is_null()) {
     events.push_back({{"type", "output"}, {"value", std::move(answer)}});
   }
   return events;
+}
+
+bool announces_tool_calls(const std::vector<Span>& spans) {
+  return std::ranges::any_of(spans, [](const Span& span) {
+    return conventions::role_of(span) == SpanRole::model && conventions::asks_for_tools(span);
+  });
+}
+
+std::optional<Error> unseen_action(Trajectory& run, bool calls_announced, const project::Rules& rules) {
+  constexpr const char* capture_content =
+      "Turn on the instrumentation's content capture (docs/opentelemetry.md), or add the model's provider to "
+      "`capture`.";
+  std::optional<Error> unseen;
+  bool has_calls = false;
+  for (Step& step : run.steps) {
+    has_calls = has_calls || step.kind == StepKind::tool_call || step.kind == StepKind::handoff;
+    if (step.kind != StepKind::tool_call || !step.args.is_null()) continue;
+    step.args = Json::object();
+    if (unseen || compare::effect_of(step, rules, run.in_workspace).effect != Effect::write) continue;
+    unseen.emplace(
+        fmt::format("the spans do not have the arguments of {}, so a change in them would pass",
+                    abbreviated(step.name, 60)),
+        fmt::format("{} If the tool only reads, give it `effect: read` under `tools`.", capture_content));
+  }
+  if (calls_announced && !has_calls)
+    unseen.emplace("the spans say that the model called a tool, but not which one", capture_content);
+  return unseen;
 }
 
 std::vector<std::vector<Span>> agent_traces(std::vector<Span> spans) {

@@ -104,9 +104,10 @@ std::shared_ptr<capture::Traffic> AgentProcess::current_traffic(std::string_view
   return sink_.traffic_for(scope);
 }
 
-void AgentProcess::receive_spans(std::string_view content_type, std::string_view body) {
+void AgentProcess::receive_spans(std::string_view content_type, std::string_view body,
+                                 capture::Signal signal) {
   try {
-    std::vector<capture::Span> spans = capture::decode_spans(content_type, body);
+    std::vector<capture::Span> spans = capture::decode_spans(content_type, body, signal);
     const std::lock_guard lock(mutex_);
     if (!spans.empty()) sink_.on_spans(std::move(spans), body.size());
   } catch (const Error& error) {

@@ -43,7 +43,7 @@ class AgentProcess : private capture::Listener {
 
  private:
   std::shared_ptr<capture::Traffic> current_traffic(std::string_view scope) override;
-  void receive_spans(std::string_view content_type, std::string_view body) override;
+  void receive_spans(std::string_view content_type, std::string_view body, capture::Signal signal) override;
 
   EventReader::Handlers handlers_for(EventReader::Source source);
   /// Returns whether the events file was read to its end.

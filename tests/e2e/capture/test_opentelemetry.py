@@ -1,6 +1,5 @@
 """`capture: [otel]`, with spans written here and with the real exporters."""
 
-import json
 import os
 import shutil
 import sys
@@ -9,58 +8,12 @@ from pathlib import Path
 import pytest
 from harness import ROOT, node_env, output, python_env
 from outcomes import calls, echo, error_of, run_cases, trajectory_of
+from spans import EXPORT, OTEL, exports, genai, said, span, tool
 
 sys.path.insert(0, str(ROOT / "tests" / "sdk"))
 from refund_model import ANSWER, RefundModel
 
 AGENTS = Path(__file__).parent / "traced_agents"
-OTEL = {"capture": ["otel"]}
-EXPORTER = """
-import gzip, os, sys, urllib.request
-
-url = os.environ.get("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT") or os.environ["OTEL_EXPORTER_OTLP_ENDPOINT"] + "/v1/traces"
-headers = {"content-type": sys.argv[1], "content-encoding": "gzip"}
-try:
-    urllib.request.urlopen(urllib.request.Request(url, iter([gzip.compress(open("export", "rb").read())]), headers))
-except OSError as error:
-    print(error, file=sys.stderr)
-"""
-EXPORT = "python3 export.py application/json"
-
-
-def span(name, start, end, parent=None, trace="t", error=None, **attributes):
-    values = {
-        key: value if isinstance(value, str) else json.dumps(value) for key, value in attributes.items()
-    }
-    pairs = [
-        {"key": key, "value": {"intValue" if isinstance(attributes[key], int) else "stringValue": value}}
-        for key, value in values.items()
-    ]
-    times = {"startTimeUnixNano": str(start * 10**6), "endTimeUnixNano": str(end * 10**6)}
-    status = {"code": 2, "message": error} if error else {}
-    ids = {"traceId": trace, "spanId": name, "parentSpanId": parent or ""}
-    return ids | times | {"name": name, "attributes": pairs, "status": status}
-
-
-def genai(operation, **fields):
-    return {f"gen_ai.{key.replace('__', '.')}": value for key, value in fields.items()} | {
-        "gen_ai.operation.name": operation
-    }
-
-
-def tool(name, start, end, parent="root", **fields):
-    return span(name, start, end, parent, **fields, **genai("execute_tool", tool__name=name))
-
-
-def said(role, *parts):
-    return [
-        {"role": role, "parts": [{"type": "text", "content": p} if isinstance(p, str) else p for p in parts]}
-    ]
-
-
-def exports(project, *spans):
-    project.write("export.py", EXPORTER)
-    project.write("export", {"resourceSpans": [{"scopeSpans": [{"spans": spans}]}]})
 
 
 def test_steps_come_in_start_order_with_sub_agents_and_usage_counted_once(project):
@@ -199,7 +152,7 @@ span = provider.get_tracer("burst").start_as_current_span
 for case in range(300):
     with span("agent", attributes={"gen_ai.operation.name": "invoke_agent", "trodden.case": str(case)}):
         for _ in range(10):
-            with span("tool", attributes={"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": "save"}):
+            with span("tool", attributes={"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": "get_order"}):
                 pass
 """
 
