@@ -77,8 +77,8 @@ bool worth_retrying(int status) { return status == 408 || status == 429 || statu
 }  // namespace
 
 ClientSettings ClientSettings::from(const Environment& environment) {
-  return {first_value(environment, {"https_proxy", "HTTPS_PROXY"}),
-          first_value(environment, {"http_proxy", "HTTP_PROXY"}),
+  return {first_value(environment, {"https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"}),
+          first_value(environment, {"http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY"}),
           first_value(environment, {"no_proxy", "NO_PROXY"}), first_value(environment, {"SSL_CERT_FILE"}),
           first_value(environment, {"SSL_CERT_DIR"})};
 }
@@ -127,7 +127,9 @@ struct Client::State {
     const std::string proxy = proxy_for(url, settings);
     if (proxy.empty()) return std::nullopt;
     if (!proxy.starts_with("http://")) {
-      throw Error("only an http:// proxy is supported", "Change HTTPS_PROXY, or add the host to NO_PROXY.");
+      throw Error("only an http:// proxy is supported",
+                  "Set HTTPS_PROXY and HTTP_PROXY to one, since they outrank ALL_PROXY, or add the host to "
+                  "NO_PROXY.");
     }
     return parse_url(proxy);
   }

@@ -1,8 +1,10 @@
 #include "net/url.hpp"
 
+#include <arpa/inet.h>
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <charconv>
 
 #include "trodden/support/error.hpp"
 #include "trodden/support/text.hpp"
@@ -30,10 +32,37 @@ void read_host_and_port(Url& url) {
   }
 }
 
+/// The bytes of an IPv4 or IPv6 address, or none.
+std::vector<unsigned char> address_bytes(const std::string& text) {
+  const bool is_ipv6 = contains(text, ":");
+  std::vector<unsigned char> bytes(is_ipv6 ? sizeof(in6_addr) : sizeof(in_addr));
+  if (::inet_pton(is_ipv6 ? AF_INET6 : AF_INET, text.c_str(), bytes.data()) != 1) bytes.clear();
+  return bytes;
+}
+
+/// `range` is "10.0.0.0/8", "fd00::/8" or one address. A host name is in none, since it is not looked up.
+bool is_in_range(const std::string& host, std::string range) {
+  std::erase_if(range, [](char c) { return c == '[' || c == ']'; });
+  const size_t slash = range.find('/');
+  const std::vector<unsigned char> address = address_bytes(host);
+  const std::vector<unsigned char> network = address_bytes(range.substr(0, slash));
+  size_t bits = network.size() * 8;
+  const char* end = range.data() + range.size();
+  if (slash != range.npos &&
+      (range.ends_with('/') || std::from_chars(&range[slash + 1], end, bits).ptr != end))
+    return false;
+  if (address.empty() || address.size() != network.size() || bits > network.size() * 8) return false;
+  for (size_t bit = 0; bit < bits; ++bit) {
+    if (((address[bit / 8] ^ network[bit / 8]) & (0x80 >> bit % 8)) != 0) return false;
+  }
+  return true;
+}
+
 bool bypasses_proxy(const Url& url, std::string_view no_proxy) {
-  for (const std::string_view written : split(no_proxy, ',')) {
+  const std::string entries = replace_all(no_proxy, " ", ",");
+  for (const std::string_view written : split(entries, ',')) {
     std::string entry = ascii_lower(trim(written));
-    if (entry == "*") return true;
+    if (entry == "*" || is_in_range(url.host, entry)) return true;
     entry.erase(0, entry.find_first_not_of("*."));
     if (entry.empty()) continue;
     for (const std::string& name : {url.host, url.host_and_port()}) {

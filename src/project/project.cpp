@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "project/dotenv.hpp"
 #include "project/locate.hpp"
 #include "trodden/project/bundle.hpp"
 #include "trodden/support/text.hpp"
@@ -186,6 +187,7 @@ class Loader {
   std::shared_ptr<const Suite> with_flags_applied(Suite suite) const {
     if (!command_.empty()) suite.agent.set_command(command_, true);
     if (!source_.capture.empty()) suite.agent.capture = captures_of_flag(source_.capture);
+    suite.agent.dotenv = read_dotenv_files(suite.agent, project_.root);
     return std::make_shared<const Suite>(std::move(suite));
   }
 

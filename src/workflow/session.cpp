@@ -8,8 +8,13 @@ namespace trodden::workflow {
 namespace {
 
 Redactor redactor_for(const project::Project& project) {
-  std::vector<Environment> environments{current_environment(), project.defaults.suite->agent.env};
-  for (const auto& suite : project.suites) environments.push_back(suite->agent.env);
+  std::vector<Environment> environments{current_environment()};
+  std::vector<std::shared_ptr<const project::Suite>> suites = project.suites;
+  suites.push_back(project.defaults.suite);
+  for (const auto& suite : suites) {
+    environments.push_back(suite->agent.env);
+    environments.insert(environments.end(), suite->agent.dotenv.begin(), suite->agent.dotenv.end());
+  }
   return {environments, project.redact};
 }
 

@@ -34,9 +34,8 @@ class Gateway {
   explicit Gateway(const Options& options);
   ~Gateway();
 
-  /// `environment` is what the agent would otherwise get, which names the upstreams.
-  std::unique_ptr<Channel> open(const project::Agent& agent, const Environment& environment,
-                                Listener& listener);
+  /// `environment` is what the agent would otherwise get. With its `.env` files, that names the upstreams.
+  std::unique_ptr<Channel> open(const project::Agent& agent, Environment environment, Listener& listener);
 
  private:
   struct State;

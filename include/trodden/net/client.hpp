@@ -22,7 +22,7 @@ struct ClientSettings {
   std::string certificate_file;
   std::string certificate_folder;
 
-  /// From HTTPS_PROXY, HTTP_PROXY and NO_PROXY in either case, SSL_CERT_FILE and SSL_CERT_DIR.
+  /// From HTTPS_PROXY, HTTP_PROXY, ALL_PROXY and NO_PROXY in either case, SSL_CERT_FILE and SSL_CERT_DIR.
   static ClientSettings from(const Environment& environment);
   bool operator==(const ClientSettings& other) const = default;
 };

@@ -22,6 +22,8 @@ struct Agent {
   double timeout_seconds = 300;
   AnswerSource answer = AnswerSource::automatic;
   Environment env;
+  /// From its `.env` files, which it loads itself. The first set that has a variable decides.
+  std::vector<Environment> dotenv;
   std::vector<std::string> capture;  ///< Provider names, and "otel".
   std::vector<std::string> workspace_ignore;
 

@@ -151,10 +151,11 @@ Gateway::Gateway(const Options& options) : state_(std::make_unique<State>(option
 
 Gateway::~Gateway() = default;
 
-std::unique_ptr<Channel> Gateway::open(const project::Agent& agent, const Environment& environment,
+std::unique_ptr<Channel> Gateway::open(const project::Agent& agent, Environment environment,
                                        Listener& listener) {
   auto channel = std::make_unique<OpenChannel>();
   if (agent.capture.empty()) return channel;
+  for (const Environment& loaded : agent.dotenv) environment.insert(loaded.begin(), loaded.end());
   const std::lock_guard lock(state_->mutex);
   if (!state_->server) {
     state_->server.emplace([state = state_.get()](net::Request request, net::Responder& responder) {

@@ -5,13 +5,11 @@
 #include <algorithm>
 #include <array>
 
+#include "capture/gateway/false_keys.hpp"
 #include "trodden/support/text.hpp"
 
 namespace trodden::capture {
 namespace {
-
-/// Shaped like a key, so that it is redacted wherever the real one was.
-constexpr const char* replay_key = "sk-trodden-replay-000000000000000000000000";
 
 struct ProviderVariables {
   std::string_view provider;
@@ -19,20 +17,18 @@ struct ProviderVariables {
   const char* base_url;
   /// Other clients' names for it. They win where they are set, so then they are redirected too.
   std::array<const char*, 2> aliases;
-  const char* key;
 };
 
 constexpr std::array<ProviderVariables, 6> provider_variables{{
-    {"openai", "/v1", "OPENAI_BASE_URL", {"OPENAI_API_BASE"}, "OPENAI_API_KEY"},
-    {"azure", "", "AZURE_OPENAI_ENDPOINT", {"AZURE_API_BASE"}, "AZURE_OPENAI_API_KEY"},
-    {"anthropic", "", "ANTHROPIC_BASE_URL", {"ANTHROPIC_API_URL", "ANTHROPIC_API_BASE"}, "ANTHROPIC_API_KEY"},
-    {"gemini", "", "GOOGLE_GEMINI_BASE_URL", {"GEMINI_API_BASE"}, "GOOGLE_API_KEY"},
-    {"vertex", "", "GOOGLE_VERTEX_BASE_URL", {"ANTHROPIC_VERTEX_BASE_URL"}, nullptr},
+    {"openai", "/v1", "OPENAI_BASE_URL", {"OPENAI_API_BASE"}},
+    {"azure", "", "AZURE_OPENAI_ENDPOINT", {"AZURE_API_BASE"}},
+    {"anthropic", "", "ANTHROPIC_BASE_URL", {"ANTHROPIC_API_URL", "ANTHROPIC_API_BASE"}},
+    {"gemini", "", "GOOGLE_GEMINI_BASE_URL", {"GEMINI_API_BASE"}},
+    {"vertex", "", "GOOGLE_VERTEX_BASE_URL", {"ANTHROPIC_VERTEX_BASE_URL"}},
     {"bedrock",
      "",
      "AWS_ENDPOINT_URL_BEDROCK_RUNTIME",
-     {"AWS_BEDROCK_RUNTIME_ENDPOINT", "ANTHROPIC_BEDROCK_BASE_URL"},
-     "AWS_BEARER_TOKEN_BEDROCK"},
+     {"AWS_BEDROCK_RUNTIME_ENDPOINT", "ANTHROPIC_BEDROCK_BASE_URL"}},
 }};
 
 /// A region becomes part of a host name, so it may hold nothing that leads to another host.
@@ -157,8 +153,7 @@ Routing plan_routes(const project::Agent& agent, const Environment& environment,
   for (const ProviderVariables& names : provider_variables) {
     if (!named(names.provider)) continue;
     add_provider(routing, names, environment, base);
-    // Clients do not start without a key. With a false one, a call that misses the gateway costs nothing.
-    if (mode == Mode::replay && names.key != nullptr) routing.variables[names.key] = replay_key;
+    if (mode == Mode::replay) routing.variables.merge(false_keys(names.provider, environment));
   }
   // boto3 sends a bearer token to an HTTPS endpoint only.
   routing.needs_tls = named("bedrock") && (mode == Mode::replay ||

@@ -180,13 +180,13 @@ class MockProvider(ThreadingHTTPServer):
 
     request_queue_size = 256
 
-    def __init__(self, model=support_model, certificate=None):
-        super().__init__(("127.0.0.1", 0), Handler)
+    def __init__(self, model=support_model, certificate=None, host="127.0.0.1"):
+        super().__init__((host, 0), Handler)
         if certificate:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
             context.load_cert_chain(certificate)
             self.socket = context.wrap_socket(self.socket, server_side=True)
-        self.url = f"{'https' if certificate else 'http'}://127.0.0.1:{self.server_port}"
+        self.url = f"{'https' if certificate else 'http'}://{host}:{self.server_port}"
         self.model = model
         self.faults = deque()
         self.requests = []

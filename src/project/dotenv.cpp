@@ -1,0 +1,178 @@
+// The syntax is what python-dotenv, Node's dotenv and a shell accept between them. A line that is none of it
+// is skipped, as they skip it.
+#include "project/dotenv.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "trodden/support/characters.hpp"
+#include "trodden/support/text.hpp"
+#include "trodden/support/unicode.hpp"
+
+namespace trodden::project {
+namespace {
+
+/// Windows PowerShell writes UTF-16, and old editors end lines with CR.
+std::string dotenv_text(const std::string& bytes) {
+  std::string text(without_bom(bytes));
+  if (const bool little_endian = bytes.starts_with("\xff\xfe");
+      little_endian || bytes.starts_with("\xfe\xff")) {
+    text.clear();
+    char32_t high = 0;
+    for (size_t at = 2; at + 1 < bytes.size(); at += 2) {
+      const auto byte = [&](bool second) { return static_cast<unsigned char>(bytes[second ? at + 1 : at]); };
+      const auto unit = static_cast<char32_t>(byte(little_endian) << 8 | byte(!little_endian));
+      if (unit < 0xD800 || unit > 0xDFFF) append_code_point(text, unit);
+      if (unit >> 10 == 0xD800 >> 10) high = unit & 0x3FF;
+      if (unit >> 10 == 0xDC00 >> 10) append_code_point(text, 0x10000 + (high << 10 | (unit & 0x3FF)));
+    }
+  }
+  return valid_utf8(replace_all(replace_all(text, "\r\n", "\n"), "\r", "\n"));
+}
+
+struct Assignment {
+  std::string name;
+  char quote = 0;
+  std::string written;  ///< Between the quotes, or else up to a comment.
+};
+
+/// The position of the quote that closes the one at the start of `text`, or npos.
+size_t closing_quote(std::string_view text) {
+  for (size_t at = 1; at < text.size(); ++at) {
+    if (text[at] == text.front()) return at;
+    if (text[at] == '\\') ++at;
+  }
+  return text.npos;
+}
+
+std::vector<Assignment> assignments_in(std::string_view text) {
+  static const Regex opening(R"(^[ \t]*(?:export[ \t]+)?\K'?[\w.-]+'?[ \t]*(?:=|:(?=[ \t])))");
+  static const Regex comment(R"([ \t]#)");
+  std::vector<Assignment> assignments;
+  while (!text.empty()) {
+    const std::string_view line = text.substr(0, text.find('\n'));
+    size_t end = line.size();
+    if (const std::optional<Regex::Match> match = opening.find(line)) {
+      Assignment& assignment = assignments.emplace_back();
+      assignment.name = replace_all(trim(line.substr(match->begin, match->end - match->begin - 1)), "'", "");
+      const size_t start = line.find_first_not_of(" \t", match->end);
+      const size_t length = start != line.npos && is_one_of(line[start], "\"'`")
+                                ? closing_quote(text.substr(start))
+                                : text.npos;
+      if (length != text.npos) {
+        assignment.quote = line[start];
+        assignment.written = text.substr(start + 1, length - 1);
+        end = text.find('\n', start + length);
+      } else {
+        const std::string_view value = line.substr(match->end);
+        assignment.written =
+            trim(value.substr(0, comment.find(value).value_or(Regex::Match{value.size()}).begin));
+      }
+    }
+    text.remove_prefix(std::min(end, text.size() - 1) + 1);
+  }
+  return assignments;
+}
+
+std::string unescaped(const Assignment& assignment) {
+  static const Regex in_double_quotes(R"(\\[\\'"nrt])");
+  static const Regex in_single_quotes(R"(\\[\\'])");
+  if (assignment.quote != '"' && assignment.quote != '\'') return assignment.written;
+  return (assignment.quote == '"' ? in_double_quotes : in_single_quotes)
+      .replace(assignment.written, [](std::string_view escape) {
+        const size_t control = std::string_view("nrt").find(escape[1]);
+        return std::string(1, control == escape.npos ? escape[1] : "\n\r\t"[control]);
+      });
+}
+
+/// Replaces ${NAME}, ${NAME:-default} and, where NAME is set, $NAME.
+std::string expanded(std::string_view value, const Environment& known) {
+  static const Regex reference(R"(\$\{[^}:]*(?::-[^}]*)?\}|\$[A-Za-z_]\w*)");
+  // A few lines that each repeat the last would otherwise fill the memory.
+  size_t room = size_t{1} << 16;
+  return reference.replace(value, [&](std::string_view written) {
+    const bool braced = written[1] == '{';
+    const std::string_view inside = braced ? written.substr(2, written.size() - 3) : written.substr(1);
+    const size_t fallback = inside.find(":-");
+    const auto found = known.find(std::string(inside.substr(0, fallback)));
+    if (found != known.end() && found->second.size() <= room) {
+      room -= found->second.size();
+      return found->second;
+    }
+    return std::string(!braced ? written : fallback == inside.npos ? "" : inside.substr(fallback + 2));
+  });
+}
+
+/// The `.env` files that the agent could find, nearest first.
+std::vector<fs::path> dotenv_paths(const Agent& agent, const fs::path& root) {
+  static const Regex option("^--env-file(?:-if-exists)?=");
+  std::vector<fs::path> paths;
+  const auto add = [&](const fs::path& path) {
+    if (std::ranges::count(paths, path) == 0) paths.push_back(path);
+  };
+  const auto add_up_to_root = [&](fs::path folder) {
+    add(folder / ".env");
+    while (folder.native().starts_with(root.native() + "/")) add((folder = folder.parent_path()) / ".env");
+  };
+  // The words of a shell command count too. A module, as in `python -m shop.agent`, stands for its folder.
+  std::vector<std::string> words;
+  const auto is_in_word = [](char c) { return !is_space(c) && !is_one_of(c, "\"';&|"); };
+  for (const std::string& argument : agent.command) {
+    words.push_back(argument);
+    if (!has_only(argument, is_in_word))
+      for_each_run(argument, is_in_word, [&](std::string_view word) { words.emplace_back(word); });
+  }
+  std::error_code absent;
+  for (size_t i = 0; i < words.size(); ++i) {
+    const bool names_file = (i > 0 && words[i - 1] == "--env-file") || words[i].starts_with("--env-file");
+    const fs::path path = (agent.folder / option.replace(valid_utf8(words[i]), "")).lexically_normal();
+    const fs::path module = agent.folder / replace_all(words[i].substr(0, words[i].find(':')), ".", "/");
+    if (names_file) {
+      add(path);
+    } else if (fs::is_regular_file(path, absent) &&
+               (is_script_file(path) || path.native().starts_with(root.native() + "/"))) {
+      add_up_to_root(path.parent_path());
+    } else if (i > 0 && (words[i - 1] == "-m" || agent.is_entrypoint) &&
+               fs::is_directory(module.parent_path(), absent)) {
+      add_up_to_root(fs::is_directory(module, absent) ? module : module.parent_path());
+    }
+  }
+  add_up_to_root(agent.folder);
+  add(root / ".env");
+  // A virtual environment is often a folder called .env, and reading a pipe could wait for ever.
+  std::erase_if(paths, [&](const fs::path& path) { return !fs::is_regular_file(path, absent); });
+  return paths;
+}
+
+}  // namespace
+
+std::vector<Environment> read_dotenv_files(const Agent& agent, const fs::path& root) {
+  std::vector<Environment> files;
+  std::vector<Environment> other_readings;
+  for (const fs::path& path : dotenv_paths(agent, root)) {
+    // A file that trodden may not read is closed to its agent too.
+    if (::access(path.c_str(), R_OK) != 0) continue;
+    Environment outer = current_environment();
+    for (const auto& [name, value] : agent.env) outer[name] = value;
+    Environment known = outer;
+    Environment& values = files.emplace_back();
+    for (const Assignment& assignment : assignments_in(dotenv_text(read_file(path)))) {
+      const std::string plain = unescaped(assignment);
+      const std::string value = expanded(plain, known);
+      // Node's dotenv expands nothing, and takes any # outside quotes for the start of a comment.
+      const std::string& written = assignment.written;
+      const std::string in_node = assignment.quote != 0 ? written : written.substr(0, written.find('#'));
+      const auto earlier = values.find(assignment.name);
+      for (const std::string& other : {plain, in_node, earlier == values.end() ? value : earlier->second}) {
+        if (other != value) other_readings.push_back({{assignment.name, other}});
+      }
+      values[assignment.name] = value;
+      if (!outer.contains(assignment.name)) known[assignment.name] = value;
+    }
+  }
+  files.insert(files.end(), other_readings.begin(), other_readings.end());
+  return files;
+}
+
+}  // namespace trodden::project
