@@ -104,16 +104,17 @@ std::string expanded(std::string_view value, const Environment& known) {
   });
 }
 
-/// The `.env` files that the agent could find, nearest first.
+/// The `.env` files that the agent could find, the deepest first.
 std::vector<fs::path> dotenv_paths(const Agent& agent, const fs::path& root) {
   static const Regex option("^--env-file(?:-if-exists)?=");
   std::vector<fs::path> paths;
-  const auto add = [&](const fs::path& path) {
-    if (std::ranges::count(paths, path) == 0) paths.push_back(path);
+  std::vector<fs::path> folders;
+  const auto is_in_project = [&](const fs::path& path) {
+    return path.native().starts_with(root.native() + "/");
   };
-  const auto add_up_to_root = [&](fs::path folder) {
-    add(folder / ".env");
-    while (folder.native().starts_with(root.native() + "/")) add((folder = folder.parent_path()) / ".env");
+  const auto add_up_to_root = [&](const fs::path& folder) {
+    folders.push_back(folder);
+    while (is_in_project(folders.back())) folders.push_back(folders.back().parent_path());
   };
   // The words of a shell command count too. A module, as in `python -m shop.agent`, stands for its folder.
   std::vector<std::string> words;
@@ -129,9 +130,9 @@ std::vector<fs::path> dotenv_paths(const Agent& agent, const fs::path& root) {
     const fs::path path = (agent.folder / option.replace(valid_utf8(words[i]), "")).lexically_normal();
     const fs::path module = agent.folder / replace_all(words[i].substr(0, words[i].find(':')), ".", "/");
     if (names_file) {
-      add(path);
+      paths.push_back(path);
     } else if (fs::is_regular_file(path, absent) &&
-               (is_script_file(path) || path.native().starts_with(root.native() + "/"))) {
+               (is_script_file(path) || (is_in_project(path) && ::access(path.c_str(), X_OK) == 0))) {
       add_up_to_root(path.parent_path());
     } else if (i > 0 && (words[i - 1] == "-m" || agent.is_entrypoint) &&
                fs::is_directory(module.parent_path(), absent)) {
@@ -139,7 +140,12 @@ std::vector<fs::path> dotenv_paths(const Agent& agent, const fs::path& root) {
     }
   }
   add_up_to_root(agent.folder);
-  add(root / ".env");
+  std::ranges::stable_sort(folders, std::greater(),
+                           [](const fs::path& folder) { return std::ranges::count(folder.native(), '/'); });
+  folders.push_back(root);
+  for (const fs::path& folder : folders) {
+    if (std::ranges::count(paths, folder / ".env") == 0) paths.push_back(folder / ".env");
+  }
   // A virtual environment is often a folder called .env, and reading a pipe could wait for ever.
   std::erase_if(paths, [&](const fs::path& path) { return !fs::is_regular_file(path, absent); });
   return paths;

@@ -44,6 +44,11 @@ Baseline FolderRewrite::applied_to(Baseline baseline) const {
     apply(variant.trajectory.answer);
     for (Json& answer : variant.other_answers) apply(answer);
   }
+  for (auto& [tool, freed] : baseline.freed) {
+    for (auto& [argument, patterns] : freed.like) {
+      for (std::string& pattern : patterns) apply(pattern);
+    }
+  }
   return baseline;
 }
 

@@ -6,6 +6,7 @@
 #include <array>
 #include <set>
 
+#include "trodden/support/characters.hpp"
 #include "trodden/support/regex.hpp"
 #include "trodden/support/text.hpp"
 
@@ -44,7 +45,9 @@ Environment false_keys(std::string_view provider, const Environment& environment
   }
   std::set<std::string_view> real_keys;
   for (const auto& [name, value] : environment) {
-    if (value.empty() || (!replaced.contains(name) && !is_key.found_in(name))) continue;
+    // A number is a setting, such as OPENAI_MAX_TOKEN.
+    if (value.empty() || has_only(value, is_digit) || (!replaced.contains(name) && !is_key.found_in(name)))
+      continue;
     replaced.emplace(name, false_key);
     if (value.size() >= shortest_real_key) real_keys.insert(value);
   }

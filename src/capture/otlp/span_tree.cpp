@@ -34,6 +34,10 @@ CallReport model_report(size_t index, const Span& span) {
   return report;
 }
 
+bool contradict(const Json& one, const Json& other) {
+  return !one.is_null() && !other.is_null() && !same_json(one, other);
+}
+
 class SpanTree {
  public:
   explicit SpanTree(std::vector<Span> spans) {
@@ -41,6 +45,7 @@ class SpanTree {
     add_spans(spans);
     link_parents();
     find_wrapped_models();
+    find_wrapped_tools();
     find_repeated_calls();
   }
 
@@ -105,44 +110,68 @@ class SpanTree {
     }
   }
 
+  void mark_duplicate(size_t duplicate, size_t kept) {
+    nodes[duplicate].is_duplicate = true;
+    const std::vector<size_t>& inherited = nodes[duplicate].duplicates;
+    nodes[kept].duplicates.push_back(duplicate);
+    nodes[kept].duplicates.insert(nodes[kept].duplicates.end(), inherited.begin(), inherited.end());
+  }
+
+  /// A tool's span directly within another of the same name is the same call, unless one library made both
+  /// and gave them other arguments.
+  void find_wrapped_tools() {
+    std::map<size_t, size_t> outermost;
+    for (const size_t index : top_down_) {
+      const SpanNode& node = nodes[index];
+      if (node.role != Role::tool || node.parent >= nodes.size() || nodes[node.parent].role != Role::tool)
+        continue;
+      const Span& parent = nodes[node.parent].span;
+      const Json outer = conventions::tool_call_event(parent);
+      const Json inner = conventions::tool_call_event(node.span);
+      const bool is_one_library = !parent.scope.empty() && parent.scope == node.span.scope;
+      if (outer["name"] != inner["name"] || (is_one_library && contradict(outer["args"], inner["args"])))
+        continue;
+      outermost[index] = outermost.contains(node.parent) ? outermost[node.parent] : node.parent;
+      mark_duplicate(index, outermost[index]);
+    }
+  }
+
   void find_repeated_calls() {
+    // Two reports of one call start close together, so the search need not grow with the calls under way.
+    constexpr size_t most_candidates = 256;
     std::map<std::string, std::list<CallReport>> under_way;  // By tool name, and "" for models.
     for (size_t i = 0; i < nodes.size(); ++i) {
-      SpanNode& node = nodes[i];
+      const SpanNode& node = nodes[i];
       if (node.is_duplicate || (node.role != Role::tool && node.role != Role::model)) continue;
       const Json call = node.role == Role::tool ? conventions::tool_call_event(node.span) : Json();
       CallReport report = call.is_null() ? model_report(i, node.span) : tool_report(i, call);
       std::list<CallReport>& open = under_way[string_member(call, "name")];
       open.remove_if(
-          [&](const CallReport& other) { return nodes[other.node].span.end_ns < node.span.start_ns; });
+          [&](const CallReport& other) { return nodes[other.node].span.end_ns <= node.span.start_ns; });
       const auto first =
           std::ranges::find_if(open, [&](const CallReport& other) { return is_same_call(other, report); });
-      if (first == open.end()) {
-        open.push_back(std::move(report));
+      if (first != open.end()) {
+        mark_duplicate(i, first->node);
         continue;
       }
-      node.is_duplicate = true;
-      std::vector<size_t>& duplicates = nodes[first->node].duplicates;
-      duplicates.push_back(i);
-      duplicates.insert(duplicates.end(), node.duplicates.begin(), node.duplicates.end());
+      open.push_back(std::move(report));
+      if (open.size() > most_candidates) open.pop_front();
     }
   }
 
-  /// Equal calls may really run at once, so it takes a shared id, nesting, or two libraries to make them one.
+  /// For spans that overlap in time. Equal calls may really run at once, so it takes a shared id or two
+  /// libraries to make them one.
   bool is_same_call(const CallReport& first, const CallReport& second) const {
-    const Span& earlier = nodes[first.node].span;
+    const SpanNode& kept = nodes[first.node];
+    const Span& earlier = kept.span;
     const Span& later = nodes[second.node].span;
-    const bool contradict =
-        !first.content.is_null() && !second.content.is_null() && !same_json(first.content, second.content);
-    const bool is_tool = nodes[first.node].role == Role::tool;
-    // Two libraries may write one call's arguments in two ways. Within one, other arguments are another call.
-    if (is_tool && (nodes[second.node].parent == first.node || nodes[first.node].parent == second.node))
-      return !contradict || earlier.scope != later.scope || later.scope.empty();
-    if (contradict || later.start_ns >= earlier.end_ns) return false;
     const bool same_id = !first.id.empty() && first.id == second.id;
-    if (earlier.scope == later.scope) return same_id && later.scope.empty();
+    if ((!same_id && earlier.scope == later.scope) || contradict(first.content, second.content)) return false;
+    // Some frameworks number their calls anew in each agent, and a tool that ran twice must not be missed.
+    if (earlier.scope == later.scope)
+      return later.scope.empty() || (kept.role == Role::model && kept.agent == nodes[second.node].agent);
     const auto is_from_same_library = [&](size_t other) { return nodes[other].span.scope == later.scope; };
-    if (std::ranges::any_of(nodes[first.node].duplicates, is_from_same_library)) return false;
+    if (std::ranges::any_of(kept.duplicates, is_from_same_library)) return false;
     const bool is_within = later.end_ns <= earlier.end_ns || later.start_ns == earlier.start_ns;
     return same_id || (is_within && (first.id.empty() || second.id.empty()));
   }

@@ -226,6 +226,24 @@ def test_two_instrumentors_give_one_call(project):
     assert (run["steps"][1]["args"], run["usage"]["total_tokens"]) == (ARGS | {"currency": "USD"}, 10)
 
 
+def test_a_tool_span_within_one_of_its_name_is_the_same_call_unless_it_recurses(project):
+    def nested(*arguments):
+        return [
+            tool("pay", 1, 9 - depth, f"pay{depth - 1}", args) | {"spanId": f"pay{depth}"}
+            for depth, args in reversed(list(enumerate(arguments)))
+        ]
+
+    exports(project, library=nested(None, ARGS, ARGS))
+    assert [step["args"] for step in steps_of(project)] == [ARGS]
+    exports(project, library=nested(ARGS, {"amount": 1}))
+    assert len(steps_of(project)) == 2
+
+
+def test_a_handoff_needs_no_arguments(project):
+    exports(project, span("handoff to billing", 1, 2, **{"openinference.span.kind": "TOOL"}))
+    assert [step["name"] for step in steps_of(project)] == ["handoff to billing"]
+
+
 def test_overlapping_replies_with_one_call_id_are_one_reply(project):
     exports(project, replying(REQUEST, start=1, end=9), replying(REQUEST, name="client", start=2, end=8))
     assert len(steps_of(project)) == 1

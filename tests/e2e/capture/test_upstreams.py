@@ -53,7 +53,10 @@ def test_the_base_url_in_a_dotenv_file_is_the_upstream(captured, text, encoding)
 def test_the_environment_outranks_the_agents_dotenv_and_that_the_projects(captured):
     project, url = captured.project, captured.provider.url
     project.write("agents/shop/main.py", f"import runpy; runpy.run_path({AGENT[-1]!r}, run_name='__main__')")
-    captured.configure(agent={"command": "python3 agents/shop/main.py"})
+    captured.configure(agent={"command": "bin/python agents/shop/main.py data/input.json"})
+    project.write("bin/python", '#!/bin/sh\nexec python3 "$@"')
+    project.write("data/input.json", {})
+    project.write("data/.env", f"OPENAI_BASE_URL={url}/in/data")
     del project.env["OPENAI_BASE_URL"]
     for folder in (".", "agents", "agents/shop"):
         project.write(f"{folder}/.env", f"OPENAI_BASE_URL={url}/in/{folder.replace('.', 'root')}")
@@ -85,6 +88,22 @@ def test_a_secret_in_a_dotenv_file_is_redacted(project, line, as_loaded):
     assert step["args"] == {"with": "[REDACTED]", "in": "eu-central-1"}
 
 
+@pytest.mark.parametrize(
+    "command", ["true -m shop.agent", "true --env-file=shop/.env", "true --env-file shop/.env"]
+)
+def test_the_dotenv_of_a_module_or_a_flag_is_read(project, command):
+    project.write("shop/.env", f"DB_PASSWORD={SECRET}")
+    assert trajectory_of(project, f"{command}; . shop/.env; echo $DB_PASSWORD")["answer"] == "[REDACTED]"
+
+
+def test_no_damage_in_a_dotenv_file_hides_what_follows(project):
+    doubling = "".join(f"V{n + 1}=${{V{n}}}${{V{n}}}\n" for n in range(60))
+    damage = b"\x00\xff\xc3=\n=\nA\nB=${\nC=$\nD=\\\nV0=x\n" + doubling.encode() + b'E="never closed\\\n'
+    project.write(".env", damage + f"DB_PASSWORD={SECRET}".encode())
+    project.write("secret", SECRET)
+    assert trajectory_of(project, "cat secret")["answer"] == "[REDACTED]"
+
+
 def test_the_agent_loads_its_dotenv_itself_and_a_folder_of_that_name_is_no_file(project):
     project.write("agent/.env", "GREETING=hello")
     project.write(".env/pyvenv.cfg", "")
@@ -98,17 +117,16 @@ def test_a_replay_replaces_every_key_of_the_captured_providers(project):
         *("ANTHROPIC_API_KEY", "ANTHROPIC_API_KEY_2", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"),
         *("AZURE_API_KEY", "AZURE_OPENAI_API_KEY", "AZURE_OPENAI_AD_TOKEN", "AZURE_AD_TOKEN", "LLM_KEY"),
     ]
-    kept = ["OPENAI_API_KEY", "AZURE_STORAGE_KEY", "GOOGLE_MAPS_API_KEY", "ANTHROPIC_MAX_TOKENS"]
+    kept = dict.fromkeys(["OPENAI_API_KEY", "AZURE_STORAGE_KEY", "GOOGLE_MAPS_API_KEY"], "another")
+    kept["ANTHROPIC_MAX_TOKEN"] = "4096"
     project.write(".env", f"GEMINI_BACKUP_KEY={real}")
     project.configure(
         agent={"command": "env > variables"}, capture=["gemini", "vertex", "anthropic", "azure"]
     )
-    project.trodden(
-        "run", "--replay", code=3, env=dict.fromkeys(replaced, real) | dict.fromkeys(kept, "another")
-    )
+    project.trodden("run", "--replay", code=3, env=dict.fromkeys(replaced, real) | kept)
     seen = dict(line.split("=", 1) for line in project.read("variables").splitlines() if "=" in line)
     assert {seen[name][:17] for name in [*replaced, "GEMINI_BACKUP_KEY"]} == {"sk-trodden-replay"}
-    assert {seen[name] for name in kept} == {"another"}
+    assert {name: seen[name] for name in kept} == kept
 
 
 @pytest.mark.parametrize(
