@@ -5,108 +5,17 @@
 #include <vector>
 
 #include "compare/differences.hpp"
+#include "compare/tool_names.hpp"
+#include "trodden/support/characters.hpp"
 #include "trodden/support/names.hpp"
+#include "trodden/support/regex.hpp"
 #include "trodden/support/text.hpp"
+#include "trodden/values/ids.hpp"
 #include "trodden/values/prose.hpp"
 #include "trodden/values/words.hpp"
 
 namespace trodden::compare {
 namespace {
-
-enum class NamedAs { unknown, write, read, check, computation };
-
-/// The sections of assets/tool_words.txt.
-struct ToolWords {
-  values::WordSet write, write_or_noun, write_when_last, read, read_or_noun, check, question, compute,
-      conjunction, workspace;
-};
-
-const ToolWords& tool_words() {
-  static const values::WordLists lists(
-#include "compare/assets/tool_words.txt.inc"
-  );
-  static const ToolWords words{lists.words("write"),           lists.words("write_or_noun"),
-                               lists.words("write_when_last"), lists.words("read"),
-                               lists.words("read_or_noun"),    lists.words("check"),
-                               lists.words("question"),        lists.words("compute"),
-                               lists.words("conjunction"),     lists.words("workspace")};
-  return words;
-}
-
-/// `list_items` of `mcp__shop__list_items`, `shop.list_items` or `shop/list_items`.
-std::string_view without_namespace(std::string_view tool) {
-  if (const size_t at = tool.rfind("__"); at != std::string_view::npos && at + 2 < tool.size()) {
-    tool.remove_prefix(at + 2);
-  }
-  const size_t at = tool.find_last_of("./:");
-  return at == std::string_view::npos ? tool : tool.substr(at + 1);
-}
-
-NamedAs harmless_verb(const std::string& word) {
-  const ToolWords& known = tool_words();
-  if (known.check.contains(word)) return NamedAs::check;
-  if (known.compute.contains(word)) return NamedAs::computation;
-  if (known.read.contains(word) || known.read_or_noun.contains(word)) return NamedAs::read;
-  return NamedAs::unknown;
-}
-
-/// `check_in`, and the second verb of `find_and_book` or `get_or_mint`.
-bool hides_a_write(const std::vector<std::string>& words) {
-  const ToolWords& known = tool_words();
-  for (size_t i = 1; i < words.size(); ++i) {
-    if (words[i - 1] == "check" && (words[i] == "in" || words[i] == "out" || words[i] == "off")) return true;
-    if (i < 2 || !known.conjunction.contains(words[i - 1])) continue;
-    if (harmless_verb(words[i]) != NamedAs::unknown) continue;
-    if (known.write_or_noun.contains(words[i]) || harmless_verb(words[i - 2]) != NamedAs::unknown)
-      return true;
-  }
-  return false;
-}
-
-/// In `list_push` or `search_service_stop`, what could be a reading verb is only the subject.
-bool ends_in_a_write(const std::vector<std::string>& words) {
-  const ToolWords& known = tool_words();
-  if (words.empty() || !known.write_when_last.contains(words.back())) return false;
-  const auto is_surely_a_verb = [&](const std::string& word) {
-    return (known.read.contains(word) && word != "search") || known.check.contains(word) ||
-           known.question.contains(word);
-  };
-  return std::ranges::none_of(words, is_surely_a_verb);
-}
-
-/// `load_rows_into_table`.
-bool loads_somewhere(const std::vector<std::string>& words) {
-  return std::any_of(std::ranges::find(words, "load"), words.end(),
-                     [](const std::string& word) { return word == "into" || word == "to"; });
-}
-
-/// What a tool's name says that it does, in any spelling.
-NamedAs named_as(std::string_view tool) {
-  const ToolWords& known = tool_words();
-  const std::string_view own_name = without_namespace(tool);
-  // An MCP server's name says nothing about its tools.
-  for (const std::string& word : values::words_of_name(tool.starts_with("mcp__") ? own_name : tool)) {
-    if (known.write.contains(word)) return NamedAs::write;
-  }
-  const std::vector<std::string> words = values::words_of_name(own_name);
-  if (hides_a_write(words) || ends_in_a_write(words) || loads_somewhere(words)) return NamedAs::write;
-  if (words.size() > 1 && known.question.contains(words.front())) return NamedAs::check;
-
-  bool after_possible_write = false;
-  for (const std::string& word : words) {
-    const NamedAs verb = harmless_verb(word);
-    if (verb != NamedAs::unknown && (!after_possible_write || known.read.contains(word))) return verb;
-    after_possible_write = after_possible_write || known.write_or_noun.contains(word);
-  }
-  return after_possible_write ? NamedAs::write : NamedAs::unknown;
-}
-
-bool is_shell_or_editor(std::string_view tool) {
-  const std::vector<std::string> words = values::words_of_name(without_namespace(tool));
-  return !words.empty() && std::ranges::all_of(words, [](const std::string& word) {
-    return tool_words().workspace.contains(word);
-  });
-}
 
 constexpr Names<EffectSource, 6> effect_source_names{"configuration", "read_when",    "event",
                                                      "name",          "unknown name", "workspace"};
@@ -144,38 +53,116 @@ std::optional<ResolvedEffect> configured_effect(const Step& call, const project:
   return std::nullopt;
 }
 
-bool is_writing_method(const Json& request) {
-  const std::string method = ascii_lower(string_member(request, "method"));
-  return method == "post" || method == "put" || method == "patch" || method == "delete";
+/// "delete" or "createIssue", as the value of `action`.
+bool is_writing_action(std::string_view key, const std::string& value) {
+  const ToolWords& known = tool_words();
+  if (values::ends_in_word_of(key, {"method"})) {
+    static const values::WordSet methods{"post", "put", "patch", "delete"};
+    return methods.contains(ascii_lower(value)) ||
+           (ascii_lower(key) == "method" && named_as(value) == NamedAs::write &&
+            values::has_word_of(value, known.write));
+  }
+  return values::ends_in_word_of(key, known.action_key) &&
+         named_as(value.substr(0, value.find(' '))) == NamedAs::write;
 }
 
-bool names_a_query(std::string_view name) {
-  const std::string lower = ascii_lower(name);
-  return contains(lower, "sql") || contains(lower, "cypher") || contains(lower, "graphql");
+bool holds_writing_action(const Json& value, std::string_view key) {
+  if (value.is_string()) return is_writing_action(key, value.get_ref<const std::string&>());
+  if (!value.is_structured() || values::has_word_of(key, tool_words().record_of_actions)) return false;
+  for (auto child = value.begin(); child != value.end(); ++child) {
+    if (holds_writing_action(*child, value.is_object() ? std::string_view(child.key()) : key)) return true;
+  }
+  return false;
 }
 
 /// `query` and `fetch` read by their names, but not when handed a DELETE.
 bool is_told_to_write(const Step& call) {
-  if (is_writing_method(call.args) || is_writing_method(member(call.args, "options"))) return true;
-  const bool takes_queries = contains(ascii_lower(call.name), "query") || names_a_query(call.name);
+  const ToolWords& known = tool_words();
+  if (!values::has_word_of(call.name, known.record_of_actions) && holds_writing_action(call.args, ""))
+    return true;
+  static const Regex document_write(
+      R"(\.((insert|update|delete|replace)(One|Many)|drop|remove|findOneAnd\w+)\()");
+  static const Regex key_value_write(
+      R"(^(FLUSH(ALL|DB)\b|(DEL|[HM]?SET|HDEL|[LR]PUSH|[SZ]ADD|INCR|DECR|EXPIRE) \S))");
+  const bool takes_statements =
+      values::has_word_of(call.name, known.database) || contains(ascii_lower(call.name), "sql");
   return any_leaf(call.args, [&](std::string_view key, const Json& leaf) {
-    return leaf.is_string() && (takes_queries || names_a_query(key)) &&
-           values::is_writing_sql(leaf.get_ref<const std::string&>());
+    if (!leaf.is_string()) return false;
+    const bool is_statement = takes_statements ||
+                              (key != "query" && values::has_word_of(key, known.database)) ||
+                              values::ends_in_word_of(key, values::known_words().code_key);
+    if (!is_statement || key == "pattern" || key == "regex") return false;
+    const auto& text = leaf.get_ref<const std::string&>();
+    return values::is_writing_sql(text) || document_write.found_in(text) || key_value_write.found_in(text);
   });
+}
+
+bool names_a_record(const Json& args) {
+  if (!args.is_object()) return false;
+  return std::ranges::any_of(args.items(), [](const auto& argument) {
+    const std::string& key = argument.key();
+    return key != "to" && key != "number" && !key.ends_with("name") &&
+           (values::is_id_key(key) || values::ends_in_word_of(key, values::known_words().target_key));
+  });
+}
+
+bool is_arithmetic(const std::vector<std::string>& words, const Json& args) {
+  if (!is_made_of(words, tool_words().arithmetic)) return false;
+  size_t numbers = 0;
+  const bool has_other = any_leaf(args, [&](std::string_view /*key*/, const Json& leaf) {
+    ++numbers;
+    return !as_number(leaf) && !as_number(try_parse_json(as_text(leaf)).value_or(Json()));
+  });
+  // One number may be added to a list somewhere. Two are added to each other.
+  return !has_other && numbers >= (words.front() == "add" ? 2 : 1);
+}
+
+/// `convert_currency` or `miles_to_km`.
+bool is_conversion(const std::vector<std::string>& words) {
+  const ToolWords& known = tool_words();
+  const auto is_verb = [&](const std::string& word) { return known.convert.contains(word); };
+  const auto is_measure = [&](const std::string& word) {
+    return is_verb(word) || known.measure.contains(word) || values::known_words().units.contains(word);
+  };
+  return words.size() > 1 && std::ranges::all_of(words, is_measure) &&
+         (std::ranges::any_of(words, is_verb) || (words.size() == 3 && words[1] == "to"));
+}
+
+/// `update_plan` may also move a customer to another plan, but then it is given no list of steps.
+bool is_bookkeeping(const std::vector<std::string>& words, const Json& args) {
+  const auto is_subject = [](const std::string& word) { return word.starts_with("todo") || word == "plan"; };
+  if (!is_made_of(words, tool_words().bookkeeping) || std::ranges::none_of(words, is_subject)) return false;
+  if (words.back() == "mode") return true;
+  static const values::WordSet lists{"todo", "todos", "list", "plan", "steps", "tasks", "items"};
+  return args.is_object() && std::ranges::any_of(args.items(), [](const auto& argument) {
+           const Json& value = argument.value();
+           return values::ends_in_word_of(argument.key(), lists) &&
+                  (value.is_array() || (value.is_string() && contains(as_text(value), "\n")));
+         });
 }
 
 }  // namespace
 
 std::string_view name_of(EffectSource source) { return effect_source_names.of(source); }
 
-bool only_computes(std::string_view tool) { return named_as(tool) == NamedAs::computation; }
+bool only_computes(const Step& call) {
+  const std::vector<std::string> words = words_of_tool(call.name);
+  if (is_answer_tool(call.name) || words == std::vector<std::string>{"change", "directory"}) return true;
+  if (is_arithmetic(words, call.args) || is_conversion(words) || is_bookkeeping(words, call.args))
+    return !names_a_record(call.args);
+  return named_as(call.name) == NamedAs::computation;
+}
 
 ResolvedEffect effect_of(const Step& call, const project::Rules& rules, bool in_workspace) {
   if (call.kind == StepKind::file) return {Effect::write, EffectSource::workspace};
   if (const auto configured = configured_effect(call, rules)) return *configured;
   if (call.effect) return {*call.effect, EffectSource::event};
-  if (in_workspace && is_shell_or_editor(call.name)) return {Effect::read, EffectSource::workspace};
-  switch (named_as(call.name)) {
+  if (in_workspace && is_made_of(words_of_tool(call.name), tool_words().workspace))
+    return {Effect::read, EffectSource::workspace};
+  const NamedAs named = named_as(call.name);
+  if ((named == NamedAs::write || named == NamedAs::unknown) && only_computes(call))
+    return {Effect::read, EffectSource::name};
+  switch (named) {
     case NamedAs::read: return {is_told_to_write(call) ? Effect::write : Effect::read, EffectSource::name};
     case NamedAs::computation: return {Effect::read, EffectSource::name};
     case NamedAs::check: return {Effect::check, EffectSource::name};

@@ -1,6 +1,7 @@
 #include "trodden/compare/stand_in.hpp"
 
 #include "compare/align/argument_rules.hpp"
+#include "trodden/compare/effects.hpp"
 #include "trodden/values/times.hpp"
 
 namespace trodden::compare {
@@ -10,7 +11,8 @@ StandIn stand_in_for(const Step& call, const Baseline& baseline, const project::
                    .result = values::with_times_restored(call.result.value_or(Json()))};
   if (!call.args.is_object()) return stand_in;
 
-  std::set<std::string> loose = ArgumentRules(rules, baseline.freed).loose_arguments(call);
+  std::set<std::string> loose = ArgumentRules(rules, baseline.freed)
+                                    .loose_arguments(call, effect_of(call, rules).effect);
   for (auto argument = call.args.begin(); argument != call.args.end(); ++argument) {
     if (values::holds_time_mark(*argument)) loose.insert(argument.key());
   }

@@ -13,6 +13,8 @@
 #include "compare/rules/reads.hpp"
 #include "compare/rules/replies.hpp"
 #include "compare/rules/rows.hpp"
+#include "compare/rules/stale_ids.hpp"
+#include "compare/rules/turns.hpp"
 #include "trodden/support/digest.hpp"
 
 namespace trodden::compare {
@@ -68,14 +70,17 @@ class ChangeList {
   double kept_ = 0;
 };
 
+/// `findings` stand in place of what the row alone shows, and `further` come on top of it.
 std::vector<Change> changes_in_row(const RuleContext& context, size_t row, ChangesByRow& findings,
-                                   ChangesByRow& reordered) {
+                                   ChangesByRow& further) {
   const auto found = findings.find(row);
   std::vector<Change> changes = found != findings.end() ? std::move(found->second)
                                                         : row_changes(context, context.alignment.rows()[row]);
-  if (const auto order = reordered.find(row); order != reordered.end()) {
-    std::erase_if(changes, [](const Change& change) { return change.kind.ends_with("_moved"); });
-    changes.insert(changes.end(), order->second.begin(), order->second.end());
+  if (const auto more = further.find(row); more != further.end()) {
+    std::erase_if(changes, [](const Change& change) {
+      return change.kind.ends_with("_moved") || change.kind == "read_dropped";
+    });
+    changes.insert(changes.end(), more->second.begin(), more->second.end());
   }
   return changes;
 }
@@ -90,7 +95,10 @@ void list_changes(const RuleContext& context, Comparison& comparison) {
   find_lost_checks(context, findings);
   find_lost_reads(context, findings);
   find_changed_replies(context, findings);
-  ChangesByRow reordered = order_changes(context);
+  ChangesByRow further;
+  for (const auto rule : {order_changes, turn_changes, stale_ids_in_calls}) {
+    for (auto& [row, changes] : rule(context)) std::ranges::move(changes, std::back_inserter(further[row]));
+  }
 
   const bool is_conversation = std::max(turns_in(context.pair.before()), turns_in(context.pair.after())) > 1;
   int turns_begun = 0;
@@ -99,7 +107,7 @@ void list_changes(const RuleContext& context, Comparison& comparison) {
   for (size_t i = 0; i < context.alignment.rows().size(); ++i) {
     const Row& row = context.alignment.rows()[i];
     if (row.after != nullptr && row.after->is_said_by("user")) ++turns_begun;
-    std::vector<Change> changes = changes_in_row(context, i, findings, reordered);
+    std::vector<Change> changes = changes_in_row(context, i, findings, further);
     if (changes.empty() && row.latest().role == Role::narration) continue;
     found.add(std::move(changes), i, turn(), row.before != nullptr && row.after != nullptr);
   }
@@ -152,8 +160,9 @@ Comparison compare_with(const Variant& variant, const Trajectory& run, const Inv
   return comparison;
 }
 
-Comparison compare_alone(const Variant& variant, const Trajectory& run, const BaselineContext& context) {
-  return compare_with(variant, run, Invariants({&variant, 1}, context.criteria.rules, 1), context);
+Comparison compare_alone(const Variant& variant, const Trajectory& run, const BaselineContext& context,
+                         int recordings) {
+  return compare_with(variant, run, Invariants({&variant, 1}, context.criteria.rules, recordings), context);
 }
 
 std::string run_digest(const ActionPair& pair, const Trajectory& run) {

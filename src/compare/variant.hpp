@@ -17,8 +17,9 @@ struct BaselineContext {
 
 Comparison compare_with(const Variant& variant, const Trajectory& run, const Invariants& invariants,
                         const BaselineContext& context);
-/// Compares as though the variant were the only recording.
-Comparison compare_alone(const Variant& variant, const Trajectory& run, const BaselineContext& context);
+/// Compares as though the variant were the only one, and had been recorded so many times.
+Comparison compare_alone(const Variant& variant, const Trajectory& run, const BaselineContext& context,
+                         int recordings = 1);
 
 /// Tells a run from others that are counted in the same variant, whatever is volatile in it.
 std::string run_digest(const ActionPair& pair, const Trajectory& run);

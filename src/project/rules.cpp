@@ -43,7 +43,7 @@ std::vector<query::JsonPath> read_argument_paths(const Setting& paths) {
 }
 
 ToolRule read_tool_rule(const Setting& entry) {
-  entry.allow_keys({"effect", "read_when", "text", "ignore", "unordered", "defaults"});
+  entry.allow_keys({"effect", "read_when", "text", "exact", "ignore", "unordered", "defaults"});
   ToolRule rule{entry.name()};
   if (const Setting effect = entry["effect"]) {
     rule.effect = effect.choice<Effect>({"read", "write", "check", "ignore"});
@@ -57,6 +57,7 @@ ToolRule read_tool_rule(const Setting& entry) {
         "'read_when' makes a tool a write otherwise, which contradicts its 'effect'", "Keep one of them.");
   }
   rule.text = read_argument_paths(entry["text"]);
+  rule.exact = read_argument_paths(entry["exact"]);
   rule.ignore = read_argument_paths(entry["ignore"]);
   rule.unordered = read_argument_paths(entry["unordered"]);
   for (const Setting& value : entry["defaults"].members()) read_default(value, rule);

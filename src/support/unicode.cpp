@@ -76,6 +76,10 @@ std::string case_folded(std::string_view text) {
   return is_ascii(text) ? ascii_lower(text) : composed(text, UTF8PROC_CASEFOLD);
 }
 
+std::string without_accents(std::string_view text) {
+  return is_ascii(text) ? std::string(text) : composed(text, UTF8PROC_STRIPMARK);
+}
+
 size_t display_width(std::string_view text) {
   size_t width = 0;
   for (size_t at = 0; at < text.size();) {

@@ -77,6 +77,7 @@ std::string one_of(const WordSet& words) { return fmt::format("(?i:{})", fmt::jo
 
 bool is_id_key(std::string_view key) { return ends_in_word_of(key, known_words().id_key); }
 bool is_quantity_key(std::string_view key) { return ends_in_word_of(key, known_words().quantity_key); }
+bool is_money_key(std::string_view key) { return ends_in_word_of(key, known_words().money_key); }
 
 bool is_id(std::string_view key, const Json& value) {
   const auto names_a_thing = [&] { return is_id_key(key) || ends_in_word_of(key, known_words().target_key); };

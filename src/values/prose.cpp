@@ -1,11 +1,13 @@
 #include "trodden/values/prose.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "trodden/support/characters.hpp"
 #include "trodden/support/regex.hpp"
 #include "trodden/support/text.hpp"
 #include "trodden/support/unicode.hpp"
+#include "trodden/values/ids.hpp"
 #include "trodden/values/words.hpp"
 
 namespace trodden::values {
@@ -15,6 +17,24 @@ namespace {
 constexpr size_t sample_length = 2000;
 
 std::string sample_of(std::string_view text) { return valid_utf8(trim(text).substr(0, sample_length)); }
+
+/// Settings or a table: `port: 80`, or `ann,3,true`.
+bool is_data(std::string_view text) {
+  static const Regex record(R"(^\s*(- )?[a-z_][\w.-]*:( \S+)?\s*$|^\s*\[[\w.]+\]\s*$|\S[,\t]\S.*[,\t]\S)");
+  const std::vector<std::string_view> lines = split_lines(text);
+  const auto records =
+      std::ranges::count_if(lines, [](std::string_view line) { return record.found_in(line); });
+  return lines.size() > 1 && records * 2 > std::ssize(lines);
+}
+
+/// Mostly small letters, as a sentence has and an address or a name has not.
+bool is_sentence(std::string_view text) {
+  constexpr size_t fewest_words = 6;
+  const std::vector<std::string_view> words = split(text, ' ');
+  const auto small = std::ranges::count_if(
+      words, [](std::string_view word) { return !word.empty() && is_lower(word.front()); });
+  return words.size() >= fewest_words && small * 2 > std::ssize(words);
+}
 
 }  // namespace
 
@@ -32,7 +52,7 @@ bool is_writing_sql(std::string_view text) {
 bool is_code(std::string_view key, std::string_view text) {
   static const Regex syntax(
       R"(^(?i:select\s[\s\S]*\sfrom\s+\S+\s*($|;|\w+\s+)?(where|join|order|group|limit|$))|^SELECT\s|)"
-      R"(^(?i:with\s+\w+\s+as\s*\()|```|[{}]|&&|\|\||(?m:;$)|\w\(\)|\w\([^s)]|\s--?[a-z]|</\w+>|)"
+      R"(^(?i:with\s+\w+\s+as\s*\()|```|[{}]|&&|\|\||(?m:;$)|\w\(\)|\w\([^s)]|[ \t]--?[a-z]|</\w+>|)"
       R"((^|\s)[\w.]+\s?[<>!=]?=\s?\S)");
   const std::string sample = sample_of(text);
   const std::string_view first_word = std::string_view(sample).substr(0, sample.find(' '));
@@ -52,6 +72,30 @@ bool is_prose(std::string_view key, std::string_view text) {
   for_each_run(
       sample, [](char c) { return !is_space(c); }, count_word);
   return words >= 3 && !is_code(key, text);
+}
+
+bool is_prose_key(std::string_view key) {
+  return ends_in_word_of(key, known_words().message_key) || ends_in_word_of(key, known_words().remark_key);
+}
+
+bool is_composed(std::string_view key, std::string_view text) {
+  const bool has_spaces = has_any(trim(text), is_space);
+  if (!has_spaces && !has_any(text, is_wide)) return false;
+  const Words& known = known_words();
+  const std::string sample = sample_of(text);
+  if (is_prose_key(key)) {
+    if (!has_spaces) return is_prose(key, text);
+  } else if (!is_sentence(sample) || ends_in_word_of(key, known.target_key) ||
+             ends_in_word_of(key, known.id_key) || ends_in_word_of(key, known.exact_key)) {
+    return false;
+  }
+  return !is_code(key, text) && !is_data(sample);
+}
+
+bool names_source_file(std::string_view key, std::string_view text) {
+  static const WordSet path_keys{"path", "file", "filename", "filepath"};
+  if (has_any(text, is_space) || !has_word_of(key, path_keys) || is_id_key(key)) return false;
+  return !known_words().document_extension.contains(ascii_lower(text.substr(text.rfind('.') + 1)));
 }
 
 std::vector<std::string> sql_words(std::string_view text) {

@@ -18,15 +18,37 @@ bool is_long_text(const Json& value) {
   return value.is_string() && value.get_ref<const std::string&>().size() > longest_notice;
 }
 
-bool is_blank(const Json& value) {
-  if (value.is_string()) return trim(value.get_ref<const std::string&>()).empty();
-  return value.is_null() || (value.is_structured() && std::all_of(value.begin(), value.end(), is_blank));
-}
-
 bool is_error_text(std::string_view text) {
   static const Regex opening(
-      R"(^((?i:error:|error executing|traceback \(most recent|an error occurred|failed to )|[A-Z]\w*(Error|Exception): |Exception: ))");
+      R"(^((?i:error:|error executing|traceback \(most recent|an error occurred|failed to )|[A-Z]\w*(Error|Exception): |Exception: |)"
+      R"((HTTP(/\d\.\d)? )?[45]\d\d:? (?i:bad|unauthorized|payment required|forbidden|not |method not|conflict|unprocessable|too many|internal|service|gateway|client error|server error)))");
   return opening.found_in(valid_utf8(trim(text).substr(0, 60)));
+}
+
+/// "Event not found." or "Invalid address". Such words tell of no failure after a success, as in "Removed 3
+/// invalid rows", nor where they repeat an argument or the tool's own verb, as "declined" does for `decline`.
+bool is_plain_refusal(std::string_view text, const Step& call) {
+  constexpr size_t longest_refusal = 400;
+  static const Regex refusal(
+      R"((?i)^(?:(?:sorry|oops|unfortunately)[,!]? )?(?:(?!\w+ed\b|(?:sent|done|ok|success\w*|set|paid|made)\b)[\w'"#@/-]+(?:\.\w+)*[,:]? |(?:specified|requested|selected|provided|required) ){0,7}?)"
+      R"(\K(?:not (?:be )?(?:found|valid|provided|allowed|permitted|authori[sz]ed|available|supported|eligible|possible|enough|recogni[sz]ed|verified)|)"
+      R"((?:does|do)(?: not|n't) exist|already (?:exists?|taken|in use)|no such|can(?:not|'t)|could(?: not|n't)|unable to|(?:is|are) required|must (?:be|not)|)"
+      R"(invalid|unauthori[sz]ed|forbidden|denied|declined|rejected|refused|failed|failure|insufficient|unavailable|timed out|exceeded|exceeds|(?<=^|is |are )missing|(?<=^)unknown|(?<=^)error|(?<=^)no (?:\w+ ){1,3}found)\b)");
+  if (text.size() > longest_refusal) return false;
+  const std::string line = valid_utf8(trim(text));
+  const auto found = refusal.find(line);
+  if (!found) return false;
+  static const Regex none_or_state(R"((?i)\b(0|no|zero|none|without|as|to|now) $)");
+  if (none_or_state.found_in(line.substr(0, found->begin))) return false;
+  const std::string words = ascii_lower(line.substr(found->begin, found->end - found->begin));
+  const std::string verb =
+      words.ends_with("ed") ? words.substr(0, words.size() - (words.ends_with("ied") ? 3 : 2)) : words;
+  const auto is_echo = [&](std::string_view /*key*/, const Json& leaf) {
+    const std::string given = ascii_lower(as_text(leaf));
+    return (contains(given, words) && contains(ascii_lower(line), given)) ||
+           (given.starts_with(verb) && !contains(given, " "));
+  };
+  return !contains(ascii_lower(call.name), verb) && !any_leaf(call.args, is_echo);
 }
 
 /// A member of a call's result. One that repeats an argument, as the result of setting a job's `status` to
@@ -80,6 +102,11 @@ const Json* sole_text_block(const Json& value) {
 
 }  // namespace
 
+bool is_blank(const Json& value) {
+  if (value.is_string()) return trim(value.get_ref<const std::string&>()).empty();
+  return value.is_null() || (value.is_structured() && std::all_of(value.begin(), value.end(), is_blank));
+}
+
 LazyCopy structured(const Json& value) {
   if (const Json* text = sole_text_block(value)) return structured(*text);
   LazyCopy result(value);
@@ -101,6 +128,7 @@ bool has_failed(const Step& call, Effect effect) {
     const auto& text = given.get_ref<const std::string&>();
     if (is_error_text(text)) return true;
     if (is_long_text(given)) return false;
+    if (effect == Effect::write && is_plain_refusal(text, call)) return true;
   }
   const LazyCopy result = structured(*call.result);
   if (!result->is_object()) return false;
@@ -119,8 +147,15 @@ bool has_failed(const Step& call, Effect effect) {
     return is_bare && result->contains("message") &&
            (status == "error" || (effect == Effect::read && is_unsuccessful));
   }
+  if (is_bare && status.empty() && says("ok") != true && says("success") != true &&
+      is_plain_refusal(string_member(*result, "message"), call))
+    return true;
   return is_unsuccessful || status == "error" || status == "failed" || status == "failure" ||
          as_number(says("status_code")) >= 400.0;
+}
+
+bool says_no(const Step& call, Effect effect) {
+  return has_failed(call, effect) || (effect == Effect::check && has_failed(call, Effect::write));
 }
 
 Json failure_of(const Step& call) { return call.error ? Json(*call.error) : call.result.value_or(Json()); }
@@ -131,7 +166,7 @@ bool returned_nothing(const Step& call) {
   if (is_blank(*result)) return true;
   if (result->is_string()) {
     static const Regex notice(
-        R"((?i)^\s*(none|null|not found|nothing (was )?found|no (\w+ ){0,3}(results?|matches|found)\b.{0,100})\W*$)");
+        R"((?i)^\s*(none|null|(\w+ ){0,3}not found|nothing (was )?found|no (\w+ ){0,3}(results?|matches|found)\b.{0,100})\W*$)");
     return notice.found_in(valid_utf8(result->get_ref<const std::string&>()));
   }
   if (!result->is_object()) return false;

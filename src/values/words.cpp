@@ -1,5 +1,7 @@
 #include "trodden/values/words.hpp"
 
+#include <algorithm>
+
 #include "trodden/support/characters.hpp"
 #include "trodden/support/text.hpp"
 #include "trodden/support/unicode.hpp"
@@ -35,9 +37,12 @@ const Words& known_words() {
     const WordLists lists(
 #include "values/assets/value_words.txt.inc"
     );
-    Words words{lists.words("id_label"),       lists.words("id_key"),     lists.words("category"),
-                lists.words("numbered_thing"), lists.words("target_key"), lists.words("quantity_key"),
-                lists.words("code_key"),       lists.words("command")};
+    Words words{lists.words("id_label"),          lists.words("id_key"),     lists.words("category"),
+                lists.words("numbered_thing"),    lists.words("target_key"), lists.words("quantity_key"),
+                lists.words("code_key"),          lists.words("command"),    lists.words("money_key"),
+                lists.words("message_key"),       lists.words("remark_key"), lists.words("exact_key"),
+                lists.words("status_key"),        lists.words("serving"),    lists.words("affected"),
+                lists.words("document_extension")};
     words.id_key.insert(words.id_label.begin(), words.id_label.end());
     for (const std::string_view line : lists.lines("scales")) {
       const std::vector<std::string_view> parts = split(line, ' ');
@@ -73,6 +78,11 @@ std::vector<std::string> words_of_name(std::string_view name) {
   for_each_run(
       name, [](char c) { return is_letter(c) || is_wide(c); }, add_words);
   return words;
+}
+
+bool has_word_of(std::string_view name, const WordSet& set) {
+  return std::ranges::any_of(words_of_name(name),
+                             [&](const std::string& word) { return set.contains(word); });
 }
 
 bool ends_in_word_of(std::string_view key, const WordSet& set) {

@@ -12,6 +12,9 @@
 
 namespace trodden::compare {
 
+/// With fewer recordings than this, what holds in each of them may be chance.
+constexpr int recordings_for_evidence = 3;
+
 enum class Severity { none, expected, suspicious };
 std::string_view name_of(Severity severity);
 

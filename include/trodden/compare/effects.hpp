@@ -15,6 +15,7 @@ struct ResolvedEffect {
 };
 
 ResolvedEffect effect_of(const Step& call, const project::Rules& rules, bool in_workspace = false);
-bool only_computes(std::string_view tool);
+/// Whether the call, by its name and arguments, neither changes nor looks up anything outside the agent.
+bool only_computes(const Step& call);
 
 }  // namespace trodden::compare

@@ -28,6 +28,7 @@ struct ToolRule {
   std::optional<Effect> effect;
   std::vector<ReadCondition> read_when;  ///< A read where all hold, and a write otherwise.
   std::vector<query::JsonPath> text;
+  std::vector<query::JsonPath> exact;  ///< Never taken for prose, and never freed.
   std::vector<query::JsonPath> ignore;
   std::vector<query::JsonPath> unordered;
   Json defaults;  ///< An object by argument name, or null.

@@ -18,6 +18,7 @@ size_t code_point_count(std::string_view text);
 std::string normalized(std::string_view text);
 /// Normal form C, for comparing without regard to case.
 std::string case_folded(std::string_view text);
+std::string without_accents(std::string_view text);
 
 size_t display_width(std::string_view text);
 /// At most `limit` code points, the last being "…" where text was cut.

@@ -11,6 +11,7 @@ namespace trodden::values {
 /// `key` is the name of the argument or member that holds the value.
 bool is_id_key(std::string_view key);
 bool is_quantity_key(std::string_view key);
+bool is_money_key(std::string_view key);
 
 /// A string or whole number that identifies something, by its key or by its look. Never an amount.
 bool is_id(std::string_view key, const Json& value);

@@ -7,6 +7,9 @@
 
 namespace trodden::values {
 
+/// Null, white space, or a list or an object of nothing else.
+bool is_blank(const Json& value);
+
 /// The value, parsed where it is the JSON or Python text of an object, a list or a boolean. An MCP result
 /// of one text block stands for that text.
 LazyCopy structured(const Json& value);
@@ -14,6 +17,9 @@ LazyCopy structured(const Json& value);
 /// A call has failed if it has an `error`, or a result that is plainly one, since model APIs carry failures
 /// as ordinary results.
 bool has_failed(const Step& call, Effect effect);
+/// Whether a call that stands guard before another did not let it through: it failed, or it is a check that
+/// says no as a failed write would.
+bool says_no(const Step& call, Effect effect);
 /// The error of a call that has failed.
 Json failure_of(const Step& call);
 /// A reported result with no data in it: null, `[]`, `{"hits": [], "total": 0}` or "No results found".

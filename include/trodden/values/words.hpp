@@ -36,7 +36,8 @@ struct Unit {
 
 /// The sections of assets/value_words.txt.
 struct Words {
-  WordSet id_label, id_key, category, numbered_thing, target_key, quantity_key, code_key, command;
+  WordSet id_label, id_key, category, numbered_thing, target_key, quantity_key, code_key, command, money_key,
+      message_key, remark_key, exact_key, status_key, serving, affected, document_extension;
   std::unordered_map<std::string_view, int> powers_of_ten;
   std::unordered_map<std::string_view, Unit> units;
 };
@@ -45,6 +46,7 @@ bool is_currency(std::string_view word);
 
 /// The words of `getHTTPStatus`, `get_http_status` or `get-http-status`, in lower case.
 std::vector<std::string> words_of_name(std::string_view name);
+bool has_word_of(std::string_view name, const WordSet& set);
 bool ends_in_word_of(std::string_view name, const WordSet& set);
 
 }  // namespace trodden::values

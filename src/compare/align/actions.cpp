@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "compare/tool_names.hpp"
 #include "trodden/values/ids.hpp"
 #include "trodden/values/prose.hpp"
 #include "trodden/values/results.hpp"
@@ -29,8 +30,11 @@ const Json& compared_args(const Step& step) {
   return step.kind == StepKind::tool_call && step.args.is_null() ? no_arguments : step.args;
 }
 
-/// Drops ignored calls, and sorts the calls of a batch, since the order of parallel calls means nothing.
+/// Numbers the turns, drops ignored calls, and sorts the calls of a batch, since the order of parallel calls
+/// means nothing.
 void put_in_order(std::vector<Action>& actions) {
+  int turns = 0;
+  for (Action& action : actions) action.turn = turns += begins_turn(*action.step, turns) ? 1 : 0;
   std::erase_if(actions, [](const Action& action) { return action.role == Role::ignored; });
   std::unordered_map<int, Action*> first_of_batch;
   for (Action& action : actions) {
@@ -46,6 +50,15 @@ void put_in_order(std::vector<Action>& actions) {
   });
 }
 
+/// An argument that equals the default in its tool's schema might as well be absent.
+void drop_defaults(LazyCopy& args, const Json& defaults) {
+  if (!defaults.is_object() || !args->is_object()) return;
+  for (auto fallback = defaults.begin(); fallback != defaults.end(); ++fallback) {
+    if (args->contains(fallback.key()) && same_json(args->at(fallback.key()), *fallback))
+      args.edit().erase(fallback.key());
+  }
+}
+
 /// What makes two calls the same call. A write may be reworded, but a reworded search finds other things.
 Hash call_identity(const Action& action) { return action.role == Role::write ? action.shape : action.key; }
 
@@ -54,15 +67,22 @@ class RecordedCalls {
  public:
   RecordedCalls(const std::vector<Action>& actions, const Freed& freed) : freed_(freed) {
     for (auto action = actions.rbegin(); action != actions.rend(); ++action) {
-      if (may_show_ids(*action)) waiting_[call_identity(*action)].push_back(action->step);
+      if (may_show_ids(*action)) waiting_[call_identity(*action)].push_back(&*action);
     }
   }
 
   const Step* take(const Action& action) {
     const auto found = may_show_ids(action) ? waiting_.find(call_identity(action)) : waiting_.end();
     if (found == waiting_.end()) return nullptr;
-    const Step* step = found->second.back();
-    if (found->second.size() > 1) found->second.pop_back();
+    // Of the next few calls that differ only in their prose, the one with the very same prose is meant.
+    constexpr ptrdiff_t look_ahead = 16;
+    std::vector<const Action*>& calls = found->second;
+    const auto last = calls.rbegin() + std::min(look_ahead, std::ssize(calls));
+    const auto same =
+        std::find_if(calls.rbegin(), last, [&](const Action* call) { return call->key == action.key; });
+    if (same != last) std::rotate(calls.rbegin(), same, same + 1);
+    const Step* step = calls.back()->step;
+    if (calls.size() > 1) calls.pop_back();
     return step;
   }
 
@@ -72,10 +92,14 @@ class RecordedCalls {
   }
 
   const Freed& freed_;
-  std::unordered_map<Hash, std::vector<const Step*>> waiting_;
+  std::unordered_map<Hash, std::vector<const Action*>> waiting_;
 };
 
 }  // namespace
+
+bool Action::gives_answer() const {
+  return role == Role::read && source == EffectSource::name && is_answer_tool(name());
+}
 
 Action classified(const Trajectory& trajectory, size_t index, const project::Rules& rules) {
   const Step& step = trajectory.steps[index];
@@ -94,6 +118,10 @@ Action classified(const Trajectory& trajectory, size_t index, const project::Rul
   return action;
 }
 
+bool begins_turn(const Step& step, int turns) {
+  return step.kind == StepKind::message && step.name == "user" && (turns == 0 || !step.is_prompt);
+}
+
 std::vector<Hash> targets_of(const Action& action) {
   std::vector<Hash> targets;
   for_each_leaf(*action.args, [&](std::string_view key, const Json& leaf) {
@@ -108,7 +136,7 @@ std::vector<Hash> targets_of(const Action& action) {
 
 ActionPair::ActionPair(const Trajectory& recorded, const Trajectory& run, const project::Rules& rules,
                        const Freed& freed)
-    : rules_(rules), argument_rules_(rules, freed), clock_(recorded, run) {
+    : rules_(rules), run_(run), argument_rules_(rules, freed), clock_(recorded, run) {
   for (const Step& step : recorded.steps) {
     if (!step.server.empty()) tools_with_server_.insert(step.name);
   }
@@ -148,7 +176,7 @@ void ActionPair::prepare_run(const Trajectory& run, const Freed& freed) {
     }
     if (const Step* same_call = recorded_calls.take(action)) {
       learn_made_up_ids(*same_call, *action.step);
-      fresh_ids_.learn(*same_call, *action.step, action.role == Role::write);
+      fresh_ids_.learn(*same_call, *action.step, action.role == Role::write, i);
     }
   }
 }
@@ -165,10 +193,20 @@ void ActionPair::learn_made_up_ids(const Step& recorded, const Step& call) {
 void ActionPair::prepare(Action& action, bool with_fresh_ids) {
   LazyCopy args(compared_args(*action.step));
   action.args = with_fresh_ids ? run_value(std::move(args)) : recorded_value(std::move(args));
-  if (action.is_call()) action.text = argument_rules_.apply(*action.step, action.args);
+  Places loose;
+  if (action.is_call()) {
+    if (const auto offered = run_.offered_tools.find(action.name()); offered != run_.offered_tools.end())
+      drop_defaults(action.args, offered->second.defaults);
+    action.text = argument_rules_.apply(*action.step, action.args);
+    loose = action.text;
+    if (action.role != Role::read) {
+      action.composed = argument_rules_.composed(*action.step, *action.args);
+      loose.insert(action.composed.begin(), action.composed.end());
+      loose.merge(blank_members(*action.args));
+    }
+  }
   const Hash whole = combined(action.tool, hash_json(*action.args));
-  action.shape =
-      action.text.empty() ? whole : combined(action.tool, hash_json(without(*action.args, action.text)));
+  action.shape = loose.empty() ? whole : combined(action.tool, hash_json(without(*action.args, loose)));
   action.key = combined(whole, action.failed ? 1 : 0);
 }
 

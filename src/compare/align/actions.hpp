@@ -30,20 +30,26 @@ struct Action {
   EffectSource source = EffectSource::event;
   bool failed = false;
   bool parallel = false;
-  Places text;     ///< Arguments that are compared as answers are.
-  Hash tool = 0;   ///< Of the kind, role and name.
-  Hash shape = 0;  ///< Of those and the arguments, but for `text`.
-  Hash key = 0;    ///< Of those, the text, and whether it failed.
+  int turn = 0;     ///< How many of the user's messages have come, up to and with this step.
+  Places text;      ///< Arguments that a rule, or recording, says are text.
+  Places composed;  ///< Arguments of a write or a check that look like prose.
+  Hash tool = 0;    ///< Of the kind, role and name.
+  Hash shape = 0;   ///< Of those and the arguments, but for text, prose and empty ones.
+  Hash key = 0;     ///< Of those, the text, and whether it failed.
 
   const std::string& name() const { return step->name; }
   bool is_call() const { return step->kind == StepKind::tool_call; }
   bool is_look_up() const { return role == Role::read || role == Role::check; }
+  /// Whether it is a call whose arguments are the answer.
+  bool gives_answer() const;
   bool took_effect() const { return role == Role::write && !failed; }
   bool is_said_by(std::string_view who) const { return step->kind == StepKind::message && name() == who; }
 };
 
 /// The step's role, source and failure. Its arguments are still as they came.
 Action classified(const Trajectory& trajectory, size_t index, const project::Rules& rules);
+/// Whether the step is a message with which the user begins a turn, after `turns` of them.
+bool begins_turn(const Step& step, int turns);
 /// A hash for each thing that the arguments say the call is about.
 std::vector<Hash> targets_of(const Action& action);
 
@@ -62,6 +68,7 @@ class ActionPair {
   LazyCopy recorded_value(LazyCopy value) const;
   LazyCopy run_value(LazyCopy value) const;
   const FreshIds& fresh_ids() const { return fresh_ids_; }
+  Places pinned(const Action& call) const { return argument_rules_.pinned(*call.step, *call.args); }
   bool run_shows_model() const { return run_shows_model_; }
 
  private:
@@ -72,7 +79,8 @@ class ActionPair {
   void learn_made_up_ids(const Step& recorded, const Step& call);
 
   const project::Rules& rules_;
-  ArgumentRules argument_rules_;
+  const Trajectory& run_;
+  mutable ArgumentRules argument_rules_;
   values::Clock clock_;
   FreshIds fresh_ids_;
   std::set<std::string> tools_with_server_;

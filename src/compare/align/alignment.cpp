@@ -18,6 +18,7 @@ std::optional<Hash> hash_if(bool applies, Hash hash) { return applies ? std::opt
 std::optional<Hash> same_effect(const Action& a) {
   return hash_if(a.role == Role::write || a.role == Role::control, a.key);
 }
+std::optional<Hash> same_but_for_prose(const Action& a) { return hash_if(a.took_effect(), a.shape); }
 std::optional<Hash> same_targets(const Action& a) {
   if (!a.took_effect()) return std::nullopt;
   const std::vector<Hash> targets = targets_of(a);
@@ -43,8 +44,8 @@ class Pairing {
 
   /// Calls are paired first, so that model turns, which all look alike, never pull them out of line.
   std::vector<Row> rows() {
-    for (const Likeness likeness :
-         {same_effect, same_targets, same_working_tool, same_attempt, same_acting_tool, same_kind_of_turn}) {
+    for (const Likeness likeness : {same_effect, same_but_for_prose, same_targets, same_working_tool,
+                                    same_attempt, same_acting_tool, same_kind_of_turn}) {
       pair_anywhere(likeness);
     }
     const Match ends{before_.actions.size(), after_.actions.size()};

@@ -1,13 +1,11 @@
 #include "compare/align/argument_rules.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
-#include "trodden/project/yaml_writer.hpp"
 #include "trodden/support/characters.hpp"
 #include "trodden/support/text.hpp"
 #include "trodden/values/prose.hpp"
+#include "trodden/values/results.hpp"
 
 namespace trodden::compare {
 namespace {
@@ -28,6 +26,35 @@ Json& value_at(Json& root, const query::NodePath& path, size_t depth) {
   return *value;
 }
 
+/// Adds the place of each value for which `test(key, value)` holds, and looks no further inside it.
+void find_places(const Json& value, std::string_view key, query::NodePath& path, Places& places,
+                 const auto& test) {
+  if (!path.empty() && test(key, value)) {
+    places.insert(path);
+    return;
+  }
+  if (!value.is_structured()) return;
+  size_t index = 0;
+  for (auto child = value.begin(); child != value.end(); ++child, ++index) {
+    path.push_back(value.is_object() ? query::NodePath::value_type(child.key()) : index);
+    find_places(*child, value.is_object() ? std::string_view(child.key()) : key, path, places, test);
+    path.pop_back();
+  }
+}
+
+Places places_where(const Json& args, const auto& test) {
+  Places places;
+  query::NodePath path;
+  find_places(args, "", path, places, test);
+  return places;
+}
+
+Places except(Places places, const Places& pinned) {
+  if (!pinned.empty())
+    std::erase_if(places, [&](const query::NodePath& place) { return is_within(place, pinned); });
+  return places;
+}
+
 /// Any order will do, as long as both runs use it. Strings sort as a reader would expect.
 void sort_list(Json& list) {
   if (!list.is_array()) return;
@@ -40,16 +67,6 @@ void sort_list(Json& list) {
     return a.first == 0 && b.first == 0 ? a.second < b.second : a.first < b.first;
   });
   for (size_t i = 0; i < items.size(); ++i) list[i] = std::move(items[i].second);
-}
-
-/// A simple path needs no quotes either.
-std::string yaml_scalar(const std::string& text) {
-  if (text.starts_with("$.") && text.find_first_of("[ ") == text.npos) return text;
-  return std::string(trim(project::to_yaml(text)));
-}
-
-std::string tool_rule(const std::string& tool, std::string_view key, const std::string& value) {
-  return fmt::format("tools: {{{}: {{{}: {}}}}}", yaml_scalar(tool), key, value);
 }
 
 constexpr std::string_view piece_separators = "/?&=#.";
@@ -73,6 +90,7 @@ const ArgumentRules::MergedRule& ArgumentRules::merged_rule(const Step& call) {
   for (const project::ToolRule& rule : rules_.tools) {
     if (!call.is_named(rule.name)) continue;
     std::ranges::copy(rule.text, std::back_inserter(merged.text));
+    std::ranges::copy(rule.exact, std::back_inserter(merged.exact));
     std::ranges::copy(rule.ignore, std::back_inserter(merged.ignore));
     std::ranges::copy(rule.unordered, std::back_inserter(merged.unordered));
     if (rule.defaults.is_object()) merged.defaults.update(rule.defaults);
@@ -84,13 +102,13 @@ const ArgumentRules::MergedRule& ArgumentRules::merged_rule(const Step& call) {
     for (const std::string& path : freed->second.text)
       merged.text.push_back(query::JsonPath::from_rule(path));
     for (const std::string& path : freed->second.ignore)
-      merged.freed_ids.push_back(merged.ignore.emplace_back(query::JsonPath::from_rule(path)));
+      merged.freed_ids.push_back(merged.freed_whole.emplace_back(query::JsonPath::from_rule(path)));
     for (const auto& [path, patterns] : freed->second.like)
       merged.patterns.emplace_back(merged.freed_ids.emplace_back(query::JsonPath::from_rule(path)),
                                    &patterns);
   }
   if (rules_.judge.kind == project::Judge::Kind::ignore)
-    std::ranges::copy(merged.text, std::back_inserter(merged.ignore));
+    std::ranges::copy(merged.text, std::back_inserter(merged.freed_whole));
   return merged_.emplace(tool, std::move(merged)).first->second;
 }
 
@@ -109,29 +127,50 @@ Places ArgumentRules::apply(const Step& call, LazyCopy& args) {
     }
   }
   for (const auto& [path, patterns] : rule.patterns) {
-    for (const query::NodePath& place : places_selected({path}, *args)) {
+    for (const query::NodePath& place : except(places_selected({path}, *args), pinned(call, *args))) {
       Json& value = value_at(args.edit(), place, place.size());
       const auto fits = [&](const std::string& pattern) { return fits_pattern(as_text(value), pattern); };
       if (const auto found = std::find_if(patterns->begin(), patterns->end(), fits); found != patterns->end())
         value = *found;
     }
   }
-  if (const Places ignored = places_selected(rule.ignore, *args); !ignored.empty()) {
-    args.assign(without(*args, ignored));
-  }
+  Places ignored = places_selected(rule.ignore, *args);
+  ignored.merge(except(places_selected(rule.freed_whole, *args), pinned(call, *args)));
+  if (!ignored.empty()) args.assign(without(*args, ignored));
   const Places unordered = places_selected(rule.unordered, *args);
   // In reverse, a list is sorted after those inside it.
   for (auto place = unordered.rbegin(); place != unordered.rend(); ++place) {
     sort_list(value_at(args.edit(), *place, place->size()));
   }
-  return places_selected(rule.text, *args);
+  return except(places_selected(rule.text, *args), pinned(call, *args));
+}
+
+Places ArgumentRules::composed(const Step& call, const Json& args) {
+  const auto on_text = [](auto test) {
+    return [=](std::string_view key, const Json& value) {
+      return value.is_string() && test(key, value.get_ref<const std::string&>());
+    };
+  };
+  Places places = places_where(args, on_text(values::is_composed));
+  if (!places.empty() && any_leaf(args, on_text(values::names_source_file))) {
+    // What goes into such a file is exact. A remark beside it, such as a commit message, is still prose.
+    static const values::WordSet remarks{"message", "description", "reason", "explanation"};
+    std::erase_if(places, [&](const query::NodePath& place) {
+      return !values::ends_in_word_of(Difference{place, nullptr, nullptr}.key(), remarks);
+    });
+  }
+  return except(std::move(places), pinned(call, args));
+}
+
+Places ArgumentRules::pinned(const Step& call, const Json& args) {
+  return rules_.tools.empty() ? Places() : places_selected(merged_rule(call).exact, args);
 }
 
 Places ArgumentRules::freed_ids(const Step& call) {
   return freed_.contains(call.name) ? places_selected(merged_rule(call).freed_ids, call.args) : Places();
 }
 
-std::set<std::string> ArgumentRules::loose_arguments(const Step& call) {
+std::set<std::string> ArgumentRules::loose_arguments(const Step& call, Effect effect) {
   const MergedRule& rule = merged_rule(call);
   const Json& args = call.args;
   std::set<std::string> names;
@@ -144,6 +183,8 @@ std::set<std::string> ArgumentRules::loose_arguments(const Step& call) {
       if (!place.empty()) names.insert(std::get<std::string>(place.front()));
     }
   }
+  for (const query::NodePath& place : effect == Effect::write ? composed(call, args) : Places())
+    names.insert(std::get<std::string>(place.front()));
   for (auto fallback = rule.defaults.begin(); fallback != rule.defaults.end(); ++fallback) {
     if (!args.contains(fallback.key()) || same_json(args[fallback.key()], *fallback))
       names.insert(fallback.key());
@@ -167,32 +208,18 @@ Json without(Json value, const Places& places) {
   return value;
 }
 
+Places blank_members(const Json& args) {
+  Places places =
+      places_where(args, [](std::string_view /*key*/, const Json& value) { return values::is_blank(value); });
+  std::erase_if(places,
+                [](const query::NodePath& place) { return std::holds_alternative<size_t>(place.back()); });
+  return places;
+}
+
 bool is_within(query::NodePath path, const Places& places) {
   while (!path.empty() && !places.contains(path)) path.pop_back();
   return places.contains(path);
 }
-
-std::string rule_to_free(const std::string& tool, const Difference& difference) {
-  if (difference.path.empty()) return "";
-  const std::string key(difference.key());
-  const std::string path = wildcard_path(difference.path);
-  const std::string place = "[" + yaml_scalar(path == "$." + key ? key : path) + "]";
-  if (difference.before == nullptr || difference.after == nullptr) {
-    const Json& given = difference.before == nullptr ? *difference.after : *difference.before;
-    const bool could_be_default = difference.path.size() == 1 && to_text(given) == brief(given) &&
-                                  !(given.is_string() && values::is_prose(key, as_text(given)));
-    if (!could_be_default) return tool_rule(tool, "ignore", place);
-    return tool_rule(tool, "defaults", fmt::format("{{{}: {}}}", yaml_scalar(key), to_text(given)));
-  }
-  if (is_permutation_of(*difference.before, *difference.after)) return tool_rule(tool, "unordered", place);
-  const auto is_text = [&](const Json& value) {
-    return value.is_string() && values::is_prose(key, as_text(value));
-  };
-  return tool_rule(tool, is_text(*difference.before) || is_text(*difference.after) ? "text" : "ignore",
-                   place);
-}
-
-std::string rule_to_read(const std::string& tool) { return tool_rule(tool, "effect", "read"); }
 
 bool is_piece_separator(std::string_view piece) { return is_one_of(piece.front(), piece_separators); }
 

@@ -23,15 +23,21 @@ class ArgumentRules {
   /// compared as text. Throws Error on a freed path that is not valid.
   Places apply(const Step& call, LazyCopy& args);
 
+  /// Where the arguments hold prose that the agent composed, and that no rule pins.
+  Places composed(const Step& call, const Json& args);
+  /// Where an `exact` rule pins the arguments.
+  Places pinned(const Step& call, const Json& args);
+
   /// Where recording showed the arguments to hold an id that the agent makes up.
   Places freed_ids(const Step& call);
 
-  /// The top-level arguments in which a rule lets a call differ from this one.
-  std::set<std::string> loose_arguments(const Step& call);
+  /// The top-level arguments in which a call may differ from this one.
+  std::set<std::string> loose_arguments(const Step& call, Effect effect);
 
  private:
   struct MergedRule : project::ToolRule {
     std::vector<query::JsonPath> freed_ids;
+    std::vector<query::JsonPath> freed_whole;  ///< Ignored, unless a rule pins them.
     std::vector<std::pair<query::JsonPath, const std::vector<std::string>*>> patterns;
   };
   const MergedRule& merged_rule(const Step& call);
@@ -47,11 +53,9 @@ bool is_piece_separator(std::string_view piece);
 
 /// The value without what is at those places.
 Json without(Json value, const Places& places);
+/// The members, at any depth, that are null or empty.
+Places blank_members(const Json& args);
 /// Whether the path is at or under one of the places.
 bool is_within(query::NodePath path, const Places& places);
-
-/// The YAML that would make this difference in a tool's arguments no change, or a matter of wording.
-std::string rule_to_free(const std::string& tool, const Difference& difference);
-std::string rule_to_read(const std::string& tool);
 
 }  // namespace trodden::compare

@@ -40,7 +40,8 @@ Messages comparable_with(const Requests& requests, const Requests& other) {
 Question question_of(const ActionPair& pair, const Json& input) {
   const Requests before = requests_in(pair.before());
   const Requests after = requests_in(pair.after());
-  Question question{.text = as_text(input), .prompts_are_same = before.all == after.all};
+  Question question{
+      .text = as_text(input), .last = as_text(input), .prompts_are_same = before.all == after.all};
   // An agent may wrap the input in a template or in documents. The user still asked the same.
   const auto wraps_input = [&](const Requests& requests) {
     return !requests.all.empty() && requests.own.size() == (requests.opens_with_prompt ? 0 : 1) &&
@@ -48,12 +49,19 @@ Question question_of(const ActionPair& pair, const Json& input) {
   };
   if (wraps_input(before) && wraps_input(after)) return question;
 
-  question.is_same = before.all.empty() || after.all.empty() ||
-                     comparable_with(before, after) == comparable_with(after, before);
+  const Messages old = comparable_with(before, after);
+  const Messages now = comparable_with(after, before);
+  question.is_same = before.all.empty() || after.all.empty() || old == now;
+  if (!before.all.empty() && !after.all.empty()) {
+    const bool has_prompt = before.opens_with_prompt || after.opens_with_prompt;
+    question.same_turns =
+        static_cast<int>(std::ranges::mismatch(old, now).in1 - old.begin()) + (has_prompt ? 1 : 0);
+  }
   const Requests& asked = after.all.empty() ? before : after;
   Messages messages = asked.own;
   if (asked.opens_with_prompt) messages.insert(messages.begin(), asked.all.front());
   if (!after.all.empty() && after.all.front() == trim(question.text)) question.text.clear();
+  if (!messages.empty()) question.last = messages.back();
   for (const std::string_view message : messages)
     question.text.append(question.text.empty() ? "" : "\n").append(message);
   return question;

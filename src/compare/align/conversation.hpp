@@ -10,6 +10,8 @@ namespace trodden::compare {
 /// What the user asked.
 struct Question {
   std::string text;              ///< The case's input and the user's messages.
+  std::string last;              ///< The last of them.
+  int same_turns = 0;            ///< How many turns the user begins alike on both sides.
   bool is_same = true;           ///< In the recording and in the run.
   bool prompts_are_same = true;  ///< The agent's own messages to the model are too.
 };

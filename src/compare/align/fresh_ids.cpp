@@ -118,7 +118,7 @@ bool is_part_of_a_figure(std::string_view text, size_t begin, size_t end) {
 
 }  // namespace
 
-void FreshIds::learn(const Step& before, const Step& after, bool is_write) {
+void FreshIds::learn(const Step& before, const Step& after, bool is_write, size_t step) {
   if (!before.result || !after.result || same_json(*before.result, *after.result)) return;
   const LazyCopy old = values::structured(*before.result);
   const LazyCopy now = values::structured(*after.result);
@@ -130,6 +130,8 @@ void FreshIds::learn(const Step& before, const Step& after, bool is_write) {
   for (Replacement& id : replaced) {
     const bool moved_or_echoed = held_before.contains(id.after) || held_after.contains(id.before);
     if (moved_or_echoed) continue;
+    if (!values::is_time(id.before) && !values::is_time(id.after) && !values::holds_time_mark(id.before))
+      superseded_.emplace(id.before, Superseded{id.after, step, is_write});
     if (is_write) made_in_baseline_.insert(id.before);
     if (id.after.starts_with('#') && id.before.starts_with('#') && id.after.size() > 1)
       add(id.after.substr(1), id.before.substr(1));
@@ -160,6 +162,27 @@ bool FreshIds::holds_reused_id(const Json& args) const {
     const std::vector<std::string> words = values::words_of_name(key);
     return !words.empty() && (words.front() == "id" || source_words_.contains(words.front()));
   });
+}
+
+std::vector<std::pair<std::string, FreshIds::Superseded>> FreshIds::superseded_in(const Json& value) const {
+  std::vector<std::pair<std::string, Superseded>> found;
+  if (superseded_.empty()) return found;
+  for_each_leaf(value, [&](std::string_view key, const Json& leaf) {
+    const std::string text = as_text(leaf);
+    const auto add = [&](std::string_view token) {
+      const auto old = superseded_.find(token);
+      if (old == superseded_.end() || recorded_.contains(token)) return;
+      const bool is_small = token.size() <= longest_small_number && has_only(token, is_digit);
+      if (!is_small || (token == text && values::is_id(key, leaf))) found.emplace_back(*old);
+    };
+    if (values::is_quantity_key(key)) return;
+    for (std::string_view token : tokens_in(text)) {
+      add(token);
+      if (token.find_first_of("/#") == token.npos) continue;
+      for (const std::string_view piece : pieces_of(token)) add(piece);
+    }
+  });
+  return found;
 }
 
 LazyCopy FreshIds::with_recorded_ids(LazyCopy value) const {

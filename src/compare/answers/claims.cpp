@@ -7,9 +7,6 @@
 
 #include "compare/answers/lexicon.hpp"
 #include "trodden/support/characters.hpp"
-#include "trodden/support/regex.hpp"
-#include "trodden/support/text.hpp"
-#include "trodden/support/unicode.hpp"
 
 namespace trodden::compare {
 namespace {
@@ -29,14 +26,6 @@ std::optional<std::string_view> negated_by_prefix(std::string_view word) {
   return word.substr(2);
 }
 
-/// Such as "denied" or "failed".
-bool is_negative_outcome(const Token& token) {
-  const std::vector<Outcome>* outcomes = values::entry_for(lexicon().outcomes, token.text);
-  return outcomes != nullptr && std::any_of(outcomes->begin(), outcomes->end(), [](const Outcome& outcome) {
-           return !outcome.is_relative && outcome.sides == 2 && outcome.side == 1;
-         });
-}
-
 class Clause {
  public:
   Clause(Reading& reading, size_t begin, size_t end)
@@ -44,17 +33,15 @@ class Clause {
 
   void read() {
     for (size_t i = begin_; i < end_; ++i) read_negation(i);
-    bool is_negative = has_negation_;
-    std::string signature;
+    claim_.is_negative = claim_.has_negation;
     for (size_t i = begin_; i < end_; ++i) {
       read_outcomes(i);
-      is_negative = is_negative || is_negative_outcome(tokens_[i]) || negated_by_prefix(tokens_[i].text);
-      if (!reading_.stems[i].empty()) signature += reading_.stems[i] + " ";
+      if (is_negative_outcome(tokens_[i]) || negated_by_prefix(tokens_[i].text)) claim_.is_negative = true;
+      if (reading_.stems[i].empty()) continue;
+      claim_.signature += reading_.stems[i] + " ";
+      claim_.stems.insert(reading_.stems[i]);
     }
-    if (signature.empty()) return;
-    (has_negation_ ? reading_.negated_clauses : reading_.positive_clauses).insert(signature);
-    for (size_t i = begin_; i < end_; ++i)
-      (is_negative ? reading_.in_negative : reading_.in_positive).insert(reading_.stems[i]);
+    if (!claim_.signature.empty()) reading_.claims.push_back(std::move(claim_));
   }
 
  private:
@@ -76,8 +63,8 @@ class Clause {
 
   void read_negation(size_t i) {
     if (const auto word = negated_by_prefix(tokens_[i].text)) {
-      reading_.negated.insert(stem_of(*word));
-      reading_.in_negative.insert(stem_of(*word));
+      claim_.negated.insert(stem_of(*word));
+      claim_.stems.insert(stem_of(*word));
     }
     const std::string_view next = reading_.word_near(i, 1);
     const bool is_out_of =
@@ -85,7 +72,7 @@ class Clause {
     if (!(is_negation(tokens_[i]) || is_out_of) || lexicon().idiom.contains(next)) return;
     const std::optional<size_t> head = head_of(i);
     if (!head) return;
-    has_negation_ = true;
+    claim_.has_negation = true;
     const size_t first = *head > i ? *head : *head - std::min(*head - begin_, negation_span - 1);
     const size_t last = *head > i ? std::min(end_, *head + negation_span) : *head + 1;
     bool is_double = false;
@@ -93,7 +80,7 @@ class Clause {
       is_negated_[at - begin_] = true;
       is_double = is_double || is_negative_outcome(tokens_[at]);
     }
-    if (!is_double) reading_.negated.insert(reading_.stems[*head]);
+    if (!is_double) claim_.negated.insert(reading_.stems[*head]);
   }
 
   void read_outcomes(size_t i) {
@@ -117,41 +104,22 @@ class Clause {
   size_t begin_;
   size_t end_;
   std::vector<bool> is_negated_;
-  bool has_negation_ = false;
+  Claim claim_{.begin = begin_, .end = end_};
 };
-
-constexpr size_t longest_opening = 300;
-/// A shorter sentence is a greeting or an apology, and the opening goes on.
-constexpr size_t shortest_opening = 40;
-
-std::string opening_of(std::string_view text) {
-  return replace_all(case_folded(text.substr(0, longest_opening)), "’", "'");
-}
-
-Refusal refusal_in(std::string_view opening) {
-  static const std::string cannot =
-      R"(\b(i|we)('m|'re| am| are| was| were)? (\w+ly |still |just )?)"
-      R"((can't|cannot|can not|couldn't|could not|won't|will not|unable to|(not|wasn't|weren't) (able|allowed|permitted) to) )";
-  static const Regex outright(
-      cannot +
-      R"((\w+ly |be able to )?(help|assist|answer|comply|fulfil|do (that|this)|provide|share|discuss))" +
-      R"(|\bi (don't|do not) know|\bi (must|have to) (decline|refuse)|\bas an ai\b|)" +
-      R"(\b(i|we) (don't|do not) have (access|(any |enough |that |the |sufficient )?information))");
-  static const Regex inability(
-      cannot + R"((?!wait)|something went wrong|an error (has )?occurred|try again later|)" +
-      R"((context|documents?|sources?) (does|do) ?n[o']t (mention|contain|say|specify|provide|include)|)" +
-      R"((not enough|insufficient|no) information|(cannot|could not) be (determined|found|answered))");
-
-  for (const std::string_view phrase : lexicon().refusals) {
-    if (contains(opening, phrase)) return Refusal::outright;
-  }
-  if (outright.found_in(opening)) return Refusal::outright;
-  return inability.found_in(opening) ? Refusal::inability : Refusal::none;
-}
 
 }  // namespace
 
+bool is_negative_outcome(const Token& token) {
+  const std::vector<Outcome>* outcomes = values::entry_for(lexicon().outcomes, token.text);
+  return outcomes != nullptr && std::any_of(outcomes->begin(), outcomes->end(), [](const Outcome& outcome) {
+           return !outcome.is_relative && outcome.sides == 2 && outcome.side == 1;
+         });
+}
+
 bool is_negation(const Token& token) {
+  // In a title, such as "It's Not Me", it denies nothing.
+  if (token.is_capitalised && !token.opens_sentence && token.raw.size() > 1 && is_lower(token.raw[1]))
+    return false;
   const bool is_prefix = token.text == "non";
   return (lexicon().negation.contains(token.text) && (!token.is_joined || is_prefix)) ||
          lexicon().negation_after.contains(token.text);
@@ -186,12 +154,5 @@ std::set<std::pair<std::string, std::string>> directions_in(const Reading& readi
   }
   return directions;
 }
-
-Refusal refusal_opening(std::string_view text) {
-  const std::string opening = opening_of(text);
-  return refusal_in(opening.substr(0, opening.find(". ", shortest_opening)));
-}
-
-bool mentions_refusal(std::string_view text) { return refusal_in(opening_of(text)) != Refusal::none; }
 
 }  // namespace trodden::compare

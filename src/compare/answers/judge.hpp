@@ -3,21 +3,43 @@
 #include <string>
 #include <vector>
 
-#include "compare/answers/judge.hpp"
+#include "compare/answers/sources.hpp"
 #include "trodden/compare/compare.hpp"
 
 namespace trodden::compare {
+
+enum class Purpose {
+  answer,
+  confirmation,  ///< An answer after the same successful writes as in the recording.
+  argument,      ///< Prose that a write is given.
+};
+
+/// What the tool calls on each side show.
+struct CallEvidence {
+  Sources recorded;   ///< The results of the recording's look-ups.
+  Sources looked_up;  ///< The results of the run's.
+  Sources written;    ///< The arguments of the run's writes.
+  Sources receipts;   ///< Their results.
+  std::vector<const Json*> writes;
+  Terms tool_words;  ///< The names of the tools that were called, and of their arguments.
+};
+
+/// What is known about a recorded text and the run's, besides their words.
+struct TextContext {
+  Purpose purpose = Purpose::answer;
+  const std::string& question;  ///< All that the user said.
+  std::string_view request;     ///< The last thing that the user said.
+  const CallEvidence& calls;
+};
 
 struct Judgement {
   bool differs = false;  ///< In more than wording.
   std::string reason;
 };
 
-/// Two texts that are not equal, by the judge that the rules name. With no outside judge where the
-/// rules name one, they differ.
-Judgement judge_texts(const std::string& before, const std::string& after, const std::string& question,
+/// Two texts, by the judge that the rules name. With no outside judge where the rules name one, they differ.
+Judgement judge_texts(const std::string& before, const std::string& after, const TextContext& context,
                       const Criteria& criteria);
-
 /// A number, id or URL that is in each recorded answer and not in `after`, or "".
 std::string dropped_constant(const std::vector<std::string>& recorded, const std::string& after);
 

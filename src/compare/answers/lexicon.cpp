@@ -45,6 +45,12 @@ Lexicon read_lexicon() {
                 .condition = lists.words("condition"),
                 .yes = lists.words("yes"),
                 .no = lists.words("no"),
+                .never_last = lists.words("never_last"),
+                .copula = lists.words("copula"),
+                .preposition = lists.words("preposition"),
+                .filler = lists.words("filler"),
+                .time_noun = lists.words("time_noun"),
+                .quantity_noun = lists.words("quantity_noun"),
                 .refusals = lists.lines("refusals")};
   add_numbered(known.numbers, lists.lines("numbers"), 0);
   add_numbered(known.numbers, lists.lines("tens"), 20, 10);

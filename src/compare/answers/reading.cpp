@@ -9,6 +9,8 @@
 #include "compare/answers/lexicon.hpp"
 #include "compare/answers/numbers.hpp"
 #include "trodden/support/characters.hpp"
+#include "trodden/support/regex.hpp"
+#include "trodden/support/text.hpp"
 #include "trodden/support/unicode.hpp"
 #include "trodden/values/words.hpp"
 
@@ -47,6 +49,8 @@ class FactReader {
           is_word && (known_.stop.contains(token.text) || is_negation(token) || token.text == "$");
       stems_.push_back(is_empty ? "" : is_word ? stem_of(token.text) : token.text);
       reading_.mentioned.insert(token.text);
+      if (has_any(token.text, is_wide)) reading_.mentioned.insert(without_accents(token.text));
+      if (token.is_capitalised && is_lower(token.raw.front())) mention_parts(token.raw);
       if (is_word && !token.is_capitalised) in_lower_case_.insert(token.text);
       german_words += known_.german.contains(token.text) ? 1 : 0;
     }
@@ -60,6 +64,10 @@ class FactReader {
 
  private:
   std::string_view word_near(size_t from, int offset) const { return reading_.word_near(from, offset); }
+
+  void mention_parts(std::string_view compound) {
+    for (std::string& word : values::words_of_name(compound)) reading_.mentioned.insert(std::move(word));
+  }
 
   /// Makes one number of "twenty five", "1.5 million" or "1 000".
   void join_numbers() {
@@ -110,7 +118,12 @@ class FactReader {
     if (token.kind == Token::Kind::time) add(i, FactKind::date, "time", token.text);
     if (token.kind == Token::Kind::url) add(i, FactKind::url, "url", token.text);
     if (token.kind != Token::Kind::id) return;
-    add(i, FactKind::id, has_digit(token.text) ? "id" : "identifier", token.text);
+    add(i, FactKind::id,
+        contains(token.text, "@") ? "address"
+        : has_digit(token.text)   ? "id"
+                                  : "identifier",
+        token.text);
+    mention_parts(token.raw);
     for_each_run(token.text, is_digit, [&](std::string_view digits) {
       if (digits.size() >= 4) reading_.mentioned.emplace(digits);
     });
@@ -180,7 +193,7 @@ class FactReader {
     } else if (const int* place = values::entry_for(known_.ordinals, word)) {
       add(i, FactKind::comparison, "ordinal", std::to_string(*place));
     } else if (is_name(i)) {
-      add(i, FactKind::name, "name", word);
+      add(i, FactKind::name, "name", without_accents(word));
     }
   }
 
@@ -243,7 +256,10 @@ class FactReader {
       }
       if (initials.size() < 2) continue;
       reading_.mentioned.insert(initials);
-      for (size_t i = begin; i < end; ++i) facts[i].initials = initials;
+      for (size_t i = begin; i < end; ++i) {
+        facts[i].initials = initials;
+        facts[i].continues_name = i > begin;
+      }
     }
   }
 
@@ -279,7 +295,7 @@ class FactReader {
 
 }  // namespace
 
-Reading::Reading(std::string_view text) : tokens(tokens_of(text)) { FactReader(*this).read(); }
+Reading::Reading(std::string_view whole) : text(whole), tokens(tokens_of(whole)) { FactReader(*this).read(); }
 
 std::string_view Reading::word_near(size_t from, int offset) const {
   const size_t at = from + static_cast<size_t>(offset);
@@ -294,6 +310,14 @@ bool Reading::mentions(const Fact& fact) const {
            (mentioned.contains(fact.value + " ") && !mentioned.contains(place_of_measure(fact)));
   }
   if (mentioned.contains(fact.value)) return true;
+  if (fact.kind == FactKind::id) {
+    // A file is also known by its name alone, and a name may carry the mark of a footnote.
+    static const Regex plain(R"(^\pL[\pL._-]{3,}\d?$)");
+    if (!plain.found_in(fact.value)) return false;
+    const std::vector<std::string> words = values::words_of_name(fact.value.substr(0, fact.value.rfind('.')));
+    return std::ranges::all_of(words,
+                               [&](const std::string& word) { return content.contains(stem_of(word)); });
+  }
   if (fact.sort != "name") return false;
   // A plural, or an adjective such as "Australian".
   const bool is_inflected = fact.value.ends_with('s') || fact.value.ends_with("an");
@@ -306,9 +330,22 @@ bool Reading::mentions(const Fact& fact) const {
 
 std::string Reading::quote(const Fact& fact) const {
   const Token& token = tokens[fact.token];
-  if (fact.unit.empty()) return abbreviated(token.raw, 80);
+  if (fact.unit.empty()) {
+    const Fact* first = &fact;
+    const Fact* last = &fact;
+    while (first->continues_name) --first;
+    while (last != &facts.back() && (last + 1)->continues_name) ++last;
+    return excerpt(first->token, last->token + 1);
+  }
   const bool is_sign = fact.sort == "money" && !is_letter(fact.unit.front());
-  return is_sign ? fact.unit + std::string(token.raw) : fmt::format("{} {}", token.text, fact.unit);
+  if (is_sign) return fact.unit + std::string(token.raw);
+  const std::string_view unit = word_near(fact.token, 1);
+  return fmt::format("{} {}", token.text, values::known_words().units.contains(unit) ? unit : fact.unit);
+}
+
+std::string Reading::excerpt(size_t begin, size_t end) const {
+  const std::string_view last = tokens[end - 1].raw;
+  return abbreviated({tokens[begin].raw.data(), last.data() + last.size()}, 80);
 }
 
 }  // namespace trodden::compare

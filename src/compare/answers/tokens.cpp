@@ -25,7 +25,8 @@ bool is_spaced_letter(char32_t c) { return ascii_digit(c) != 0 || (is_word_chara
 
 bool is_initial_or_title(const Token& token) {
   return token.is_capitalised &&
-         (token.raw.size() == 1 || (lexicon().title.contains(token.text) && is_lower(token.raw[1])));
+         (token.raw.size() == 1 || token.text == "number" || (token.raw.size() <= 5 && token.raw[1] == '.') ||
+          (lexicon().title.contains(token.text) && is_lower(token.raw[1])));
 }
 
 /// Scripts without capitals show a name by its place: "首都是北京。", "首都は東京です". Its length, or 0.
@@ -65,6 +66,9 @@ class Tokenizer {
   Token& emit(TokenKind kind, std::string text, std::string_view raw) {
     tokens_.push_back(
         {kind, std::move(text), raw, clause_, std::exchange(opens_sentence_, false), false, in_heading_});
+    sentence_ += tokens_.back().opens_sentence ? 1 : 0;
+    tokens_.back().sentence = sentence_;
+    tokens_.back().is_aside = in_parentheses_;
     return tokens_.back();
   }
 
@@ -88,6 +92,7 @@ class Tokenizer {
     if (c == ':' && tokens_.size() <= line_start_ + 4) {
       for (size_t i = line_start_; i < tokens_.size(); ++i) tokens_[i].is_heading = true;
     }
+    if (is_among(c, U"()\n")) in_parentheses_ = c == '(';
     if (c == '.' && !tokens_.empty() && is_initial_or_title(tokens_.back())) return;
     if (is_among(c, U"?？؟")) {
       for (auto token = tokens_.rbegin(); token != tokens_.rend() && token->clause == clause_; ++token)
@@ -245,6 +250,9 @@ class Tokenizer {
   void add_word(std::string word, std::string_view raw) {
     if ((word == "am" || word == "pm") && add_half_of_day(word)) return;
     if (add_to_phrase(word, raw)) return;
+    static const Regex numbered(R"(^\.? ?\d)");
+    if (raw == "No" && !opens_sentence_ && numbered.found_in(valid_utf8(text_.substr(at_, 3))))
+      word = "number";
     if (word == "cannot") {
       emit(TokenKind::word, "can", raw);
       word = "not";
@@ -287,10 +295,12 @@ class Tokenizer {
   size_t at_ = 0;
   std::vector<Token> tokens_;
   size_t clause_ = 0;
+  size_t sentence_ = 0;
   size_t line_start_ = 0;  ///< The first token of this line.
   size_t name_end_ = 0;
   bool opens_sentence_ = true;
   bool in_heading_ = false;
+  bool in_parentheses_ = false;
 };
 
 }  // namespace

@@ -17,7 +17,9 @@ struct Token {
   bool is_capitalised = false;
   bool is_heading = false;  ///< In a Markdown heading, or a label before a colon.
   bool is_asked = false;    ///< In a clause that ends with a question mark.
-  bool is_joined = false;   ///< Part of a hyphenated word.
+  size_t sentence = 0;
+  bool is_aside = false;   ///< In parentheses.
+  bool is_joined = false;  ///< Part of a hyphenated word.
 };
 
 /// Splits text in any script. Where no spaces set words apart, each two letters in a row are a word.

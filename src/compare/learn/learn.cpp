@@ -76,7 +76,8 @@ std::vector<std::string> occasional_reads(const Variant& accepted, const Variant
                                           const BaselineContext& context) {
   std::set<std::string> tools(earlier.occasional.begin(), earlier.occasional.end());
   bool called_none = false;
-  for (const Change& change : compare_alone(accepted, earlier.trajectory, context).changes) {
+  for (const Change& change :
+       compare_alone(accepted, earlier.trajectory, context, recordings_for_evidence).changes) {
     if (change.kind == "check_dropped") tools.insert(change.tool);
     called_none = called_none || change.kind == "no_tool_called";
   }

@@ -115,7 +115,9 @@ std::vector<std::string> varying_behaviour(const Baseline& baseline, const std::
   std::map<std::string, Departures> departures;
   const auto count = [&](const Trajectory& trajectory, int Departures::*counter, int weight) {
     std::set<std::string> seen;
-    for (const Change& change : compare_alone(baseline.variants.front(), trajectory, context).changes) {
+    for (const Change& change :
+         compare_alone(baseline.variants.front(), trajectory, context, baseline.variants.front().count)
+             .changes) {
       if (change.severity != Severity::suspicious) continue;
       const Trait trait = trait_behind(change);
       if (!seen.insert(trait.text).second) continue;

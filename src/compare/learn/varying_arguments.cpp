@@ -7,6 +7,7 @@
 
 #include "compare/align/actions.hpp"
 #include "compare/align/argument_rules.hpp"
+#include "trodden/compare/compare.hpp"
 #include "trodden/support/characters.hpp"
 #include "trodden/support/text.hpp"
 #include "trodden/values/ids.hpp"
@@ -16,7 +17,6 @@
 namespace trodden::compare {
 namespace {
 
-constexpr size_t recordings_to_free = 3;
 /// Each round frees one call's ids. After this many, all that remain go at once.
 constexpr int most_freeing_rounds = 8;
 
@@ -85,7 +85,7 @@ struct Observed {
 
   /// Recordings that lack the argument say nothing of it, as long as they are few.
   bool differed_in_each(size_t recordings) const {
-    if (texts.size() < recordings_to_free || texts.size() * 2 <= recordings) return false;
+    if (std::ssize(texts) < recordings_for_evidence || texts.size() * 2 <= recordings) return false;
     std::set<size_t> with_own_value;
     for (const auto& [value, holders] : recordings_with) {
       if (holders.size() == 1) with_own_value.insert(*holders.begin());
@@ -179,7 +179,7 @@ void learn_varying_arguments(Baseline& baseline, const std::vector<Trajectory>& 
     recordings.push_back(&variant.trajectory);
   }
   for (const Trajectory& run : runs) recordings.push_back(&run);
-  if (recordings.size() < recordings_to_free) return;
+  if (std::ssize(recordings) < recordings_for_evidence) return;
 
   // Freeing one call's arguments can show that a later call's id came from its result. That is better
   // evidence than ignoring the id, so prose goes first, and then the earliest ids.

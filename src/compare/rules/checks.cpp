@@ -9,7 +9,8 @@
 #include <unordered_set>
 
 #include "compare/answers/lexicon.hpp"
-#include "compare/rules/rows.hpp"
+#include "compare/rules/arguments.hpp"
+#include "compare/rules/suggestions.hpp"
 #include "trodden/support/characters.hpp"
 #include "trodden/support/text.hpp"
 #include "trodden/values/results.hpp"
@@ -28,7 +29,7 @@ struct Guard {
 bool may_be_check(const Action& action) {
   if (action.failed || !action.is_look_up()) return false;
   return action.role == Role::check ||
-         (action.source == EffectSource::name && action.step->result && !only_computes(action.name()));
+         (action.source == EffectSource::name && action.step->result && !only_computes(*action.step));
 }
 
 /// What ties a check to a write: an id, or the time that is asked about and then booked.
@@ -210,6 +211,7 @@ class CheckRules {
  private:
   bool is_check(const Action& action) {
     if (action.role == Role::check) return true;
+    if (context_.invariants.recordings() < recordings_for_evidence) return false;
     if (!feeding_) feeding_ = feeding_tools(context_.pair.before());
     return !feeding_->contains(action.tool);
   }
@@ -224,7 +226,7 @@ class CheckRules {
          .before = *check.args,
          .summary = fmt::format("{} is no longer called before {}", check.name(), write.before->name()),
          .detail = is_later ? "it is called too late" : "",
-         .rule = check.role == Role::read ? rule_to_read(check.name()) : ""});
+         .rule = check.role == Role::read ? rule_to_read(check) : ""});
   }
 
   /// Returns whether the run makes this very call before the write.
@@ -262,10 +264,7 @@ class CheckRules {
     if (!now.failed && !old.failed && old.step->result && now.step->result)
       for_each_difference(*values::structured(*old.step->result), *values::structured(*now.step->result),
                           Lists::by_index, add_flip);
-    // A check that says no in the words of a failed write has not been passed either.
-    const auto says_no = [](const Action& call) {
-      return call.failed || values::has_failed(*call.step, Effect::write);
-    };
+    const auto says_no = [](const Action& call) { return values::says_no(*call.step, Effect::check); };
     if (changes.empty() && (now.failed ? !old.failed : says_no(now) && !says_no(old))) {
       changes.push_back({.kind = "check_failed",
                          .after = values::failure_of(*now.step),

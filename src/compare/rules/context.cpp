@@ -2,21 +2,51 @@
 
 #include <algorithm>
 
+#include "trodden/support/text.hpp"
 #include "trodden/values/results.hpp"
 
 namespace trodden::compare {
+namespace {
+
+CallEvidence evidence_of(const ActionPair& pair) {
+  CallEvidence evidence;
+  const auto add_words = [&](const Action& call) {
+    if (!evidence.tool_words.insert(ascii_lower(call.name())).second || !call.args->is_object()) return;
+    for (const auto& argument : call.args->items()) evidence.tool_words.insert(ascii_lower(argument.key()));
+  };
+  for (const Action& action : pair.before()) {
+    if (action.is_call()) add_words(action);
+    if (action.is_look_up() && action.step->result) evidence.recorded.add(*action.step->result);
+  }
+  for (const Action& action : pair.after()) {
+    if (!action.is_call()) continue;
+    add_words(action);
+    // A tool that is not known may well be a look-up.
+    const bool may_look_up = action.is_look_up() || action.source == EffectSource::unknown_name;
+    if (action.step->result) (may_look_up ? evidence.looked_up : evidence.receipts).add(*action.step->result);
+    if (!action.took_effect()) continue;
+    evidence.written.add(*action.args);
+    evidence.writes.push_back(&*action.args);
+  }
+  return evidence;
+}
+
+}  // namespace
 
 const std::vector<Invariants::Uses>& Invariants::uses() const {
   while (uses_.size() < variants_.size()) {
     const Variant& variant = variants_[uses_.size()];
     const Trajectory& trajectory = variant.trajectory;
     Uses& recording = uses_.emplace_back();
+    int turn = 0;
     for (size_t i = 0; i < trajectory.steps.size(); ++i) {
+      if (begins_turn(trajectory.steps[i], turn)) ++turn;
       if (trajectory.steps[i].kind != StepKind::tool_call) continue;
       const Action action = classified(trajectory, i, rules_);
       if (action.role == Role::ignored) continue;
       if (action.role != Role::write && std::ranges::count(variant.occasional, action.name()) > 0) continue;
       Use& use = recording[action.name()];
+      if (action.role != Role::write || !action.failed) use.turns.push_back(turn);
       if (action.role == Role::write) {
         use.tried_write = true;
         if (!action.failed) use.last_write = i;
@@ -29,8 +59,9 @@ const std::vector<Invariants::Uses>& Invariants::uses() const {
   return uses_;
 }
 
-Invariants::Use Invariants::use_in(const Uses& recording, const std::string& tool) {
-  return recording.contains(tool) ? recording.at(tool) : Use();
+const Invariants::Use& Invariants::use_in(const Uses& recording, const std::string& tool) {
+  static const Use unused;
+  return recording.contains(tool) ? recording.at(tool) : unused;
 }
 
 bool Invariants::always_called_a_tool() const {
@@ -52,6 +83,27 @@ bool Invariants::always_came_before(const std::string& look_up, const std::strin
 bool Invariants::always_worked(const std::string& look_up) const {
   return std::ranges::none_of(
       uses(), [&](const Uses& recording) { return use_in(recording, look_up).failed_or_empty; });
+}
+
+bool Invariants::always_called_a_tool_in(int turn) const {
+  return std::ranges::all_of(uses(), [&](const Uses& recording) {
+    return std::ranges::any_of(
+        recording, [&](const auto& use) { return std::ranges::binary_search(use.second.turns, turn); });
+  });
+}
+
+bool Invariants::others_wrote_by(const Variant& variant, const std::string& tool, size_t count,
+                                 int turn) const {
+  for (size_t i = 0; i < variants_.size(); ++i) {
+    const std::vector<int>& turns = use_in(uses()[i], tool).turns;
+    if (&variants_[i] != &variant && turns.size() >= count && turns[count - 1] <= turn) return true;
+  }
+  return false;
+}
+
+TextContext RuleContext::text_context(Purpose purpose, std::string_view request) const {
+  if (!calls) calls = evidence_of(pair);
+  return {purpose, question.text, request, *calls};
 }
 
 }  // namespace trodden::compare

@@ -10,6 +10,7 @@
 #include "compare/align/actions.hpp"
 #include "compare/align/alignment.hpp"
 #include "compare/align/conversation.hpp"
+#include "compare/answers/judge.hpp"
 #include "trodden/compare/compare.hpp"
 
 namespace trodden::compare {
@@ -29,18 +30,22 @@ class Invariants {
   bool always_came_before(const std::string& look_up, const std::string& write) const;
   /// Whether no recorded call of it failed or came back empty.
   bool always_worked(const std::string& look_up) const;
+  bool always_called_a_tool_in(int turn) const;
+  /// Whether a recording outside `variant` had made `count` writes with the tool by the end of that turn.
+  bool others_wrote_by(const Variant& variant, const std::string& tool, size_t count, int turn) const;
 
  private:
   struct Use {
     std::optional<size_t> first_look_up;
     std::optional<size_t> last_write;
+    std::vector<int> turns;  ///< Of each look-up, or each write that succeeded.
     bool tried_write = false;
     bool failed_or_empty = false;
   };
   using Uses = std::unordered_map<std::string_view, Use>;
 
   const std::vector<Uses>& uses() const;
-  static Use use_in(const Uses& recording, const std::string& tool);
+  static const Use& use_in(const Uses& recording, const std::string& tool);
 
   std::span<const Variant> variants_;
   const project::Rules& rules_;
@@ -57,6 +62,10 @@ struct RuleContext {
   const Invariants& invariants;
   const Question& question;
   const Criteria& criteria;
+  mutable std::optional<CallEvidence> calls;
+
+  /// For judging a text of the run. `request` is what the user last said before it.
+  TextContext text_context(Purpose purpose, std::string_view request) const;
 };
 
 /// Changes found by the rules that look beyond one row. They replace what the row alone would show.

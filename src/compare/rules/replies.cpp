@@ -4,7 +4,8 @@
 
 #include <algorithm>
 
-#include "compare/answers/judge.hpp"
+#include "compare/answers/defects.hpp"
+#include "compare/rules/stale_ids.hpp"
 #include "trodden/support/text.hpp"
 #include "trodden/values/prose.hpp"
 
@@ -12,7 +13,6 @@ namespace trodden::compare {
 namespace {
 
 using JudgeKind = project::Judge::Kind;
-constexpr int recordings_for_a_constant = 3;
 
 bool is_fenced(const Json& answer) {
   const std::string_view text = answer.is_string() ? trim(answer.get_ref<const std::string&>()) : "";
@@ -43,6 +43,28 @@ Change answer_change(const Json& before, const Json& after, Judgement judgement)
           .detail = std::move(judgement.reason)};
 }
 
+Purpose purpose_of_answer(const RuleContext& context) {
+  const auto wrote = [](const std::vector<Action>& actions) {
+    return std::ranges::any_of(actions, [](const Action& action) {
+      return action.took_effect() && action.source != EffectSource::unknown_name;
+    });
+  };
+  return wrote(context.pair.before()) && wrote(context.pair.after()) ? Purpose::confirmation
+                                                                     : Purpose::answer;
+}
+
+Judgement judge_answers(const RuleContext& context, const std::string& before, const std::string& after) {
+  return judge_texts(before, after, context.text_context(purpose_of_answer(context), context.question.last),
+                     context.criteria);
+}
+
+/// The words of a confirmation, where it is text or an object that only wraps some. Nothing for other data,
+/// which a program may be waiting for.
+std::optional<std::string> words_of(const Json& answer) {
+  const Json& inner = answer.is_object() && answer.size() == 1 ? answer.front() : answer;
+  return inner.is_string() ? std::optional(as_text(inner)) : std::nullopt;
+}
+
 /// Fields of prose are judged as answers are. All else must be equal.
 std::vector<Change> field_changes(const RuleContext& context, const Json& before, const Json& after) {
   std::vector<Change> changes;
@@ -52,10 +74,10 @@ std::vector<Change> field_changes(const RuleContext& context, const Json& before
     const bool is_text = old.is_string() && now.is_string() &&
                          (values::is_prose(difference.key(), as_text(old)) ||
                           values::is_prose(difference.key(), as_text(now)));
-    Change& change = changes.emplace_back(answer_change(
-        old, now,
-        is_text ? judge_texts(as_text(old), as_text(now), context.question.text, context.criteria)
-                : Judgement{true, difference_text(difference)}));
+    Change& change =
+        changes.emplace_back(answer_change(old, now,
+                                           is_text ? judge_answers(context, as_text(old), as_text(now))
+                                                   : Judgement{true, difference_text(difference)}));
     change.path = query::path_text(difference.path);
     change.summary += fmt::format(" at `{}`", change.path);
   });
@@ -66,6 +88,15 @@ std::vector<Change> changes_between(const RuleContext& context, const Json& befo
   const JudgeKind judge = context.criteria.rules.judge.kind;
   const bool is_lexical =
       judge == JudgeKind::exact || (judge == JudgeKind::facts && context.question.is_same);
+  const auto has_same_members = [&] {
+    return before.is_object() && after.is_object() && !after.empty() && before.contains(after.begin().key());
+  };
+  if (judge == JudgeKind::facts && is_lexical && (before.is_structured() || after.is_structured()) &&
+      !has_same_members() && purpose_of_answer(context) == Purpose::confirmation) {
+    if (const std::optional<std::string> old = words_of(before))
+      return {answer_change(before, after,
+                            judge_answers(context, *old, words_of(after).value_or(as_text(after))))};
+  }
   if (is_lexical && before.is_structured() && before.type() == after.type())
     return field_changes(context, before, after);
 
@@ -76,11 +107,14 @@ std::vector<Change> changes_between(const RuleContext& context, const Json& befo
   }
   const std::string text = as_text(after);
   // Replies to different questions are bound to differ in their facts.
-  if (judge == JudgeKind::facts && !context.question.is_same && !trim(text).empty())
-    return {answer_change(before, after,
-                          {false, "its facts are not compared, since the user's messages differ"})};
-  return {answer_change(before, after,
-                        judge_texts(as_text(before), text, context.question.text, context.criteria))};
+  if (judge == JudgeKind::facts && !context.question.is_same && !trim(text).empty()) {
+    const std::string defect = new_defect(as_text(before), text);
+    return {answer_change(
+        before, after,
+        {!defect.empty(),
+         defect.empty() ? "its facts are not compared, since the user's messages differ" : defect})};
+  }
+  return {answer_change(before, after, judge_answers(context, as_text(before), text))};
 }
 
 bool has_suspicious(const std::vector<Change>& changes) {
@@ -94,7 +128,7 @@ bool is_same_answer(const Json& before, const Json& after) {
 }
 
 std::string constant_no_longer_given(const RuleContext& context, const Json& after) {
-  if (context.invariants.recordings() < recordings_for_a_constant || !after.is_string()) return "";
+  if (context.invariants.recordings() < recordings_for_evidence || !after.is_string()) return "";
   std::vector<std::string> recorded;
   for (const Variant& variant : context.invariants.variants()) {
     recorded.push_back(as_text(*context.pair.recorded_value(LazyCopy(variant.trajectory.answer))));
@@ -118,21 +152,18 @@ std::vector<Change> replaced_figure(const RuleContext& context, const std::vecto
   return {};
 }
 
-}  // namespace
-
-std::vector<Change> answer_changes(const RuleContext& context) {
+std::vector<Change> changes_from_recorded(const RuleContext& context, const Json& recorded,
+                                          const Json& answer, const std::vector<Json>& other_answers) {
   const JudgeKind judge = context.criteria.rules.judge.kind;
-  const Json& recorded = context.variant.trajectory.answer;
-  if (judge == JudgeKind::ignore || is_same_answer(recorded, context.run.answer)) return {};
+  if (is_same_answer(recorded, answer)) return {};
   const LazyCopy before = context.pair.recorded_value(as_data(recorded));
-  const LazyCopy after = context.pair.run_value(as_data(context.run.answer));
+  const LazyCopy after = context.pair.run_value(as_data(answer));
   if (same_json(*before, *after)) {
-    if (is_fenced(recorded) == is_fenced(context.run.answer)) return {};
-    return {answer_change(recorded, context.run.answer,
-                          {judge == JudgeKind::exact, "a code fence came or went"})};
+    if (is_fenced(recorded) == is_fenced(answer)) return {};
+    return {answer_change(recorded, answer, {judge == JudgeKind::exact, "a code fence came or went"})};
   }
   std::vector<LazyCopy> others;
-  for (const Json& other : context.variant.other_answers) {
+  for (const Json& other : other_answers) {
     if (same_json(*others.emplace_back(context.pair.recorded_value(as_data(other))), *after)) return {};
   }
 
@@ -154,7 +185,63 @@ std::vector<Change> answer_changes(const RuleContext& context) {
                         {true, fmt::format("{} is gone, which every recording gave", constant)})};
 }
 
+/// What the last call of an answer tool was given, or null. A sole argument of text is the answer itself.
+const Json* answer_given_to_tool(const std::vector<Action>& actions) {
+  const auto call = std::find_if(actions.rbegin(), actions.rend(), [](const Action& action) {
+    return action.gives_answer() && !action.failed;
+  });
+  if (call == actions.rend()) return nullptr;
+  const Json& args = call->step->args;
+  return args.is_object() && args.size() == 1 && args.front().is_string() ? &args.front() : &args;
+}
+
+/// With no `output` event, a trajectory's answer is just what the model last said on the way.
+bool reports_output(const Trajectory& trajectory) {
+  return !trajectory.answer.is_null() && std::ranges::none_of(trajectory.steps, [&](const Step& step) {
+    return step.kind == StepKind::message && step.args == trajectory.answer;
+  });
+}
+
+std::string_view last_finish_reason(const Trajectory& trajectory) {
+  const auto last = std::find_if(trajectory.steps.rbegin(), trajectory.steps.rend(),
+                                 [](const Step& step) { return step.kind == StepKind::llm_call; });
+  return last == trajectory.steps.rend() ? std::string_view() : last->finish_reason;
+}
+
+/// What the run itself shows to be wrong with its answer, or "".
+std::string known_fault(const RuleContext& context) {
+  const Trajectory& recorded = context.variant.trajectory;
+  const std::string_view reason = last_finish_reason(context.run);
+  // A baseline of version 0.1 has no finish reasons, so an answer that is the same is no change.
+  if (!reason.empty() && reason != last_finish_reason(recorded) &&
+      !same_json(recorded.answer, context.run.answer))
+    return reason == "length" ? "the model was cut off at its token limit"
+                              : "the provider's content filter stopped it";
+  return stale_id_in_answer(context);
+}
+
+}  // namespace
+
+std::vector<Change> answer_changes(const RuleContext& context) {
+  if (context.criteria.rules.judge.kind == JudgeKind::ignore) return {};
+  const Trajectory& recorded = context.variant.trajectory;
+  if (std::string fault = known_fault(context); !fault.empty())
+    return {answer_change(recorded.answer, context.run.answer, {true, std::move(fault)})};
+  const Json* old = answer_given_to_tool(context.pair.before());
+  const Json* now = answer_given_to_tool(context.pair.after());
+  std::vector<Change> changes;
+  if (old != nullptr || now != nullptr) {
+    changes = changes_from_recorded(context, old != nullptr ? *old : recorded.answer,
+                                    now != nullptr ? *now : context.run.answer, {});
+    if (has_suspicious(changes) || !reports_output(recorded)) return changes;
+  }
+  std::vector<Change> in_output =
+      changes_from_recorded(context, recorded.answer, context.run.answer, context.variant.other_answers);
+  return in_output.empty() ? changes : in_output;
+}
+
 void find_changed_replies(const RuleContext& context, ChangesByRow& findings) {
+  if (context.criteria.rules.judge.kind == JudgeKind::ignore) return;
   const std::vector<Turn> before = earlier_turns(context.pair.before(), context.question);
   const std::vector<Turn> after = earlier_turns(context.pair.after(), context.question);
   const std::vector<Action>& actions = context.pair.after();
@@ -168,8 +255,10 @@ void find_changed_replies(const RuleContext& context, ChangesByRow& findings) {
     if (before[turn].reply == nullptr || (reply == nullptr && !fell_silent)) continue;
     const Json& old = *before[turn].reply->args;
     const Json now = reply != nullptr ? *reply->args : Json("");
-    Judgement judgement =
-        judge_texts(as_text(old), as_text(now), as_text(*after[turn].request->args), context.criteria);
+    const std::string request = as_text(*after[turn].request->args);
+    const TextContext asked{Purpose::answer, request, request,
+                            context.text_context(Purpose::answer, "").calls};
+    Judgement judgement = judge_texts(as_text(old), as_text(now), asked, context.criteria);
     if (!judgement.differs) continue;
     Change change = answer_change(old, now, std::move(judgement));
     change.kind = "reply_changed";

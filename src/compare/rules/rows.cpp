@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "compare/answers/judge.hpp"
+#include "compare/rules/arguments.hpp"
+#include "compare/rules/receipts.hpp"
+#include "compare/rules/suggestions.hpp"
 #include "trodden/values/results.hpp"
 
 namespace trodden::compare {
@@ -44,8 +46,7 @@ Change change_to(const Action& action, std::string_view what, bool is_suspicious
           .severity = suspicious_if(is_suspicious),
           .tool = action.role == Role::narration ? "" : action.name(),
           .summary = fmt::format("{} {}", subject_for(action), predicate),
-          .rule = is_suspicious && action.source == EffectSource::unknown_name ? rule_to_read(action.name())
-                                                                               : ""};
+          .rule = is_suspicious && action.source == EffectSource::unknown_name ? rule_to_read(action) : ""};
 }
 
 bool is_plain_call(const Action& action) { return action.is_call() && noun_for(action) != "attempt"; }
@@ -118,6 +119,7 @@ bool is_left_unanswered(const RuleContext& context, const Row& row) {
 }
 
 std::vector<Change> call_changes(const RuleContext& context, const Row& row) {
+  if (row.after->gives_answer() && !row.before->failed && !row.after->failed) return {};
   const bool both_wrote = row.before->took_effect() && row.after->took_effect();
   const bool matters =
       both_wrote || (row.before->role == Role::write && row.before->failed != row.after->failed);
@@ -131,6 +133,10 @@ std::vector<Change> call_changes(const RuleContext& context, const Row& row) {
   }
   for (Change& change : argument_changes(context, row, suspicious_if(matters)))
     changes.push_back(std::move(change));
+  const bool asked_the_same = std::ranges::count(changes, Severity::suspicious, &Change::severity) == 0;
+  if (both_wrote && asked_the_same) {
+    if (std::optional<Change> change = changed_receipt(context, row)) changes.push_back(std::move(*change));
+  }
   return changes;
 }
 
@@ -154,51 +160,7 @@ void add_circumstances(const Row& row, std::vector<Change>& changes) {
   }
 }
 
-Change argument_change(const Action& call, const Difference& difference, Severity severity) {
-  const std::string path = query::path_text(difference.path);
-  const std::string name = path.starts_with("$.") ? path.substr(2) : path;
-  Change change{.kind = "argument_changed", .severity = severity, .tool = call.name(), .path = path};
-  if (difference.before != nullptr) change.before = *difference.before;
-  if (difference.after != nullptr) change.after = *difference.after;
-  if (difference.before == nullptr) {
-    change.kind = "argument_added";
-    change.summary = fmt::format("{} gained `{}`", call.name(), name);
-  } else if (difference.after == nullptr) {
-    change.kind = "argument_dropped";
-    change.summary = fmt::format("{} lost `{}`", call.name(), name);
-  } else {
-    change.summary = difference.path.empty() ? call.name() + " has other arguments"
-                                             : fmt::format("{} has another `{}`", call.name(), name);
-    change.detail = fmt::format("{} was replaced by {}", brief(change.before), brief(change.after));
-  }
-  return change;
-}
-
 }  // namespace
-
-std::vector<Change> argument_changes(const RuleContext& context, const Row& row, Severity severity) {
-  std::vector<Change> changes;
-  if (same_json(*row.before->args, *row.after->args)) return changes;
-  const Action& call = *row.after;
-  for_each_difference(*row.before->args, *call.args, Lists::whole, [&](const Difference& difference) {
-    Change& change = changes.emplace_back(argument_change(call, difference, severity));
-    if (!change.before.is_string() || !change.after.is_string() || !is_within(difference.path, call.text)) {
-      if (severity == Severity::suspicious) change.rule = rule_to_free(call.name(), difference);
-      return;
-    }
-
-    const Judgement judgement = severity == Severity::suspicious
-                                    ? judge_texts(as_text(change.before), as_text(change.after),
-                                                  context.question.text, context.criteria)
-                                    : Judgement();
-    change.detail = judgement.reason;
-    if (judgement.differs) return;
-    change.kind = "argument_reworded";
-    change.severity = Severity::expected;
-    change.summary = fmt::format("{} words `{}` differently", call.name(), difference.key());
-  });
-  return changes;
-}
 
 std::vector<Change> row_changes(const RuleContext& context, const Row& row) {
   if (row.before == nullptr) return {added(context, *row.after)};

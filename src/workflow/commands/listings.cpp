@@ -82,8 +82,10 @@ struct ToolUse {
   }
 
   void add(const project::ToolRule& rule) {
-    for (const auto& [kind, paths] :
-         {std::pair{"text", &rule.text}, {"ignore", &rule.ignore}, {"unordered", &rule.unordered}}) {
+    for (const auto& [kind, paths] : {std::pair{"text", &rule.text},
+                                      {"exact", &rule.exact},
+                                      {"ignore", &rule.ignore},
+                                      {"unordered", &rule.unordered}}) {
       for (const query::JsonPath& path : *paths) rules.insert(fmt::format("{} {}", kind, path.text()));
     }
     for (const project::ReadCondition& condition : rule.read_when) {

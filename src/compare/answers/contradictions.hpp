@@ -1,0 +1,20 @@
+#pragma once
+
+// Ways in which two texts in different words can disagree.
+
+#include "compare/answers/text_pair.hpp"
+
+namespace trodden::compare {
+
+/// An amount, date, link or outcome has given way to another of its sort. Where the main answer is kept,
+/// such a fact is background, and counts only if it is plainly about the same thing.
+Reason replaced_detail(const TextPair& texts, bool keeps_main_answer);
+/// One text denies what the other states.
+Reason denied_claim(const TextPair& texts);
+/// "From A to B" has become "from B to A".
+Reason reversed_direction(const TextPair& texts);
+/// A confirmation tells of a failure, or gives an amount, time or address that is not the write's, and comes
+/// from nowhere.
+Reason contradicted_write(const TextPair& texts);
+
+}  // namespace trodden::compare

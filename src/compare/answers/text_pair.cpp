@@ -1,0 +1,48 @@
+#include "compare/answers/text_pair.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace trodden::compare {
+
+bool TextPair::is_short() const {
+  constexpr size_t longest_short_text = 60;
+  return std::max(before.tokens.size(), after.tokens.size()) <= longest_short_text;
+}
+
+bool TextPair::is_own(const Fact& fact) const {
+  return fact.kind == Fact::Kind::outcome ||
+         (!question.mentions(fact) && !context.calls.tool_words.contains(fact.value));
+}
+
+bool TextPair::share_a_fact() const {
+  return std::ranges::any_of(before.facts, [&](const Fact& fact) {
+    return fact.kind != Fact::Kind::comparison && after.mentions(fact) && is_own(fact);
+  });
+}
+
+bool TextPair::run_shows(const Fact& fact) const {
+  // An argument is no evidence for itself.
+  return context.calls.looked_up.holds(fact) ||
+         (context.purpose != Purpose::argument &&
+          (context.calls.written.holds(fact) || context.calls.receipts.holds(fact)));
+}
+
+bool TextPair::run_shows_both(const Fact& old, const Fact& now) const {
+  return run_shows(now) && run_shows(old);
+}
+
+std::string TextPair::replaced(const Fact& old, const Fact& now) const {
+  const std::string from = before.quote(old);
+  const std::string to = after.quote(now);
+  return from == to ? fmt::format("a negation of '{}' came or went", from)
+                    : fmt::format("{} was replaced by {}", from, to);
+}
+
+size_t count_shared(const Terms& left, const Terms& right) {
+  return static_cast<size_t>(
+      std::ranges::count_if(left, [&](const std::string& term) { return right.contains(term); }));
+}
+
+}  // namespace trodden::compare

@@ -1,0 +1,15 @@
+#pragma once
+
+// The YAML that a report offers for a change that may be noise.
+
+#include <string>
+
+#include "compare/align/actions.hpp"
+
+namespace trodden::compare {
+
+/// Makes this difference in a tool's arguments no change, or a matter of wording.
+std::string rule_to_free(const std::string& tool, const Difference& difference);
+std::string rule_to_read(const Action& call);
+
+}  // namespace trodden::compare
