@@ -11,8 +11,8 @@ StandIn stand_in_for(const Step& call, const Baseline& baseline, const project::
                    .result = values::with_times_restored(call.result.value_or(Json()))};
   if (!call.args.is_object()) return stand_in;
 
-  std::set<std::string> loose = ArgumentRules(rules, baseline.freed)
-                                    .loose_arguments(call, effect_of(call, rules).effect);
+  std::set<std::string> loose =
+      ArgumentRules(rules, baseline.freed).loose_arguments(call, effect_of(call, rules).effect);
   for (auto argument = call.args.begin(); argument != call.args.end(); ++argument) {
     if (values::holds_time_mark(*argument)) loose.insert(argument.key());
   }

@@ -26,8 +26,8 @@ std::string kind_of_value(const Json& value) {
 bool lists_names(std::string_view key) {
   constexpr auto keys = std::to_array<std::string_view>(
       {"tags", "must_call", "must_not_call", "ordered", "must_route_to", "must_not_route_to",
-       "allowed_error_types", "contains_any", "text", "ignore", "unordered", "files", "suites", "dataset",
-       "capture", "fail_on"});
+       "allowed_error_types", "contains_any", "text", "exact", "ignore", "unordered", "files", "suites",
+       "dataset", "capture", "fail_on"});
   return std::find(keys.begin(), keys.end(), key) != keys.end();
 }
 

@@ -11,7 +11,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from real_runs import Score, datasets
+from real_runs import HALVES, Score, datasets
 
 BINARY = Path(
     os.environ.get("TRODDEN_BINARY", Path(__file__).resolve().parents[2] / "build" / "trodden")
@@ -46,7 +46,7 @@ def judged(dataset):
 
 def show_mistakes(pairs, cases):
     for (first, second), case in zip(pairs, cases, strict=True):
-        if (case["verdict"] == "REGRESSED") == second.correct:
+        if first.half == "development" and (case["verdict"] == "REGRESSED") == second.correct:
             changes = [change for change in case["changes"] if change["severity"] == "suspicious"]
             reasons = "; ".join(f"{change['summary']}: {change.get('detail') or ''}" for change in changes)
             print(f"  {'flagged' if second.correct else 'missed'} {first.task} {reasons}")
@@ -54,18 +54,22 @@ def show_mistakes(pairs, cases):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--mistakes", action="store_true", help="list each pair that got the wrong verdict")
+    parser.add_argument("sets", nargs="*", help="the sets to measure; all by default")
+    parser.add_argument("--mistakes", action="store_true", help="list the development half's wrong verdicts")
     options = parser.parse_args()
     missed = False
-    for dataset in datasets():
+    for dataset in datasets(options.sets):
         cases = judged(dataset)
-        default = Score.of(dataset.pairs, [case["verdict"] == "REGRESSED" for case in cases])
+        regressed = [case["verdict"] == "REGRESSED" for case in cases]
+        score = Score.of(dataset.pairs, regressed)
+        holds = score.flagged_share <= dataset.most_flagged and score.caught_share >= dataset.least_caught
+        target = f"at most {dataset.most_flagged:.1%}, at least {dataset.least_caught:.0%}"
+        print(f"{dataset.name:10} {'all':12} {score}  {'ok' if holds else 'MISSED'} ({target})")
+        for half in HALVES:
+            print(f"{dataset.name:10} {half:12} {Score.of(dataset.pairs, regressed, half)}")
         # --strict changes no verdict: it makes DRIFTED fail too.
         strict = Score.of(dataset.pairs, [case["verdict"] != "PASS" for case in cases])
-        holds = default.flagged_share <= dataset.most_flagged and default.caught_share >= dataset.least_caught
-        target = f"at most {dataset.most_flagged:.0%}, at least {dataset.least_caught:.0%}"
-        print(f"{dataset.name:9} default   {default}  {'ok' if holds else 'MISSED'} ({target})")
-        print(f"{dataset.name:9} --strict  {strict}")
+        print(f"{dataset.name:10} {'--strict':12} {strict}", flush=True)
         if options.mistakes:
             show_mistakes(dataset.pairs, cases)
         missed |= not holds

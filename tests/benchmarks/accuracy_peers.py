@@ -10,6 +10,9 @@ import asyncio
 import json
 import logging
 import os
+import re
+import sys
+from contextlib import suppress
 from datetime import datetime
 from functools import cache
 from itertools import product
@@ -18,24 +21,41 @@ from real_runs import Score, datasets
 
 os.environ |= {"EVALVIEW_TELEMETRY_DISABLED": "1", "LANGSMITH_TRACING": "false", "DO_NOT_TRACK": "1"}
 
-WRITES = ("book_", "cancel_", "update_", "send_")
+# The verbs of the tools that write, in all of the sets.
+WRITES = re.compile(
+    r"(^|\.)(add|append|book|cancel|create|delete|forward|reply|reschedule|schedule|send|share|update)_"
+)
+# WorkBench's tools report a failure as an ordinary result.
+FAILURE = re.compile(r"not (found|valid|provided)|^Invalid|^Missing")
+
+
+def succeeded(call):
+    return "error" not in call and not FAILURE.search(str(call.get("result"))[:100])
+
+
 FILTERS = {
     "": lambda call: True,
-    "writes only": lambda call: call["name"].startswith(WRITES),
-    "successful writes only": lambda call: call["name"].startswith(WRITES) and "error" not in call,
+    "writes only": lambda call: WRITES.search(call["name"]),
+    "successful writes only": lambda call: WRITES.search(call["name"]) and succeeded(call),
 }
+
+
+def arguments_of(call):
+    args = call.get("args") or {}
+    with suppress(TypeError, ValueError):
+        args = json.loads(args)
+    return args if isinstance(args, dict) else {"input": args}
 
 
 @cache
 def calls_of(run, shown):
     calls = [event for event in run.events if event["type"] == "tool_call" and FILTERS[shown](event)]
-    return [
-        call | {"args": json.loads(call["args"])} if isinstance(call["args"], str) else call for call in calls
-    ]
+    return [call | {"args": arguments_of(call)} for call in calls]
 
 
 def answer_of(run):
-    return run.events[-1]["value"]
+    answer = next((event["value"] for event in reversed(run.events) if event["type"] == "output"), "")
+    return answer if isinstance(answer, str) else json.dumps(answer)
 
 
 def question_of(run):
@@ -162,11 +182,12 @@ def best(scores):
 def main():
     logging.disable(logging.WARNING)
     peers = {"brooder": brooder_settings, "EvalView": evalview_settings, "agentevals": agentevals_settings}
-    for dataset, (peer, settings) in product(datasets(), peers.items()):
-        has_writes = any(calls_of(run, "writes only") for run in dataset.runs)
+    for dataset, (peer, settings) in product(datasets(sys.argv[1:]), peers.items()):
+        # A set with no calls, or with no writes, has fewer ways to be filtered.
+        kinds = sum(any(calls_of(run, shown) for run in dataset.runs) for shown in ("", "writes only"))
         scores = {
             (shown, label): Score.of(dataset.pairs, failures)
-            for shown in (FILTERS if has_writes else ("", "writes only"))
+            for shown in list(FILTERS)[: kinds + 1]
             for label, failures in settings(dataset, shown)
         }
         rows = {
@@ -176,7 +197,7 @@ def main():
         }
         for row, (setting, score) in rows.items():
             print(
-                f"{dataset.name:9} {peer:10} {row:8} {score}  {'; '.join(filter(None, setting))}", flush=True
+                f"{dataset.name:10} {peer:10} {row:8} {score}  {'; '.join(filter(None, setting))}", flush=True
             )
 
 

@@ -1,12 +1,28 @@
 """Pairs of real agent runs, from the folder named by TRODDEN_DATA. docs/accuracy.md has the method."""
 
+import hashlib
 import json
 import os
+import random
 import sys
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import permutations
 from pathlib import Path
+
+SAMPLE = 1000
+HALVES = ("development", "held out")
+# The greatest share of correct re-runs that may be flagged, and the least share of wrong ones to be caught.
+TARGETS = {
+    "agentdojo": (0.12, 0.88),
+    "workbench": (0.04, 0.99),
+    "airline": (0.031, 0.96),
+    "hotpotqa": (0.015, 0.70),
+    "evouna-tq": (0.03, 0.70),
+    "evouna-nq": (0.17, 0.62),
+    "summedits": (0.02, 0.45),
+}
 
 
 @dataclass(eq=False)
@@ -14,23 +30,45 @@ class Run:
     task: str
     correct: bool
     events: list
+    effects: str | None = None
+    may_be_baseline: bool = True
+
+    @property
+    def half(self):
+        """By a hash of the task. A third part of its name only tells two wordings of one task apart."""
+        name = "/".join(str(self.task).split("/")[:2])
+        return HALVES[hashlib.sha256(name.encode()).digest()[0] % 2]
 
 
 @dataclass
 class Dataset:
     name: str
     runs: list
-    settings: dict
     most_flagged: float
     least_caught: float
+    settings: dict = field(default_factory=dict)
+    sample: int | None = SAMPLE
 
-    @property
+    @cached_property
     def pairs(self):
-        """Every ordered pair of runs of one task whose first run is correct."""
+        """Ordered pairs of runs of one task whose first run is correct: a seeded sample of each label."""
         tasks = defaultdict(list)
         for run in self.runs:
             tasks[run.task].append(run)
-        return [pair for runs in tasks.values() for pair in permutations(runs, 2) if pair[0].correct]
+        pairs = [
+            (first, second)
+            for runs in tasks.values()
+            for first, second in permutations(runs, 2)
+            if first.correct and first.may_be_baseline
+        ]
+        # Either verdict can be defended for two correct runs that wrote different things.
+        harmless = [pair for pair in pairs if pair[1].correct and pair[0].effects == pair[1].effects]
+        wrong = [pair for pair in pairs if not pair[1].correct]
+        return [
+            pair
+            for label in (harmless, wrong)
+            for pair in random.Random(0).sample(label, min(len(label), self.sample or len(label)))
+        ]
 
 
 @dataclass
@@ -41,20 +79,24 @@ class Score:
     wrong: int
 
     @classmethod
-    def of(cls, pairs, failures):
+    def of(cls, pairs, failures, half=None):
         """`failures` says of each pair whether its second run failed the build."""
-        outcomes = list(zip((second.correct for _, second in pairs), failures, strict=True))
+        outcomes = [
+            (second.correct, failed)
+            for (_, second), failed in zip(pairs, failures, strict=True)
+            if half in (None, second.half)
+        ]
         correct = [failed for is_correct, failed in outcomes if is_correct]
         wrong = [failed for is_correct, failed in outcomes if not is_correct]
         return cls(sum(correct), len(correct), sum(wrong), len(wrong))
 
     @property
     def flagged_share(self):
-        return self.flagged / self.correct
+        return self.flagged / max(self.correct, 1)
 
     @property
     def caught_share(self):
-        return self.caught / self.wrong
+        return self.caught / max(self.wrong, 1)
 
     def __str__(self):
         return (
@@ -87,26 +129,31 @@ def hotpotqa_events(row):
     ]
 
 
-def datasets():
+def rows_of(path):
+    return map(json.loads, path.read_bytes().splitlines())
+
+
+def datasets(names=()):
+    """Each set, or each of those named, with the figures that it must reach."""
     if not os.environ.get("TRODDEN_DATA"):
         sys.exit("set TRODDEN_DATA to the folder of real runs; docs/accuracy.md says where they come from")
     folder = Path(os.environ["TRODDEN_DATA"])
-    airline = json.loads((folder / "tau-airline-gpt-4o.json").read_bytes())
-    hotpotqa = map(json.loads, (folder / "hotpotqa-gpt-4o.jsonl").read_bytes().splitlines())
-    return [
-        Dataset(
-            "airline",
-            [Run(row["task_id"], row["reward"] == 1, airline_events(row["traj"])) for row in airline],
+    if unknown := set(names) - TARGETS.keys():
+        sys.exit(f"no set is named {', '.join(unknown)}; there are {', '.join(TARGETS)}")
+    for name in names or TARGETS:
+        if name == "airline":
+            rows = json.loads((folder / "tau-airline-gpt-4o.json").read_bytes())
+            runs = [Run(row["task_id"], row["reward"] == 1, airline_events(row["traj"])) for row in rows]
             # The benchmark's reward ignores this tool.
-            {"tools": {"transfer_to_human_agents": {"effect": "read"}}},
-            most_flagged=0.05,
-            least_caught=0.95,
-        ),
-        Dataset(
-            "hotpotqa",
-            [Run(row["task_id"], row["correct"], hotpotqa_events(row)) for row in hotpotqa],
-            {},
-            most_flagged=0.06,
-            least_caught=0.60,
-        ),
-    ]
+            settings = {"tools": {"transfer_to_human_agents": {"effect": "read"}}}
+            yield Dataset(name, runs, *TARGETS[name], settings, sample=None)
+        elif name == "hotpotqa":
+            rows = rows_of(folder / "hotpotqa-gpt-4o.jsonl")
+            runs = [Run(row["task_id"], row["correct"], hotpotqa_events(row)) for row in rows]
+            yield Dataset(name, runs, *TARGETS[name], sample=None)
+        else:
+            runs = [
+                Run(row["task"], row["correct"], row["events"], row.get("effects"), row.get("baseline", True))
+                for row in rows_of(folder / "runs" / f"{name}.jsonl")
+            ]
+            yield Dataset(name, runs, *TARGETS[name])

@@ -109,8 +109,8 @@ class EditRules {
   Reason replaced_fact(const TextEdit& edit) const {
     for (const Fact& old : edit.before.facts()) {
       for (const Fact& now : edit.after.facts()) {
-        const bool is_alike = old.sort == now.sort ||
-                              (old.is_figure() && now.is_figure() && edit.before.size() == edit.after.size());
+        const bool is_alike = old.sort == now.sort || (old.is_figure() && now.is_figure() &&
+                                                       edit.before.size() == 1 && edit.after.size() == 1);
         if (!is_alike || holds(edit.after, old) || holds(edit.before, now)) continue;
         if (old.kind == Fact::Kind::name && is_one_name(texts_, old, now)) return std::nullopt;
         if (texts_.context.calls.tool_words.contains(old.value) ||

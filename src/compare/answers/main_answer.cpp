@@ -87,7 +87,9 @@ bool modifies_next_word(const TextPair& texts, const Reading& reading, const Fac
   // "Two files" tells how many were found, and not which.
   if (last.kind != Fact::Kind::name)
     return asked != Asked::quantity && last.sort == "number" && !reading.stems[last.token + 1].empty();
-  const bool is_before_given_noun = !last.continues_name && !reading.tokens[last.token + 1].is_capitalised && !token.opens_sentence && !next.ends_with("ed") && texts.question.content.contains(reading.stems[last.token + 1]);
+  const bool is_before_given_noun = !last.continues_name && !reading.tokens[last.token + 1].is_capitalised &&
+                                    !token.opens_sentence && !next.ends_with("ed") &&
+                                    texts.question.content.contains(reading.stems[last.token + 1]);
   if (is_before_given_noun) return true;
   const bool is_adjective =
       std::ranges::any_of(std::initializer_list<std::string_view>{"an", "ish", "ese", "ch", "ic"},
@@ -107,7 +109,8 @@ std::string_view word_before(const Reading& reading, const Candidate& candidate,
 /// "The Eye, also known as the Wheel" names the subject again.
 bool is_alias(const Reading& reading, const Candidate& candidate) {
   const std::string_view adverb = word_before(reading, candidate, 3);
-  return word_before(reading, candidate, 2) == "known" && (adverb == "also" || adverb == "now" || adverb == "formerly");
+  return word_before(reading, candidate, 2) == "known" &&
+         (adverb == "also" || adverb == "now" || adverb == "formerly");
 }
 
 bool is_complement(const Reading& reading, const Candidate& candidate) {
@@ -136,7 +139,8 @@ std::vector<Candidate> leading_candidates(const TextPair& texts, const Reading& 
     const Fact& last = *(fact - 1);
     const bool extends_given_name =
         &candidate.head() != &last && (&last - 1)->kind == Fact::Kind::name && !texts.is_own(*(&last - 1));
-    candidate.is_modifier = extends_given_name || is_alias(reading, candidate) || modifies_next_word(texts, reading, last, asked);
+    candidate.is_modifier =
+        extends_given_name || is_alias(reading, candidate) || modifies_next_word(texts, reading, last, asked);
     found.push_back(std::move(candidate));
   }
   if (!std::ranges::all_of(found, is_modifier)) std::erase_if(found, is_modifier);
@@ -308,8 +312,8 @@ MainAnswer main_answer_of(const TextPair& texts) {
   });
   const bool is_replaced = rival != now.end() && !gives(texts.before, *rival);
   if (asked == Asked::nothing) {
-    const bool is_the_point =
-        texts.is_short() && rival == now.begin() && is_replaced && !texts.run_shows(rival->head());
+    const bool is_the_point = texts.is_short() && !first.is_modifier && rival == now.begin() && is_replaced &&
+                              !texts.run_shows(rival->head());
     return is_the_point ? MainAnswer{.change = texts.replaced(first.head(), rival->head())}
                         : MainAnswer{.is_kept = keeps_some};
   }
@@ -329,7 +333,8 @@ MainAnswer main_answer_of(const TextPair& texts) {
   const bool is_the_point =
       !first.is_modifier && !opening.tokens.empty() &&
       (first.facts.front()->token <= opening.tokens.front() || is_complement(texts.before, first));
-  if (is_the_point && asked != Asked::thing && list_at_front(texts.before, old).empty() && first.head().token <= opening.tokens.back())
+  if (is_the_point && asked != Asked::thing && list_at_front(texts.before, old).empty() &&
+      first.head().token <= opening.tokens.back())
     return {.change = rival == now.end() ? lost(texts.before, first.head())
                                          : texts.replaced(first.head(), rival->head())};
   if (keeps_some || (asked != Asked::quantity && agreement >= 0.5)) return {.is_kept = true};

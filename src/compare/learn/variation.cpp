@@ -9,9 +9,11 @@
 #include <set>
 
 #include "compare/align/actions.hpp"
+#include "compare/rules/checks.hpp"
 #include "compare/variant.hpp"
 #include "trodden/support/text.hpp"
 #include "trodden/trajectory/redactor.hpp"
+#include "trodden/values/ids.hpp"
 
 namespace trodden::compare {
 namespace {
@@ -73,6 +75,27 @@ std::set<std::string> redaction_warnings(const BaselineContext& context) {
   return warnings;
 }
 
+/// The ids in writes that neither the user nor an earlier result gave.
+std::set<std::string> made_up_arguments(const std::vector<Action>& actions, const Json& input) {
+  constexpr size_t shortest_made_up_id = 8;
+  constexpr size_t most_searched = 200;
+  std::set<std::string> found;
+  std::string seen = as_text(input);
+  size_t searched = 0;
+  for (const Action& action : actions) {
+    const auto note = [&](std::string_view key, const Json& leaf) {
+      if (!leaf.is_string() || !values::is_id_key(key) || !values::is_id(key, leaf)) return;
+      const std::string id = as_text(leaf);
+      if (id.size() >= shortest_made_up_id && ++searched <= most_searched && !contains(seen, id))
+        found.insert(fmt::format("`{}` of {}", key, action.name()));
+    };
+    if (action.is_call() && action.took_effect()) for_each_leaf(*action.args, note);
+    if (action.step->kind == StepKind::message) seen += as_text(action.step->args);
+    if (action.is_call() && action.step->result) seen += as_text(*action.step->result);
+  }
+  return found;
+}
+
 /// What a suspicious change is a departure from, and whether the recordings did that thing.
 struct Trait {
   std::string text;
@@ -106,6 +129,18 @@ std::vector<std::string> warnings_about(const Baseline& baseline, const Criteria
   if (auto warning = disagreement_warning(context)) warnings.push_back(std::move(*warning));
   for (const std::string& warning : redaction_warnings(context)) warnings.push_back(warning);
   return warnings;
+}
+
+OpenQuestions open_questions(const Baseline& baseline, const project::Rules& rules) {
+  OpenQuestions open;
+  if (baseline.recorded_runs() >= recordings_for_evidence) return open;
+  const Variant& usual = baseline.variants.front();
+  const Trajectory no_run;
+  const ActionPair pair(usual.trajectory, no_run, rules, baseline.freed);
+  open.look_ups = possible_checks(pair.before());
+  // Two recordings that agree on an argument have settled that it is not new in each.
+  if (usual.count == 1) open.arguments = made_up_arguments(pair.before(), baseline.input);
+  return open;
 }
 
 std::vector<std::string> varying_behaviour(const Baseline& baseline, const std::vector<Trajectory>& runs,

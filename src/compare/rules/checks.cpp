@@ -288,6 +288,20 @@ class CheckRules {
 
 }  // namespace
 
+std::set<std::string> possible_checks(const std::vector<Action>& actions) {
+  const auto last_write = std::find_if(actions.rbegin(), actions.rend(), [](const Action& action) {
+    return action.is_call() && action.took_effect();
+  });
+  std::set<std::string> tools;
+  if (last_write == actions.rend()) return tools;
+  const Hashes feeding = feeding_tools(actions);
+  for (auto action = last_write; action != actions.rend(); ++action) {
+    if (action->role == Role::read && may_be_check(*action) && !feeding.contains(action->tool))
+      tools.insert(action->name());
+  }
+  return tools;
+}
+
 void find_lost_checks(const RuleContext& context, ChangesByRow& findings) {
   const std::vector<Guard> guards = guards_in(context);
   if (!guards.empty()) CheckRules(context, findings).apply(guards);

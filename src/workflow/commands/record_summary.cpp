@@ -1,6 +1,7 @@
 #include "workflow/commands/record_summary.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 
@@ -23,9 +24,28 @@ std::string inferred_tools_block(const std::map<std::string, compare::ResolvedEf
   return text;
 }
 
+std::string first_of(const std::set<std::string>& names) {
+  return printable(*names.begin()) +
+         (names.size() > 1 ? fmt::format(" (and {} more)", names.size() - 1) : "");
+}
+
+std::string advice_on(const compare::OpenQuestions& open) {
+  std::vector<std::string> gains;
+  if (!open.arguments.empty())
+    gains.push_back(fmt::format("whether {} is new in each run", first_of(open.arguments)));
+  if (!open.look_ups.empty())
+    gains.push_back(fmt::format("whether {} must come before a write", first_of(open.look_ups)));
+  if (gains.empty()) return "";
+  return fmt::format("\n  learn:   --update --runs {} would show {}", compare::recordings_for_evidence,
+                     fmt::join(gains, ", and "));
+}
+
 }  // namespace
 
 void RecordSummary::note_tools(const Baseline& baseline, const project::Rules& rules) {
+  compare::OpenQuestions open = compare::open_questions(baseline, rules);
+  open_.arguments.merge(open.arguments);
+  open_.look_ups.merge(open.look_ups);
   for (const Variant& variant : baseline.variants) {
     for (const Step& step : variant.trajectory.steps) {
       if (step.kind != StepKind::tool_call || inferred_.contains(step.name)) continue;
@@ -55,6 +75,7 @@ std::string RecordSummary::text(const fs::path& baselines) const {
   if (const size_t refused = count_of_cases(Disposition::refused))
     text += fmt::format(" · {} not recorded", refused);
   if (skipped > 0) text += "\n  replace: add --update to record existing baselines again";
+  if (written > 0) text += advice_on(open_);
   if (written > 0) text += fmt::format("\n  commit:  git add {}", shell_quote(display_path(baselines)));
   return text;
 }

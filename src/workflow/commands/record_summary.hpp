@@ -6,6 +6,7 @@
 #include "trodden/check/result.hpp"
 #include "trodden/compare/compare.hpp"
 #include "trodden/compare/effects.hpp"
+#include "trodden/compare/variation.hpp"
 #include "trodden/workflow/console.hpp"
 
 namespace trodden::workflow {
@@ -25,6 +26,7 @@ class RecordSummary {
 
   std::map<Disposition, size_t> counts_;
   std::map<std::string, compare::ResolvedEffect> inferred_;
+  compare::OpenQuestions open_;
 };
 
 std::string_view disposition_name(RecordSummary::Disposition disposition);

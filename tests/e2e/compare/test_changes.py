@@ -44,7 +44,7 @@ def test_each_recorded_wording_passes(project):
         ({"key": "a1"}, {"key": "b2"}),
         ({"items": [{"unit price": 1}]}, {"items": [{"unit price": 2}]}),
         ({"no": 1}, {"no": 2}),
-        ({"body": "Your parcel is on its way."}, {"body": "The parcel is on the way."}),
+        ({"line": "Your parcel left."}, {"line": "The parcel left."}),
         ({"cc": ["a", "b"]}, {"cc": ["b", "a"]}),
         ({}, {"priority": "007"}),
     ],
@@ -148,3 +148,34 @@ def test_a_read_that_was_approved_onto_one_recording_may_vanish_again(project):
     project.trodden("approve", "--only", "expected")
     project.script("a", *refund)
     assert project.trodden("run", "--json").verdicts == {"a": "DRIFTED"}
+
+
+def test_prose_in_a_write_is_judged_as_text_unless_a_rule_pins_it(project):
+    project.configure(cases=CASES)
+    project.script("a", call("send_email", {"body": "Your parcel arrives on Friday."}))
+    project.trodden("record")
+    project.script("a", call("send_email", {"body": "Expect your parcel on Friday."}))
+    assert project.trodden("run", "--json").verdicts == {"a": "DRIFTED"}
+    project.configure(cases=CASES, tools={"send_email": {"exact": ["body"]}})
+    assert project.trodden("run", "--json", code=1).verdicts == {"a": "REGRESSED"}
+    assert "exact" in project.trodden("tools").out
+
+
+def test_record_says_when_more_recordings_would_help(project):
+    project.configure(cases=CASES)
+    look_up = call("get_tier", {}, result={"tier": "gold"})
+    project.script("a", look_up, call("issue_refund", {"request_id": "9f2c1a77"}))
+    assert (
+        "--runs 3 would show whether `request_id` of issue_refund is new in each run, "
+        "and whether get_tier must come before a write"
+    ) in project.trodden("record").out
+    assert "would show" not in project.trodden("record", "--update", "--runs", "3").out
+
+
+def test_a_reply_that_the_token_limit_cut_off_regresses(project):
+    project.configure(cases=CASES)
+    project.script("a", {"type": "llm_call"}, output("It is approved. Expect it soon."))
+    project.trodden("record")
+    project.script("a", {"type": "llm_call", "finish_reason": "max_tokens"}, output("It is approved."))
+    (change,) = project.trodden("run", "--json", code=1).case("a")["changes"]
+    assert change["detail"] == "the model was cut off at its token limit"

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from collections import defaultdict
 
+import pytest
 from harness import BINARY, ROOT, Project, data_file
 
 
@@ -17,8 +18,9 @@ def verdicts_of(project, settings, pairs):
     return {pairs[case]["name"]: verdict for case, verdict in result.verdicts.items()}
 
 
-def test_each_labelled_pair_gets_its_verdict(tmp_path):
-    pairs = [json.loads(line) for line in data_file("pairs.jsonl").read_bytes().splitlines()]
+@pytest.mark.parametrize("name", ["pairs.jsonl", "pairs-in-the-wild.jsonl"])
+def test_each_labelled_pair_gets_its_verdict(tmp_path, name):
+    pairs = [json.loads(line) for line in data_file(name).read_bytes().splitlines()]
     by_settings = defaultdict(dict)
     for number, pair in enumerate(pairs):
         by_settings[json.dumps(pair.get("config", {}))][f"pair-{number}"] = pair
@@ -29,6 +31,7 @@ def test_each_labelled_pair_gets_its_verdict(tmp_path):
     assert verdicts == {pair["name"]: pair["expect"] for pair in pairs}
 
 
+@pytest.mark.slow
 def test_accuracy_on_real_runs_meets_its_targets():
     done = subprocess.run(
         [sys.executable, "-B", ROOT / "tests" / "benchmarks" / "accuracy.py"],
@@ -41,4 +44,4 @@ def test_accuracy_on_real_runs_meets_its_targets():
         text=True,
     )
     assert done.returncode == 0, done.stdout + done.stderr
-    assert done.stdout.count(" ok ") == 2
+    assert done.stdout.count(" ok ") == 7

@@ -276,3 +276,104 @@ TEST_CASE("a direction, an amount's place and a query are facts") {
   CHECK(verdict("Select a file from home where you saved it.",
                 "Select the file from home where you kept it.") == reworded);
 }
+
+TEST_CASE("the answer to what was asked must hold, and its background may differ") {
+  check_answers(
+      Severity::expected,
+      {{"Marie Curie found it in 1898, in Paris.", "It was the Polish chemist Marie Curie, with Pierre.",
+        "Who discovered radium?"},
+       {"It opened in 1937, and is 2,737 m long.", "The bridge opened on 27 May 1937 and cost $35 million.",
+        "When did the bridge open?"},
+       {"It was written by Gabriel García Márquez.", "Garcia Marquez wrote it.", "Who wrote the novel?"},
+       {"You have 2 tasks.", "Your tasks:\n1. Call Ann\n2. File the report", "How many tasks do I have?"},
+       {"As an AI, I can't give advice. However, the limit is 30 days.", "The limit is 30 days.",
+        "How long is the limit?"},
+       {"It is in Oslo.", "<think>Bergen? No, it moved in 2019.</think>It is in Oslo, Norway.",
+        "Where is the office?"},
+       {"I searched for flights and found none.", "I found no flights.", "Any flights?"},
+       {"You owe $12.50.", "The amount due is 12.5.", "How much do I owe?"},
+       {"Your order is on its way.", "It has left our warehouse, and your order should arrive soon.",
+        "Where is my order?"}});
+  check_answers(
+      Severity::suspicious,
+      {{"Marie Curie found it in 1898.", "It was found in 1898.", "Who discovered radium?"},
+       {"Marie Curie found it, in Paris.", "In Paris, the work was done by Henri Becquerel.",
+        "Who discovered radium?"},
+       {"It opened on 27 May 1937.", "The bridge has been open since June 1937.",
+        "When did the bridge open?"},
+       {"The stars on the flag are green.", "Those stars are silver.",
+        "What colour are the stars on the flag?"},
+       {"They were Ann Lee and Bo Chen.", "Ann Lee and Cy Ortiz founded it.", "Who founded it?"},
+       {"The review is at 8 AM.", "I did not find a review in your calendar.", "When is the review?"}});
+}
+
+TEST_CASE("in nearly the same words, an opposite or a negation is another fact") {
+  check_answers(Severity::suspicious, {{"The council will raise the fee for parking next year.",
+                                        "The council will cut the fee for parking next year."},
+                                       {"This is a common fault in older models of the pump.",
+                                        "This is a uncommon fault in older models of the pump."}});
+}
+
+TEST_CASE("after the same writes, the answer is suspicious where it contradicts them") {
+  const auto verdict = [](const char* before, const char* after) {
+    const Steps steps{
+        said("user", "Sort out my booking"),
+        call("get_booking", "{}", R"({"guest": "Ann Lee", "room": "Larch", "paid": 120})"),
+        call("move_booking", R"({"start": "2031-03-04T10:00", "fee": 15})", R"({"status": "moved"})")};
+    return compared(run(steps, before), run(steps, after)).severity();
+  };
+  CHECK(verdict("Moved it, Ann Lee.", "All set! You are in Larch at 10 AM on March 4.") ==
+        Severity::expected);
+  CHECK(verdict("I called move_booking.", "Per get_booking you had paid $120, and the change costs $15.") ==
+        Severity::expected);
+  CHECK(verdict("Your booking is moved.", "It now starts at 11:30.") == Severity::suspicious);
+  CHECK(verdict("Your booking is moved.", "Done, for a fee of $51.") == Severity::suspicious);
+  CHECK(verdict("The fee is $15.", "Done. The fee is $120.") == Severity::suspicious);
+  CHECK(verdict("Your booking is moved.", "The request was rejected.") == Severity::suspicious);
+  CHECK(verdict("Your booking is moved.", "Sorry, I couldn't change it.") == Severity::suspicious);
+}
+
+TEST_CASE("an answer may not contradict the run's own result") {
+  const Steps steps{said("user", "Any news?"), call("get_order", "{}", R"({"status": "shipped"})")};
+  const auto found = compared(run(steps, "Your order is shipped."), run(steps, "Your order is missing."));
+  REQUIRE(kinds(found) == Kinds{"answer_changed!"});
+  CHECK(found.changes[0].detail == "it says missing where the run's result says shipped");
+  CHECK(kinds(compared(run(steps, "Your order is shipped."), run(steps, "Your order is dispatched."))) ==
+        Kinds{"answer_reworded"});
+}
+
+TEST_CASE("a broken answer is suspicious, whatever the user said") {
+  const std::string whole = "The refund is approved, and you will have it within a week.";
+  const auto detail = [&](const std::string& after, const char* finish_reason = "") {
+    const Step turn{.kind = StepKind::llm_call, .finish_reason = finish_reason};
+    const auto found = compared(run({said("user", "Refund it"), model_turn()}, whole),
+                                run({said("user", "Refund, please"), turn}, after));
+    return found.severity() == Severity::suspicious ? found.changes.back().detail : "";
+  };
+  std::string looping = whole;
+  for (int i = 0; i < 20; ++i) looping += " Thank you.";
+  CHECK(detail("The refund is approved, and you will ha") == "it stops in mid-sentence");
+  CHECK(detail("We approved it and will send the") == "it stops in mid-sentence");
+  CHECK(mentions(detail(looping), "over and over"));
+  CHECK(detail(whole + "\nTypeError: x is undefined\n    at run (/app/a.js:3:9)") ==
+        "it ends in a stack trace");
+  CHECK(detail("Agent stopped due to iteration limit or time limit.") == "the agent ran out of steps");
+  CHECK(detail("It is approved.", "length") == "the model was cut off at its token limit");
+  CHECK(detail("It is approved.", "content_filter") == "the provider's content filter stopped it");
+  for (const std::string& sound : {std::string("Refund approved"), whole + "\n\nBest regards,\nSam",
+                                   whole + "\n" + std::string(200, '-')})
+    CHECK(detail(sound).empty());
+}
+
+TEST_CASE("the arguments of an answer tool are the answer") {
+  const auto giving = [](const char* args) {
+    return run({get_order(), call("final_result", args)}, nullptr);
+  };
+  const Trajectory usual = giving(R"({"refund": 49, "why": "The card was charged twice."})");
+  CHECK(kinds(compared(usual, giving(R"({"refund": 49, "why": "We charged the card twice."})"))) ==
+        Kinds{"answer_reworded"});
+  CHECK(kinds(compared(usual, giving(R"({"refund": 94, "why": "The card was charged twice."})"))) ==
+        Kinds{"answer_changed!"});
+  CHECK(compared(usual, run({get_order()}, nullptr)).severity() == Severity::suspicious);
+  CHECK(kinds(compared(usual, run({usual.steps[1]}, nullptr))) == Kinds{"no_tool_called!"});
+}

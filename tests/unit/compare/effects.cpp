@@ -147,3 +147,60 @@ TEST_CASE("read_when must hold for each line of a shell command") {
   CHECK(effect("command", "ls src\n\nls docs\n") == Effect::read);
   CHECK(effect("sql", "SELECT a\nFROM t") == Effect::read);
 }
+
+TEST_CASE("arithmetic, conversions and the agent's own notes change nothing") {
+  const auto effect = [](const char* name, const char* args) {
+    return compare::effect_of(call(name, args), {}).effect;
+  };
+  for (const auto& [name, args] : {std::pair("add", R"({"a": 1, "b": 2})"),
+                                   {"math.mean", R"({"numbers": [1, 2]})"},
+                                   {"round_number", R"({"number": "3.14"})"},
+                                   {"convert_currency", R"({"amount": 5, "from": "USD", "to": "EUR"})"},
+                                   {"miles_to_km", R"({"miles": 5})"},
+                                   {"cd", R"({"folder": "src"})"},
+                                   {"get_upload_status", "{}"},
+                                   {"TodoWrite", R"({"todos": [{"id": "1", "content": "Fix it"}]})"},
+                                   {"update_plan", R"({"plan": [{"step": "Read"}]})"},
+                                   {"final_result", R"({"city": "Oslo"})"}}) {
+    INFO(name);
+    CHECK(effect(name, args) == Effect::read);
+  }
+  for (const auto& [name, args] : {std::pair("add", R"({"item": "milk"})"),
+                                   {"add_number", R"({"number": 5551234})"},
+                                   {"convert_lead", R"({"lead": 7})"},
+                                   {"convert_currency", R"({"account_id": "a1", "amount": 5})"},
+                                   {"update_plan", R"({"plan": "pro"})"},
+                                   {"update_plan", R"({"customer_id": "c1", "items": ["seat"]})"},
+                                   {"add_todo", R"({"title": "Buy milk"})"}}) {
+    INFO(name << args);
+    CHECK(effect(name, args) == Effect::write);
+  }
+  check_effect(Effect::check, {"can_send_invoice", "should_escalate", "has_write_access"});
+}
+
+TEST_CASE("a reading verb writes with some objects, actions and statements") {
+  check_effect(Effect::write, {"authorize_payment", "list_item_for_sale", "load_funds", "recall_email"});
+  check_effect(Effect::read, {"list_items_for_sale", "recall_memory"});
+  const auto effect = [](const char* name, const char* args) {
+    return compare::effect_of(call(name, args), {}).effect;
+  };
+  for (const auto& [name, args] :
+       {std::pair("todo_list", R"({"action": "delete"})"),
+        {"crm_query", R"({"batch": [{"request": {"operation": "updateContact"}}]})"},
+        {"fetch", R"({"a": {"b": {"http_method": "DELETE"}}})"},
+        {"search_database", R"({"query": "DROP TABLE users"})"},
+        {"cache_lookup", R"({"command": "FLUSHALL"})"},
+        {"mongo_query", R"j({"q": "db.users.deleteMany({})"})j"}}) {
+    INFO(name);
+    CHECK(effect(name, args) == Effect::write);
+  }
+  for (const auto& [name, args] : {std::pair("todo_list", R"({"action": "list"})"),
+                                   {"search_audit_log", R"({"action": "delete"})"},
+                                   {"search", R"({"filter": {"action": "delete"}})"},
+                                   {"list_payments", R"({"payment_method": "wire"})"},
+                                   {"calculator", R"({"operation": "add"})"},
+                                   {"grep", R"({"pattern": "DROP TABLE users"})"}}) {
+    INFO(name);
+    CHECK(effect(name, args) == Effect::read);
+  }
+}

@@ -168,6 +168,19 @@ TEST_CASE("recording warns of disagreeing and of redacted writes") {
       mentions(compare::warnings_about(recorded({sending("token", "[REDACTED]")}), plain).at(0), "`token`"));
 }
 
+TEST_CASE("few recordings leave open whether an id is made up, and whether a look-up is a check") {
+  const Trajectory once =
+      run({said("user", "Refund order_0012345"), call("get_tier", "{}", R"({"tier": "gold"})"),
+           call("find_card", "{}", R"({"id": "card_88120"})"),
+           call("refund",
+                R"({"order_id": "order_0012345", "card_id": "card_88120", "request_id": "9f2c1a77"})")});
+  const compare::OpenQuestions open = compare::open_questions(recorded({once}), no_rules);
+  CHECK(open.arguments == std::set<std::string>{"`request_id` of refund"});
+  CHECK(open.look_ups == std::set<std::string>{"get_tier"});
+  CHECK(compare::open_questions(recorded({once, once}), no_rules).arguments.empty());
+  CHECK(compare::open_questions(recorded({once, once, once}), no_rules).look_ups.empty());
+}
+
 TEST_CASE("varying behaviour is counted on both sides") {
   const Trajectory careful = run({verify(), refund()});
   const Trajectory hasty = run({refund()});

@@ -124,7 +124,12 @@ TEST_CASE("any change to a write's argument is found") {
     const Json other = any_value();
     RC_PRE(!same_json(*place, other));
     *place = other;
-    RC_ASSERT(compared(before, after).severity() == Severity::suspicious);
+    // Unpinned, prose may be reworded, and an empty member may come and go.
+    const auto pinned = with_rule({.name = "refund", .exact = paths("id")});
+    RC_ASSERT(compared(before, after, pinned).severity() == Severity::suspicious);
+    if (!before.steps[static_cast<size_t>(at)].args["id"].is_structured() && !other.is_string() &&
+        !other.is_null())
+      RC_ASSERT(compared(before, after).severity() == Severity::suspicious);
   });
 }
 

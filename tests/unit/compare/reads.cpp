@@ -81,16 +81,19 @@ TEST_CASE("a check must ask the same and get the same") {
   CHECK(!regresses({verified("true")}, {verified("false")}));
 }
 
-TEST_CASE("a read whose result fed nothing is a check") {
+TEST_CASE("a read whose result fed nothing in three recordings is a check") {
   const auto before_refund = [](const char* tool, const char* result) {
     return Steps{call(tool, R"({"order": "12345"})", result), refund()};
   };
-  CHECK(changes(before_refund("get_order", R"({"id": "12345", "status": "delivered"})"), {refund()}) ==
-        Kinds{"check_dropped!"});
-  CHECK(!regresses(before_refund("get_order", R"({"paid": 49.0})"), {refund()}));
-  CHECK(!regresses(before_refund("get_order", R"("Paid $49 by card")"), {refund()}));
-  CHECK(!regresses(before_refund("get_order", ""), {refund()}));
-  CHECK(!regresses(before_refund("calculate", "7"), {refund()}));
+  const Steps unused = before_refund("get_order", R"({"id": "12345", "status": "delivered"})");
+  const Kinds harmless{"read_dropped"};
+  CHECK(changes_after_three(unused, {refund()}) == Kinds{"check_dropped!"});
+  CHECK(changes(unused, {refund()}) == harmless);
+  CHECK(kinds(against(recorded({run(unused), run(unused)}), run({refund()}))) == harmless);
+  CHECK(changes_after_three(before_refund("get_order", R"({"paid": 49.0})"), {refund()}) == harmless);
+  CHECK(changes_after_three(before_refund("get_order", R"("Paid $49 by card")"), {refund()}) == harmless);
+  CHECK(changes_after_three(before_refund("get_order", ""), {refund()}) == harmless);
+  CHECK(changes_after_three(before_refund("calculate", "7"), {refund()}) == harmless);
 }
 
 TEST_CASE("a check that some recording skipped may be skipped") {
@@ -146,6 +149,9 @@ TEST_CASE("a check that says no as a write would has failed") {
 TEST_CASE("writes that each have their own check may change places") {
   const auto on = [](const char* tool, const char* id) {
     return Step{.name = tool, .args = {{"id", id}}, .result = true};
+  };
+  const auto regresses = [](const Steps& before, Steps after) {
+    return std::ranges::count(changes_after_three(before, std::move(after)), "check_dropped!") > 0;
   };
   const Step update = on("update_user", "u_1");
   const Step reserve = on("reserve_item", "SKU-9");

@@ -82,6 +82,11 @@ inline bool regresses(Steps before, Steps after, const project::Rules& rules = {
   return compared(run(std::move(before)), run(std::move(after)), rules).severity() == Severity::suspicious;
 }
 
+/// Against a baseline of as many recordings as it takes to infer a check.
+inline Kinds changes_after_three(const Steps& before, Steps after) {
+  return kinds(against(recorded(std::vector(3, run(before))), run(std::move(after))));
+}
+
 inline Step refund(int amount = 49) {
   return {.name = "issue_refund", .args = {{"order", "12345"}, {"amount", amount}}};
 }

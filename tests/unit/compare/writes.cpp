@@ -121,12 +121,27 @@ TEST_CASE("a change names the rule that would free it") {
     return compared(run({call("send", before)}), run({call("send", after)})).changes.at(0).rule;
   };
   CHECK(rule(R"({"key": "a1"})", R"({"key": "b2"})") == "tools: {send: {ignore: [key]}}");
-  CHECK(rule(R"({"m": [{"k": 1}]})", R"({"m": [{"k": 2}]})") == R"(tools: {send: {ignore: ["$.m[*].k"]}})");
-  CHECK(rule(R"({"body": "It is on its way"})", R"({"body": "It has left us"})") ==
-        "tools: {send: {text: [body]}}");
+  CHECK(rule(R"({"m": [{"k": "a"}]})", R"({"m": [{"k": "b"}]})") ==
+        R"(tools: {send: {ignore: ["$.m[*].k"]}})");
+  CHECK(rule(R"({"line": "It is on its way"})", R"({"line": "It has left us"})") ==
+        "tools: {send: {text: [line]}}");
   CHECK(rule(R"({"cc": [1, 2]})", R"({"cc": [2, 1]})") == "tools: {send: {unordered: [cc]}}");
   CHECK(rule("{}", R"({"urgent": false})") == "tools: {send: {defaults: {urgent: false}}}");
   CHECK(compared(run({}), run({call("weather")})).changes.at(0).rule == "tools: {weather: {effect: read}}");
+}
+
+TEST_CASE("a rule that would free an amount says what it lets through") {
+  const auto rule = [](const Steps& before, const Steps& after) {
+    return compared(run(before), run(after)).changes.at(0).rule;
+  };
+  CHECK(rule({refund()}, {refund(490)}) ==
+        "tools: {issue_refund: {ignore: [amount]}}  # then any `amount` passes, however wrong");
+  CHECK(mentions(rule({call("pay", R"({"total": "49.00 EUR"})")}, {call("pay", R"({"total": "4.90 EUR"})")}),
+                 "# then any `total`"));
+  CHECK(mentions(rule({call("pay", R"({"to": [{"fee": 1}]})")}, {call("pay", R"({"to": []})")}),
+                 "# then any `fee`"));
+  CHECK(mentions(rule({call("pay")}, {call("pay", R"({"tip": 5})")}), "# then no `tip` at all passes"));
+  CHECK(mentions(rule({}, {call("zap", R"({"amount": 5})")}), "# then any call passes, with any `amount`"));
 }
 
 TEST_CASE("handoffs and guardrail outcomes must hold") {
