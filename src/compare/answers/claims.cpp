@@ -67,8 +67,9 @@ class Clause {
       claim_.stems.insert(stem_of(*word));
     }
     const std::string_view next = reading_.word_near(i, 1);
-    const bool is_out_of =
-        tokens_[i].text == "out" && next == "of" && !has_any(reading_.word_near(i, -1), is_digit);
+    const std::string_view previous = reading_.word_near(i, -1);
+    const bool is_out_of = tokens_[i].text == "out" &&
+                           (next == "of" || previous == "run" || previous == "ran") && !has_digit(previous);
     if (!(is_negation(tokens_[i]) || is_out_of) || lexicon().idiom.contains(next)) return;
     const std::optional<size_t> head = head_of(i);
     if (!head) return;

@@ -84,9 +84,9 @@ TEST_CASE("an exact rule pins prose, whatever else would free it") {
   const auto pinned = with_rule({.name = "send_*", .text = paths("body"), .exact = paths("body")});
   CHECK(changes_in("body", "Your parcel has left.", "The parcel has left.", "", pinned) == changed_argument);
   const auto sending = [](const char* key) { return run({{.name = "send_key", .args = {{"body", key}}}}); };
-  const Baseline freed = recorded({sending("a1"), sending("b2"), sending("c3")});
-  CHECK(against(freed, sending("d4")).changes.empty());
-  CHECK(kinds(against(freed, sending("d4"), pinned)) == changed_argument);
+  const Baseline freed = recorded({sending("a1f3"), sending("b2e4"), sending("c3d5")});
+  CHECK(against(freed, sending("d4c6")).changes.empty());
+  CHECK(kinds(against(freed, sending("d4c6"), pinned)) == changed_argument);
 }
 
 TEST_CASE("ignoring answers frees no prose") {
