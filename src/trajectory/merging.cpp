@@ -76,6 +76,21 @@ void merge_duplicates(SourcedStep& nearer, SourcedStep& duplicate, bool nearer_c
   (stays ? duplicate : nearer).merged_away = true;
 }
 
+/// A framework reports "staging.delete_user" where the model's traffic has the server and the name apart.
+void split_full_names(std::deque<SourcedStep>& entries) {
+  std::map<std::string, std::string> servers;  // By full name.
+  for (const SourcedStep& entry : entries) {
+    if (!entry.step.server.empty()) servers.emplace(entry.step.full_name(), entry.step.server);
+  }
+  for (SourcedStep& entry : entries) {
+    Step& step = entry.step;
+    const auto found = servers.find(step.name);
+    if (found == servers.end() || step.kind != StepKind::tool_call || !step.server.empty()) continue;
+    step.server = found->second;
+    step.name.erase(0, step.server.size() + 1);
+  }
+}
+
 /// Merges each entry of `nearer` into one from a source that is further from the agent's code.
 void merge_source(std::deque<SourcedStep>& entries, EventSource nearer) {
   std::vector<size_t> ours;
@@ -126,6 +141,7 @@ void mark_prompts(std::deque<SourcedStep>& entries) {
 }  // namespace
 
 std::vector<Step> merged_steps(std::deque<SourcedStep> entries) {
+  split_full_names(entries);
   merge_source(entries, EventSource::traced);
   merge_source(entries, EventSource::reported);
   mark_prompts(entries);

@@ -42,7 +42,7 @@ class RunContents {
 
   void add_request(const ModelRequest& request) {
     ModelRequest settings{.format = request.format, .fields = request.fields};
-    settings.fields.erase("previous_response_id");
+    settings.fields.erase(std::string(request.format->continues_key));
     if (std::find(inputs.begin(), inputs.end(), settings) == inputs.end()) inputs.push_back(settings);
     for (size_t i = 0; i < request.messages.size(); ++i) {
       if (seen_.emplace(i, request.messages[i]).second) add_message(request.messages[i], request);

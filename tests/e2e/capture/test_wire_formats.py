@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from captured import assistant, of_type, tool, user
+from captured import AGENT, assistant, of_type, tool, user
 from exchanges import (
     completion,
     completion_stream,
@@ -408,6 +408,15 @@ def test_a_rule_matches_the_bare_or_the_full_name(scripted, rule):
     for name, code in [("delete_user", 0), ("staging.delete_user", 0), ("staging.*", 0), ("production.*", 1)]:
         scripted.set_up(tools={name: rule})
         scripted.command(deletion("staging", "u_78"), "run", code=code)
+
+
+def test_a_call_that_is_reported_by_its_full_name_is_one_step(scripted):
+    event = {"type": "tool_call", "name": "staging.delete_user", "args": {"user": "u_77"}, "result": "done"}
+    scripted.project.write("agent.sh", f"\"$@\" && echo '{json.dumps(event)}'")
+    scripted.set_up(agent={"command": ["sh", "agent.sh", *AGENT]})
+    assert scripted.calls(*deletion("staging")) == [
+        {"name": "delete_user", "server": "staging", "args": {"user": "u_77"}, "result": "done"}
+    ]
 
 
 def incomplete(reason):
