@@ -419,6 +419,40 @@ def test_a_call_that_is_reported_by_its_full_name_is_one_step(scripted):
     ]
 
 
+SCHEMA = {"type": "object", "properties": {"notify": {"type": "boolean", "default": True}}}
+DECLARED = {"name": "refund", "parameters": SCHEMA}
+OFFERING = {
+    "chat": lambda args: completion(
+        {"tool_calls": [function("refund", args)]}, tools=[{"type": "function", "function": DECLARED}]
+    ),
+    "responses": lambda args: response(
+        {"type": "function_call", "call_id": "c", "name": "refund", "arguments": json.dumps(args)},
+        tools=[{"type": "namespace", "name": "shop", "tools": [DECLARED]}],
+    ),
+    "anthropic": lambda args: message(
+        {"type": "tool_use", "id": "c", "name": "refund", "input": args},
+        tools=[{"name": "refund", "input_schema": SCHEMA}],
+    ),
+    "gemini": lambda args: generated(
+        {"functionCall": {"name": "refund", "args": args}}, tools=[{"functionDeclarations": [DECLARED]}]
+    ),
+    "interactions": lambda args: interaction(
+        {"type": "function_call", "id": "c", "name": "refund", "arguments": args}, tools=[DECLARED]
+    ),
+    "bedrock": lambda args: conversed(
+        {"toolUse": {"toolUseId": "c", "name": "refund", "input": args}},
+        toolConfig={"tools": [{"toolSpec": {"name": "refund", "inputSchema": {"json": SCHEMA}}}]},
+    ),
+}
+
+
+@pytest.mark.parametrize("name", OFFERING)
+def test_the_defaults_of_offered_tools_are_read(scripted, name):
+    scripted.command([OFFERING[name]({"amount": 49})], "record")
+    scripted.command([OFFERING[name]({"amount": 49, "notify": True})], "run")
+    scripted.command([OFFERING[name]({"amount": 49, "notify": False})], "run", code=1)
+
+
 def incomplete(reason):
     request, reply = response()
     return request, reply | {"status": "incomplete", "incomplete_details": {"reason": reason}}
