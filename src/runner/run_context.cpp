@@ -12,10 +12,14 @@ capture::Gateway& RunContext::gateway() {
   return *gateway_;
 }
 
-fs::path RunContext::scratch_path(std::string_view name) {
+RunContext::Scratch& RunContext::scratch() const {
   const std::lock_guard lock(mutex_);
-  if (!scratch_) scratch_.emplace();
-  return scratch_->path() / fmt::format("{}-{}", ++scratch_names_, name);
+  if (!scratch_) scratch_ = std::make_unique<Scratch>();
+  return *scratch_;
+}
+
+fs::path RunContext::scratch_path(std::string_view name) {
+  return scratch_folder() / fmt::format("{}-{}", ++scratch_names_, name);
 }
 
 bool RunContext::stopped() const { return stopped_ || interrupt::signal_number() != 0; }

@@ -4,9 +4,9 @@
 #include <cstddef>
 #include <memory>
 #include <mutex>
-#include <optional>
 #include <string_view>
 
+#include "runner/process/watchdog.hpp"
 #include "trodden/capture/gateway.hpp"
 #include "trodden/project/project.hpp"
 #include "trodden/support/files.hpp"
@@ -21,8 +21,11 @@ class RunContext {
 
   /// Started on first use, so that a run without capture opens no port.
   capture::Gateway& gateway();
-  /// A new name in the run's temporary folder.
+  /// A private folder, removed with all that it holds, also where trodden is killed.
+  const fs::path& scratch_folder() const { return scratch().folder.path(); }
+  /// A new name in it.
   fs::path scratch_path(std::string_view name);
+  Watchdog& watchdog() const { return scratch().watchdog; }
 
   void stop() { stopped_ = true; }
   /// By stop() or by a signal.
@@ -33,9 +36,16 @@ class RunContext {
   const capture::Options& capture;
 
  private:
-  std::mutex mutex_;
-  std::optional<TemporaryFolder> scratch_;
-  size_t scratch_names_ = 0;
+  struct Scratch {
+    TemporaryFolder folder;
+    Watchdog watchdog{folder.path()};
+  };
+  /// Made on first use, so that reading a file of events starts no process.
+  Scratch& scratch() const;
+
+  mutable std::mutex mutex_;
+  mutable std::unique_ptr<Scratch> scratch_;
+  std::atomic<size_t> scratch_names_ = 0;
   std::unique_ptr<capture::Gateway> gateway_;
   std::atomic<bool> stopped_ = false;
 };

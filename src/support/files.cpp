@@ -121,8 +121,9 @@ std::string display_path(const fs::path& path) {
   return (nearby ? relative : path.lexically_normal()).string();
 }
 
-TemporaryFolder::TemporaryFolder() {
-  std::string pattern = environment_variable("TMPDIR").value_or("/tmp") + "/trodden-XXXXXX";
+TemporaryFolder::TemporaryFolder(const fs::path& parent) {
+  std::string pattern = (parent.empty() ? environment_variable("TMPDIR").value_or("/tmp") : parent.string()) +
+                        "/trodden-XXXXXX";
   if (::mkdtemp(pattern.data()) == nullptr) {
     throw errno_error("create a temporary folder", "Point TMPDIR at a writable folder.");
   }

@@ -54,10 +54,10 @@ bool is_script_file(const fs::path& path);
 /// The path as a user would type it from the current folder.
 std::string display_path(const fs::path& path);
 
-/// A private folder under TMPDIR, removed with all that it holds.
+/// A private folder, by default under TMPDIR, removed with all that it holds.
 class TemporaryFolder {
  public:
-  TemporaryFolder();
+  explicit TemporaryFolder(const fs::path& parent = {});
   TemporaryFolder(const TemporaryFolder&) = delete;
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;
   ~TemporaryFolder();

@@ -15,7 +15,8 @@ std::unique_ptr<Driver> driver_for(const project::Suite& suite, RunContext& cont
 std::optional<Run> collect_run(const RunContext& context, const project::Case& tested,
                                const std::function<bool(RunCollector&, const Workspace*)>& drive) {
   std::optional<Workspace> copy;
-  if (!tested.workspace.empty()) copy.emplace(tested.workspace, tested.suite->agent.workspace_ignore);
+  if (!tested.workspace.empty())
+    copy.emplace(tested.workspace, tested.suite->agent.workspace_ignore, context.scratch_folder());
   const Workspace* workspace = copy ? &*copy : nullptr;
 
   RunCollector collector(context, tested.suite, tested.key, workspace);

@@ -38,7 +38,7 @@ EventReader::Handlers AgentProcess::handlers_for(EventReader::Source source) {
 
 void AgentProcess::start() {
   const std::lock_guard lock(mutex_);
-  process_.emplace(program_);
+  process_.emplace(program_, &context_.watchdog());
 }
 
 bool AgentProcess::deliver(int64_t most_file_bytes) {

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/ioctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -13,8 +12,6 @@
 #include <csignal>
 #include <cstring>
 #include <thread>
-
-#include "trodden/support/text.hpp"
 
 namespace trodden::runner {
 namespace {
@@ -29,106 +26,9 @@ constexpr auto time_to_terminate = 300ms;
 /// No pipe holds more, so one read() call sees all that was written before it.
 constexpr size_t largest_pipe = size_t{1} << 20;
 
-struct Pipe {
-  Descriptor read_end;
-  Descriptor write_end;
-
-  Pipe() {
-    std::array<int, 2> ends{};
-#ifdef __APPLE__
-    const int failed = ::pipe(ends.data());
-#else
-    const int failed = ::pipe2(ends.data(), O_CLOEXEC);
-#endif
-    if (failed != 0) throw errno_error("create a pipe", "Raise the limit with `ulimit -n`, or lower -j.");
-    read_end = Descriptor(ends[0]);
-    write_end = Descriptor(ends[1]);
-  }
-};
-
 Descriptor non_blocking(Descriptor pipe) {
   ::fcntl(pipe.get(), F_SETFL, O_NONBLOCK);
   return pipe;
-}
-
-/// A group of its own, default signals, and no descriptor of ours but its three pipes.
-struct SpawnSettings {
-  posix_spawn_file_actions_t actions{};
-  posix_spawnattr_t attributes{};
-
-  SpawnSettings(const std::array<int, 3>& streams, const fs::path& folder) {
-    posix_spawn_file_actions_init(&actions);
-    posix_spawnattr_init(&attributes);
-    int target = 0;
-    for (const int stream : streams) posix_spawn_file_actions_adddup2(&actions, stream, target++);
-    if (!folder.empty()) posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
-    int flags = POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK;
-#ifdef __APPLE__
-    flags |= POSIX_SPAWN_CLOEXEC_DEFAULT;
-#elif defined(__GLIBC__) && __GLIBC_MINOR__ >= 34
-    posix_spawn_file_actions_addclosefrom_np(&actions, target);
-#endif
-    posix_spawnattr_setflags(&attributes, static_cast<short>(flags));
-    sigset_t signals;
-    sigemptyset(&signals);
-    posix_spawnattr_setsigmask(&attributes, &signals);
-    sigaddset(&signals, SIGPIPE);
-    sigaddset(&signals, SIGXFSZ);
-    posix_spawnattr_setsigdefault(&attributes, &signals);
-  }
-  SpawnSettings(const SpawnSettings&) = delete;
-  SpawnSettings& operator=(const SpawnSettings&) = delete;
-  ~SpawnSettings() {
-    posix_spawn_file_actions_destroy(&actions);
-    posix_spawnattr_destroy(&attributes);
-  }
-};
-
-std::vector<char*> c_strings(const std::vector<std::string>& strings) {
-  std::vector<char*> pointers;
-  pointers.reserve(strings.size() + 1);
-  for (const std::string& text : strings) pointers.push_back(const_cast<char*>(text.c_str()));
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
-std::string spawn_hint(int failure) {
-  switch (failure) {
-    case E2BIG: return "An argument is too long. Pass the input with `stdin: input` in place of {{ input }}.";
-    case ENOEXEC: return "Begin the script with a #! line, or name its interpreter in the command.";
-    case ENOENT:
-      return "Check its folder, and its #! line: the interpreter must exist, and the line end in LF.";
-    default: return "";
-  }
-}
-
-pid_t spawn(const Program& program, const std::array<int, 3>& streams) {
-  // If our parent ignored SIGCHLD, so do we, and the system would discard every exit status.
-  [[maybe_unused]] static const auto inherited = std::signal(SIGCHLD, SIG_DFL);
-  for (const std::string& argument : program.arguments) {
-    if (argument.find('\0') == argument.npos) continue;
-    throw Error("an argument holds a NUL character",
-                "Pass the input with `stdin: input` in place of {{ input }}.");
-  }
-  std::vector<std::string> variables;
-  variables.reserve(program.environment.size());
-  for (const auto& [name, value] : program.environment)
-    variables.push_back(fmt::format("{}={}", name, value));
-
-  const SpawnSettings settings(streams, program.folder);
-  pid_t pid = 0;
-  const int failure = ::posix_spawn(&pid, program.file.c_str(), &settings.actions, &settings.attributes,
-                                    c_strings(program.arguments).data(), c_strings(variables).data());
-  if (failure == 0) return pid;
-  const std::string hint = spawn_hint(failure);
-  const std::string action = "start " + program.arguments.front();
-  errno = failure;
-  throw errno_error(action, hint);
-}
-
-bool is_executable_file(const fs::path& path) {
-  std::error_code ignored;
-  return ::access(path.c_str(), X_OK) == 0 && fs::is_regular_file(path, ignored);
 }
 
 }  // namespace
@@ -141,35 +41,13 @@ Clock::time_point deadline_after(double seconds) {
 
 std::string timed_out_after(double seconds) { return fmt::format("timed out after {:g} s", seconds); }
 
-fs::path find_program(const std::string& name, const fs::path& folder, const Environment& environment) {
-  const fs::path base = folder.empty() ? fs::current_path() : folder;
-  const bool is_path = contains(name, "/");
-  if (is_path && is_executable_file(base / name)) return base / name;
-  if (!is_path) {
-    const auto path = environment.find("PATH");
-    const std::string search = path == environment.end() ? "/usr/bin:/bin" : path->second;
-    for (const std::string_view entry : split(search, ':')) {
-      if (is_executable_file(base / entry / name)) return base / entry / name;
-    }
-  }
-  std::error_code ignored;
-  const bool is_file = fs::is_regular_file(base / name, ignored);
-  if (is_path && is_file) {
-    throw Error(fmt::format("cannot start {}: it is not executable", name),
-                fmt::format("Run `chmod +x {}`, or name its interpreter first.", shell_quote(name)));
-  }
-  std::string hint = "Check the command, and that the program is installed.";
-  if (is_file) hint = fmt::format("Write ./{}, or name its interpreter first.", name);
-  if (name == "python") hint = "Activate your virtual environment, or write python3.";
-  if (contains(name, " ")) hint = "In a list, each word is an item of its own: [python3, agent.py].";
-  throw Error(fmt::format("cannot start {}: {}", name, is_path ? "no such file" : "not found on PATH"), hint);
-}
-
-Process::Process(const Program& program) {
+Process::Process(const Program& program, Watchdog* watchdog) : watchdog_(watchdog) {
   Pipe input;
   Pipe output;
   Pipe errors;
   pid_ = spawn(program, {input.read_end.get(), output.write_end.get(), errors.write_end.get()});
+  // Before the child is sent anything, so that an agent that has its case is never left unwatched.
+  if (watchdog_ != nullptr) watchdog_->watch(pid_);
   input_ = non_blocking(std::move(input.write_end));
   unread_input_ = std::move(input.read_end);
   readers_[0].pipe = non_blocking(std::move(output.read_end));
@@ -253,9 +131,8 @@ void Process::stop() {
     ::kill(pid_, SIGKILL);
   }
   ::kill(-pid_, SIGKILL);
-  while (::waitpid(pid_, &status_, 0) < 0 && errno == EINTR) {
-  }
-  pid_ = 0;
+  if (watchdog_ != nullptr) watchdog_->forget(pid_);
+  status_ = reap(std::exchange(pid_, 0));
 }
 
 std::optional<int> Process::exit_status() const {
@@ -271,9 +148,9 @@ std::string Process::ending() const {
 }
 
 CommandResult run_to_end(const Program& program, Streams streams, double timeout_seconds,
-                         const std::function<bool()>& stopped) {
+                         const std::function<bool()>& stopped, Watchdog* watchdog) {
   const Clock::time_point deadline = deadline_after(timeout_seconds);
-  Process process(program);
+  Process process(program, watchdog);
   process.send(std::move(streams.input));
   process.end_input();
   for (bool finished = false; !finished;) {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <array>
 #include <atomic>
 #include <chrono>
@@ -11,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "runner/process/spawn.hpp"
+#include "runner/process/watchdog.hpp"
 #include "trodden/runner/command.hpp"
 #include "trodden/support/error.hpp"
 
@@ -22,16 +22,6 @@ using TextSink = std::function<void(std::string_view)>;
 Clock::time_point deadline_after(double seconds);
 std::string timed_out_after(double seconds);
 
-struct Program {
-  fs::path file;
-  std::vector<std::string> arguments;  ///< The first is its name.
-  Environment environment;
-  fs::path folder;  ///< Empty for the current one.
-};
-
-/// The file that a shell in `folder` would run for `name`. Throws Error where there is none.
-fs::path find_program(const std::string& name, const fs::path& folder, const Environment& environment);
-
 /// A child in a process group of its own, which ends with this object. One thread drives it; others may
 /// only read, and only one at a time.
 class Process {
@@ -39,7 +29,7 @@ class Process {
   enum class Stream { output, errors };
 
   /// Throws Error where it cannot be started.
-  explicit Process(const Program& program);
+  Process(const Program& program, Watchdog* watchdog);
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
   ~Process() { stop(); }
@@ -74,6 +64,7 @@ class Process {
   bool has_exited() const;
   bool output_ended() const { return readers_[0].ended && readers_[1].ended; }
 
+  Watchdog* watchdog_;
   pid_t pid_ = 0;
   int status_ = 0;
   Descriptor input_;
@@ -94,6 +85,6 @@ struct Streams {
 
 /// Runs a program to its end, its timeout, or until `stopped`. Only `status` and `problem` are filled in.
 CommandResult run_to_end(const Program& program, Streams streams, double timeout_seconds,
-                         const std::function<bool()>& stopped);
+                         const std::function<bool()>& stopped, Watchdog* watchdog = nullptr);
 
 }  // namespace trodden::runner

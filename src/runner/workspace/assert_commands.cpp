@@ -25,7 +25,9 @@ check::AssertedCommand run_assert_command(const RunContext& context, const proje
     if (workspace != nullptr) workspace->enter(program);
     program.file = find_program(program.arguments.at(0), program.folder, program.environment);
     const auto stopped = [&context] { return context.stopped(); };
-    result.problem = run_to_end(program, {"", append, append}, agent.timeout_seconds, stopped).problem;
+    result.problem =
+        run_to_end(program, {"", append, append}, agent.timeout_seconds, stopped, &context.watchdog())
+            .problem;
   } catch (const Error& error) {
     result.problem = "could not be started";
     append(error.full_text());

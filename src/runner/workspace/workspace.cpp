@@ -72,8 +72,9 @@ Error file_system_error(std::string_view action, const fs::filesystem_error& err
 
 }  // namespace
 
-Workspace::Workspace(const fs::path& original, std::vector<std::string> ignore)
-    : copy_(holder_.path() / "workspace"), ignore_(std::move(ignore)) {
+Workspace::Workspace(const fs::path& original, std::vector<std::string> ignore,
+                     const fs::path& scratch_folder)
+    : holder_(scratch_folder), copy_(holder_.path() / "workspace"), ignore_(std::move(ignore)) {
   ignore_.insert(ignore_.end(), {".git", ".trodden", "__pycache__"});
   try {
     original_ = fs::canonical(original);
@@ -106,7 +107,7 @@ void Workspace::copy_folder(const fs::path& relative, bool ignored) const {
   for (const fs::directory_entry& entry : fs::directory_iterator(original_ / relative)) {
     const fs::path name = relative / entry.path().filename();
     // TMPDIR may lie inside the original, and other runs' copies with it.
-    const bool is_scratch = entry.path().parent_path() == holder_.path().parent_path() &&
+    const bool is_scratch = entry.path().parent_path() == holder_.path().parent_path().parent_path() &&
                             name.filename().native().starts_with("trodden-");
     // The history, and a baseline that is being written.
     const bool is_ours = name.filename() == ".trodden" || is_unfinished_write(name);

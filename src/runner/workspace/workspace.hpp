@@ -14,7 +14,7 @@ namespace trodden::runner {
 class Workspace {
  public:
   /// Throws Error where the copy cannot be made, or would let the agent write outside it.
-  Workspace(const fs::path& original, std::vector<std::string> ignore);
+  Workspace(const fs::path& original, std::vector<std::string> ignore, const fs::path& scratch_folder);
   Workspace(const Workspace&) = delete;
   Workspace& operator=(const Workspace&) = delete;
   ~Workspace();

@@ -1,7 +1,9 @@
 """Processes: crashes, timeouts, signals and workers."""
 
 import json
+import os
 import resource
+import select
 import signal
 
 import pytest
@@ -222,3 +224,40 @@ def test_a_worker_may_try_to_tidy_up_at_its_provider_as_it_exits(project):
 
 def test_a_worker_must_say_end(project):
     assert "before the end" in run_worker(project, "a", "read line; echo answer", code=3).case("a")["error"]
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"agent": {"command": ["sh", "stubborn.sh"]}, "cases": [{"id": "a"}, {"id": "b"}]},
+        {"agent": {"command": ["sh", "stubborn.sh"], "worker": True}, "cases": [{"id": "a"}, {"id": "b"}]},
+        {"agent": {"command": ["sh", "stubborn.sh"]}},
+        {
+            "agent": {"command": ["echo", "ok"]},
+            "cases": [{"id": "a", "assert": {"command": "sh stubborn.sh"}}],
+        },
+        {"agent": {"command": ["sh", "stubborn.sh"], "workspace": "repo"}, "cases": [{"id": "a"}]},
+    ],
+    ids=["process", "worker", "script", "assert.command", "workspace"],
+)
+def test_agents_and_their_children_die_with_trodden_after_kill_9(project, tmp_path, settings):
+    """Every process of the agent holds a pipe open, so its end of file means that all are gone."""
+    alive = tmp_path / "alive"
+    os.mkfifo(alive)
+    scratch = tmp_path / "scratch"
+    scratch.mkdir()
+    project.write(
+        "stubborn.sh",
+        f"read -r request; trap '' TERM; exec 3>'{alive}'; sleep 100 & echo started >&3; sleep 100",
+    )
+    project.write("repo/file.txt", "text")
+    project.configure(**settings)
+    with open(os.open(alive, os.O_RDONLY | os.O_NONBLOCK)) as pipe:
+        process = project.start("record", "-j", "1", env={"TMPDIR": str(scratch)})
+        assert select.select([pipe], [], [], 60)[0]
+        assert pipe.readline() == "started\n"
+        process.kill()
+        process.communicate()
+        assert select.select([pipe], [], [], 60)[0]
+        assert pipe.read() == ""
+    wait_until(lambda: not any(scratch.iterdir()))

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <sys/types.h>
+#include <array>
+
+#include "trodden/support/environment.hpp"
+#include "trodden/support/files.hpp"
+
+namespace trodden::runner {
+
+struct Program {
+  fs::path file;
+  std::vector<std::string> arguments;  ///< The first is its name.
+  Environment environment;
+  fs::path folder;  ///< Empty for the current one.
+};
+
+/// The file that a shell in `folder` would run for `name`. Throws Error where there is none.
+fs::path find_program(const std::string& name, const fs::path& folder, const Environment& environment);
+
+struct Pipe {
+  Pipe();
+
+  Descriptor read_end;
+  Descriptor write_end;
+};
+
+/// Starts a child in a process group of its own, with these as its stdin, stdout and stderr. Throws Error.
+pid_t spawn(const Program& program, const std::array<int, 3>& streams);
+/// Waits for a child's end, and returns its wait status.
+int reap(pid_t child);
+
+}  // namespace trodden::runner
