@@ -80,17 +80,6 @@ std::vector<ImportedRun> announced_runs(const fs::path& path, ImportFormat forma
   return runs;
 }
 
-/// None where no case has an `end`, since it is optional.
-std::vector<std::string> warnings_of_cut_runs(const fs::path& path, const std::vector<ImportedRun>& runs) {
-  const auto lacks_end = [](const ImportedRun& run) { return !run.outcome.has_end; };
-  const auto count = std::count_if(runs.begin(), runs.end(), lacks_end);
-  if (count == 0 || count == std::ssize(runs)) return {};
-  return {fmt::format(
-      "{}: the case {} {} no `end`, unlike the others. A run that was cut off is imported as far as it got.",
-      display_path(path), std::find_if(runs.begin(), runs.end(), lacks_end)->outcome.key.text(),
-      count == 1 ? "has" : fmt::format("and {} more have", count - 1))};
-}
-
 ForeignProject foreign_project_in(const fs::path& folder, std::optional<ImportFormat> format) {
   const auto allows = [&](ImportFormat candidate) { return format.value_or(candidate) == candidate; };
   std::vector<ForeignProject> found;
@@ -122,7 +111,6 @@ ImportedRuns read_runs(const ImportSource& source, const project::Project& proje
   ImportedRuns imported{.announced = format == ImportFormat::events || format == ImportFormat::otlp};
   if (imported.announced) {
     imported.runs = announced_runs(source.path, format, project, redactor);
-    imported.warnings = warnings_of_cut_runs(source.path, imported.runs);
   } else if (format == ImportFormat::agent_replay) {
     imported.runs = read_agent_replay(source.path, suite, redactor);
   } else {

@@ -30,7 +30,6 @@ class RunCollector final : public EventSink {
   /// Times are since 1970. Unless they are given, the run lasts from construction to stop_clock().
   void started_at(int64_t time_ms) { started_ms_ = time_ms; }
   void stop_clock(std::optional<int64_t> time_ms = {}, std::optional<int64_t> latency_ms = {});
-  void note_end() { run_.has_end = true; }
   void note_whole_script() { run_.is_whole_script = true; }
   void forget_latency() { latency_ms_.reset(); }
   int64_t started_ms() const { return started_ms_; }

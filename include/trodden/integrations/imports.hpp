@@ -36,7 +36,6 @@ struct ImportSource {
 struct ImportedRuns {
   std::vector<ImportedRun> runs;
   bool announced = false;  ///< They named their own cases, as a script does.
-  std::vector<std::string> warnings;
 };
 
 ImportedRuns read_runs(const ImportSource& source, const project::Project& project, const Redactor& redactor);

@@ -26,7 +26,6 @@ struct Run {
   std::optional<std::string> error;  ///< The cause, and the next step.
   bool damaged = false;              ///< The error is in the events themselves.
   std::string log;                   ///< The tail of its stderr and other logs.
-  bool has_end = false;              ///< A script's `end` event closed it.
   /// It is no case that a script announced, but the script itself: its only case, or a failure outside any.
   bool is_whole_script = false;
   bool captured = false;        ///< Something of it came through the gateway.

@@ -36,6 +36,7 @@ void read_events_file(const fs::path& path, const project::Project& project, con
   const capture::Options live;
   const RunContext context(project, redactor, live);
   ScriptCases cases(context);
+  cases.expect_ends();
   std::optional<EventReader> reader;
   const auto at_this_line = [&]() -> ScriptCases& {
     cases.read_from({name, reader->line()}, written_ms);

@@ -103,7 +103,16 @@ void ScriptCases::close(OpenCases::iterator found, const Json& end) {
   if (written_ms_ && latency_ms && !closing.started_ms) {
     closing.run->started_at(ended_ms.value_or(*written_ms_) - *latency_ms);
   }
-  if (!end.is_null()) closing.run->note_end();
+  // `end` is optional. From a writer that never sends it, the next `start` or an answer shows that a case is
+  // whole.
+  const bool was_cut = expects_ends_ && end.is_null() && (saw_end_ || (finished_ && !closing.has_answered));
+  if (was_cut) {
+    closing.run->fail(Error(Location{where_.file},
+                            "the events stop inside this case, so its run did not finish",
+                            R"(Run it again. If it did finish, close it with the event {"type": "end"}.)")
+                          .full_text());
+  }
+  saw_end_ = saw_end_ || !end.is_null();
   closed_.push_back(std::move(closing.run));
   open_.erase(found);
   idle_deadline_ = next_deadline();
@@ -149,6 +158,8 @@ void ScriptCases::on_event(Json event, size_t bytes, EventReader::Source source)
   } else if (found != open_.end()) {
     OpenCase& owner = found->second;
     crossed_channels_ = crossed_channels_ || (scope.empty() && source != owner.source);
+    if (type == EventType::output || type == EventType::tool_call)
+      owner.has_answered = type == EventType::output;
     owner.run->add_event(std::move(event), bytes, where_);
     if (owner.run->past_limit()) {
       owner.deadline = std::min(owner.deadline, deadline_after(seconds_past_limit) - time_lost_);

@@ -18,6 +18,8 @@ class ScriptCases : public EventSink {
 
   /// For events that were written earlier: the clock says nothing about them, and errors name `where`.
   void read_from(Location where, int64_t written_ms);
+  /// For a file, where no exit status shows whether its writer got to the end of a case.
+  void expect_ends() { expects_ends_ = true; }
 
   void on_event(Json event, size_t bytes, EventReader::Source source) override;
   void on_output(std::string_view text) override;
@@ -43,6 +45,7 @@ class ScriptCases : public EventSink {
     EventReader::Source source = EventReader::Source::standard_output;
     Clock::time_point deadline;
     std::optional<int64_t> started_ms;  ///< As its `start` event said.
+    bool has_answered = false;          ///< It sent an `output`, and called no tool after that.
   };
   using OpenCases = std::map<std::string, OpenCase>;
 
@@ -68,6 +71,8 @@ class ScriptCases : public EventSink {
   size_t starts_ = 0;
   bool has_workspace_;
   bool crossed_channels_ = false;  ///< A case began on stdout and went on in the events file, or the reverse.
+  bool expects_ends_ = false;
+  bool saw_end_ = false;
   bool clean_ = true;
   bool finished_ = false;
   Location where_;

@@ -156,7 +156,6 @@ int import_file(const ProjectOptions& project, const integrations::ImportSource&
   }
   Session session(project);
   integrations::ImportedRuns imported = read_redacted(session, source);
-  for (const std::string& warning : imported.warnings) console.warn(warning);
   const bool announced = imported.announced;
   std::vector<store::StoredRun> runs = as_stored_runs(session, std::move(imported), options);
   if (!as_baselines) {

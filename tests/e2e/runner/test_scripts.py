@@ -145,3 +145,35 @@ def test_the_cases_of_a_script_are_judged_side_by_side_and_reported_in_order(pro
     project.trodden("record")
     answering("Hi")
     assert list(project.trodden("run", "--json").verdicts.items()) == [("b", "DRIFTED"), ("a", "DRIFTED")]
+
+
+REFUND = [start("refund"), call("issue_refund", {"amount": 49})]
+GREETING = [start("greeting"), output("Hello.")]
+
+
+@pytest.mark.parametrize(
+    "events",
+    [
+        REFUND,
+        [*GREETING, *REFUND],
+        [*GREETING, END, *REFUND, output("Done.")],
+        [*GREETING, END, *REFUND, start("later"), END],
+        [start("refund"), output("One moment."), call("issue_refund", {"amount": 49})],
+    ],
+)
+def test_a_case_that_a_file_cuts_off_neither_passes_nor_becomes_a_baseline(project, events):
+    project.write("events.jsonl", event_lines(events))
+    checked = project.trodden("check", "events.jsonl", "--update", "--json", code=3)
+    assert [name for name, verdict in checked.verdicts.items() if verdict != "PASS"] == ["refund"]
+    assert "events.jsonl: the events stop inside this case" in checked.case("refund")["error"]
+    imported = project.trodden("import", "events.jsonl", "--baseline", "--update", code=None)
+    assert "left out a run of default/refund" in imported.err
+    assert not (project.root / "baselines/default/refund.json").exists()
+
+
+def test_a_file_needs_no_end_where_its_last_case_has_an_answer(project):
+    project.write("events.jsonl", event_lines([*REFUND, *GREETING]))
+    assert project.trodden("check", "events.jsonl", "--update", "--json").verdicts == {
+        "refund": "PASS",
+        "greeting": "PASS",
+    }
