@@ -183,6 +183,7 @@ Report report_from_json(const Json& stored) {
                    read_text(gate, "summary")};
   }
   report.thresholds = read_list(stored, "thresholds", read_threshold);
+  report.script = member_or<Texts>(stored, "script");
   report.notes = member_or<Texts>(stored, "notes");
   report.cases = read_list(stored, "cases", case_from_json);
   return report;

@@ -186,6 +186,7 @@ Json header_json(const Report& report) {
           {"gate", report.gate ? gate_json(*report.gate) : Json()},
           {"thresholds", array_of(report.thresholds, threshold_json)},
           {"groups", array_of(group_changes(report), group_json)},
+          {"script", report.script},
           {"notes", report.notes}};
 }
 

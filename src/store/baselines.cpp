@@ -1,6 +1,7 @@
 #include "trodden/store/baselines.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -10,11 +11,15 @@
 #include "store/reviewed_file.hpp"
 #include "trodden/store/folder_lock.hpp"
 #include "trodden/support/digest.hpp"
+#include "trodden/support/text.hpp"
 
 namespace trodden::store {
 namespace {
 
 constexpr const char* test_runner_mark = ".test-runner";
+constexpr const char* script_mark = ".script";
+constexpr std::string_view script_mark_heading =
+    "# The script that recorded this suite. If it no longer opens the suite, these baselines are MISSING.\n";
 
 fs::path beside(const fs::path& baseline, std::string_view extension) {
   return fs::path(baseline).replace_extension() += extension;
@@ -224,6 +229,8 @@ void BaselineStore::remove(const CaseKey& key) const {
   remove_file(path);
   remove_file(beside(path, results_extension));
   remove_file(beside(path, recording_extension));
+  const std::vector<fs::directory_entry> left = entries_of(path.parent_path());
+  if (left.size() == 1 && left.front().path().filename() == script_mark) remove_file(left.front());
   std::error_code still_in_use;
   fs::remove(path.parent_path(), still_in_use);
 }
@@ -238,6 +245,22 @@ void BaselineStore::leave_to_test_runner(const std::string& suite) const {
 bool BaselineStore::is_left_to_test_runner(const std::string& suite) const {
   std::error_code absent;
   return fs::exists(folder_ / file_stem(suite) / test_runner_mark, absent);
+}
+
+void BaselineStore::assign_to_script(const std::string& suite, const std::vector<std::string>& names) const {
+  const fs::path suite_folder = folder_ / file_stem(suite);
+  const FolderLock lock(suite_folder, FolderLock::Access::write);
+  write_if_changed(suite_folder / script_mark,
+                   fmt::format("{}{}\n", script_mark_heading, fmt::join(names, "\n")));
+}
+
+std::vector<std::string> BaselineStore::script_of(const std::string& suite) const {
+  const std::string text = read_file_if_present(folder_ / file_stem(suite) / script_mark).value_or("");
+  std::vector<std::string> names;
+  for (const std::string_view line : split_lines(text)) {
+    if (!trim(line).empty() && !line.starts_with('#')) names.emplace_back(trim(line));
+  }
+  return names;
 }
 
 /// Every writer holds the folder's lock, so a temporary file that its holder sees was left by a dead one.

@@ -125,7 +125,8 @@ struct Report {
   std::optional<GateResult> gate;
   std::vector<Threshold> thresholds;
   std::vector<std::string> notes;
-  std::vector<CaseResult> cases;  ///< In the order declared or announced.
+  std::vector<std::string> script;  ///< The names of the script that announced the cases, if one did.
+  std::vector<CaseResult> cases;    ///< In the order declared or announced.
 
   /// Thresholds and the suite's noise are judged only over the whole, which for shards is in `merge`.
   bool is_whole() const { return !shard || shard->count == 1; }

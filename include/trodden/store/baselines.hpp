@@ -41,6 +41,10 @@ class BaselineStore {
   /// Notes that a test runner, and not trodden.yaml, knows which cases the suite has.
   void leave_to_test_runner(const std::string& suite) const;
   bool is_left_to_test_runner(const std::string& suite) const;
+  /// Notes which script opens the suite, by each name that the script goes by.
+  void assign_to_script(const std::string& suite, const std::vector<std::string>& names) const;
+  /// Empty where none was noted.
+  std::vector<std::string> script_of(const std::string& suite) const;
 
  private:
   void sweep_once(const fs::path& suite_folder) const;

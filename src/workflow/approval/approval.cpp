@@ -10,6 +10,7 @@
 #include "trodden/check/assertions.hpp"
 #include "trodden/check/verdict.hpp"
 #include "trodden/compare/learn.hpp"
+#include "workflow/selection/script_suites.hpp"
 
 namespace trodden::workflow {
 namespace {
@@ -196,6 +197,7 @@ UpdatedBaseline approve_case(Session& session, const check::Report& report, cons
     update.runs.resize(1);
   }
   if (report.is_from_test_runner()) session.baselines().leave_to_test_runner(shown.key.suite);
+  claim_suite(session, shown.key, report.script);
   return update_baseline(session, stored, update);
 }
 

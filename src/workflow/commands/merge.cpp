@@ -132,6 +132,7 @@ check::Report joined_run(const Session& session, MergeParts parts) {
   std::set<std::string> thresholds;
   bool statistical = false;
   for (const MergePart& part : parts) {
+    if (part.report.shard) whole.script = part.report.script;
     whole.strict = whole.strict || part.report.strict;
     statistical = statistical || (part.report.gate && part.report.gate->rule == "statistical");
     if (part.report.stopped) whole.stopped = part.report.stopped;

@@ -15,6 +15,7 @@
 #include "workflow/commands/testing.hpp"
 #include "workflow/engine/evaluation.hpp"
 #include "workflow/publish.hpp"
+#include "workflow/selection/script_suites.hpp"
 
 namespace trodden::workflow {
 namespace {
@@ -49,7 +50,13 @@ class Recorder {
     check::Report report{.command = "record",
                          .interrupted_by = interrupt::signal_number(),
                          .stopped = evaluation_.overspent()};
-    for (auto& [position, result] : concluded_) report.cases.push_back(std::move(result));
+    if (!scope_.is_declared()) report.script = script_names(session_);
+    std::map<std::string, CaseKey> recorded_by_suite;
+    for (auto& [position, result] : concluded_) {
+      if (result.verdict() == check::Verdict::pass) recorded_by_suite[result.key().suite] = result.key();
+      report.cases.push_back(std::move(result));
+    }
+    for (const auto& [suite, key] : recorded_by_suite) claim_suite(session_, key, report.script);
     return report;
   }
 

@@ -10,6 +10,7 @@
 #include "trodden/compare/learn.hpp"
 #include "trodden/support/interrupt.hpp"
 #include "trodden/support/text.hpp"
+#include "workflow/selection/script_suites.hpp"
 #include "workflow/selection/shards.hpp"
 
 namespace trodden::workflow {
@@ -53,6 +54,7 @@ Sampler::Sampler(Session& session, const RunOptions& options, const Scope& scope
 
 check::Report Sampler::run(Round first) {
   is_gated_ = options_.gate.value_or(session_.project().gate) == project::Gate::statistical;
+  if (!scope_.is_declared()) report_.script = script_names(session_);
   Reference reference = first.reference.value_or(Reference{});
   reference.minority_differs = is_gated_;
   first.reference = reference;
@@ -222,7 +224,9 @@ void Sampler::find_unclaimed() {
   for (const CaseKey& key : unclaimed) report_.cases.push_back(baseline_without_case(session_, key));
   for (const std::string& suite : scope_.unopened_suites(evaluation_.announced())) {
     report_.notes.push_back(
-        fmt::format("The suite '{}' has baselines, but the script opened no case of it.", suite));
+        fmt::format("The suite '{}' has baselines, but the script opened no case of it. If it is another "
+                    "script's, run `trodden record` with that script once.",
+                    suite));
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include "trodden/support/text.hpp"
 #include "workflow/selection/case_names.hpp"
+#include "workflow/selection/script_suites.hpp"
 #include "workflow/selection/shards.hpp"
 
 namespace trodden::workflow {
@@ -96,6 +97,14 @@ std::vector<CaseKey> Scope::unclaimed(const std::set<CaseKey>& announced) const 
   std::set<std::string> opened;
   for (const CaseKey& key : is_declared_ ? claimed : announced) opened.insert(key.suite);
 
+  if (!is_declared_) {
+    const std::vector<std::string> names = script_names(session_);
+    for (const std::string& suite : suites_other_than(opened)) {
+      const std::vector<std::string> owner = session_.baselines().script_of(suite);
+      if (std::ranges::find_first_of(owner, names) != owner.end()) opened.insert(suite);
+    }
+  }
+
   const bool answers_for_all = is_declared_ && !project.partial;
   std::vector<CaseKey> keys = session_.baselines().keys();
   std::erase_if(keys, [&](const CaseKey& key) {
@@ -114,11 +123,18 @@ std::vector<std::string> Scope::unopened_suites(const std::set<CaseKey>& announc
     return {};
   std::set<std::string> opened;
   for (const CaseKey& key : announced) opened.insert(key.suite);
-  std::set<std::string> unopened;
-  for (const CaseKey& key : session_.baselines().keys(opened)) unopened.insert(key.suite);
-  std::erase_if(unopened,
-                [&](const std::string& suite) { return session_.baselines().is_left_to_test_runner(suite); });
-  return {unopened.begin(), unopened.end()};
+  std::vector<std::string> unopened;
+  for (const std::string& suite : suites_other_than(opened)) {
+    if (!session_.baselines().is_left_to_test_runner(suite) && session_.baselines().script_of(suite).empty())
+      unopened.push_back(suite);
+  }
+  return unopened;
+}
+
+std::set<std::string> Scope::suites_other_than(const std::set<std::string>& opened) const {
+  std::set<std::string> suites;
+  for (const CaseKey& key : session_.baselines().keys(opened)) suites.insert(key.suite);
+  return suites;
 }
 
 }  // namespace trodden::workflow

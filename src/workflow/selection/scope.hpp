@@ -37,7 +37,7 @@ class Scope {
   void check_tags(const std::set<std::string>& known) const;
   /// The baselines with no case. There are none in a filtered run, but for suites whose cases were edited.
   std::vector<CaseKey> unclaimed(const std::set<CaseKey>& announced) const;
-  /// Those with baselines that the project's own script left alone. They may be another script's.
+  /// The suites that the project's own script left alone, and whose script was never noted.
   std::vector<std::string> unopened_suites(const std::set<CaseKey>& announced) const;
 
   const std::optional<check::Shard>& shard() const { return shard_; }
@@ -46,6 +46,8 @@ class Scope {
   std::vector<std::string> reasons() const { return impact_ ? impact_->reasons : std::vector<std::string>{}; }
 
  private:
+  /// Those that have baselines.
+  std::set<std::string> suites_other_than(const std::set<std::string>& opened) const;
   bool is_affected(const CaseKey& key, const std::vector<std::string>& tags) const;
 
   const Session& session_;

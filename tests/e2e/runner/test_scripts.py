@@ -115,12 +115,57 @@ def two_suites(project, *suites):
     project.configure(agent={"command": echo(*events)})
 
 
-def test_a_suite_that_the_projects_script_no_longer_opens_is_named(project):
+def verdicts_by_suite(result):
+    return {case["suite"]: case["verdict"] for case in result.json["cases"]}
+
+
+@pytest.mark.parametrize("store", [["record"], ["run", "--update-baseline"], ["approve"]])
+def test_a_suite_that_the_projects_script_no_longer_opens_is_missing(project, store):
     two_suites(project, "support", "billing")
-    project.trodden("record")
+    project.trodden("run", code=1)
+    project.trodden(*store)
     assert project.trodden("run", "--json").json["notes"] == []
     two_suites(project, "support")
+    assert verdicts_by_suite(project.trodden("run", "--json", code=1)) == {
+        "support": "PASS",
+        "billing": "MISSING",
+    }
+    project.trodden("baseline", "prune")
+    assert not (project.root / "baselines/billing").exists()
+    project.trodden("run")
+
+
+SUITES_SCRIPT = """
+    import json, os, sys
+    for suite in sys.argv[1:] or os.environ["SUITES"].split():
+        print(json.dumps({"type": "start", "suite": suite, "case": "a"}))
+        print(json.dumps({"type": "output", "value": "Done."}))
+"""
+
+
+@pytest.mark.parametrize("named", [["agent.py"], ["--", "python3", "-u", "./agent.py"], []])
+def test_a_script_answers_for_its_own_suites_however_it_is_started(project, named):
+    project.write("agent.py", SUITES_SCRIPT)
+    project.write("other.py", SUITES_SCRIPT)
+    project.trodden("record", "agent.py", env={"SUITES": "support billing"})
+    project.trodden("record", "other.py", env={"SUITES": "shipping"})
+    project.trodden("record", "--", "python3", "agent.py", "returns")
+    project.configure(agent={"command": ["python3", "agent.py"]})
+    assert project.trodden("run", "--json", *named, env={"SUITES": "support billing"}).json["notes"] == []
+    partial = project.trodden("run", "--json", *named, env={"SUITES": "support"}, code=1)
+    assert verdicts_by_suite(partial) == {"support": "PASS", "billing": "MISSING"}
+
+
+def test_a_suite_whose_script_was_never_noted_is_named_until_record_notes_it(project):
+    two_suites(project, "support", "billing")
+    project.trodden("record")
+    (project.root / "baselines/billing/.script").unlink()
+    two_suites(project, "support")
     assert "'billing' has baselines" in project.trodden("run").out
+    two_suites(project, "support", "billing")
+    assert "2 skipped" in project.trodden("record").out
+    two_suites(project, "support")
+    project.trodden("run", code=1)
 
 
 def test_a_tag_that_a_script_never_announces_is_an_error(project):
