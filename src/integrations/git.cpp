@@ -95,6 +95,27 @@ fs::path hooks_folder(const fs::path& folder) {
   return (root / git_line(root, {"rev-parse", "--git-path", "hooks"})).lexically_normal();
 }
 
+/// Every run asks this, so HEAD is read without starting git.
+std::string current_branch(const fs::path& folder) {
+  std::error_code absent;
+  fs::path root = folder;
+  while (!fs::exists(root / ".git", absent)) {
+    if (root == root.parent_path()) return "";
+    root = root.parent_path();
+  }
+  const auto after = [](std::string_view prefix, const fs::path& file) {
+    const std::string text = read_file_if_present(file).value_or("");
+    return std::string(trim(std::string_view(text).substr(text.starts_with(prefix) ? prefix.size() : 0)));
+  };
+  // In a linked worktree or a submodule, .git is a file that names the folder.
+  const fs::path git_folder =
+      root / (fs::is_directory(root / ".git", absent) ? ".git" : after("gitdir:", root / ".git"));
+  const std::string branch = after("ref: refs/heads/", git_folder / "HEAD");
+  // A repository that keeps its references in a reftable has only a placeholder there.
+  return branch == ".invalid" ? std::string(trim(try_git(folder, {"branch", "--show-current"}).output))
+                              : branch;
+}
+
 std::string committed_tree(const fs::path& folder) {
   const runner::CommandResult found = try_git(folder, {"rev-parse", "--verify", "--quiet", "HEAD^{tree}"});
   return found.problem.empty() ? std::string(trim(found.output)) : "";

@@ -1,5 +1,8 @@
 #include "workflow/session.hpp"
 
+#include <fmt/format.h>
+
+#include "trodden/integrations/git.hpp"
 #include "trodden/runner/command.hpp"
 #include "trodden/support/interrupt.hpp"
 #include "trodden/support/text.hpp"
@@ -61,6 +64,7 @@ Json Session::origin() const {
   if (source.config) origin["config"] = fs::absolute(*source.config).string();
   if (source.target) origin["target"] = fs::absolute(*source.target).string();
   if (source.provider) origin["provider"] = *source.provider;
+  origin["branch"] = integrations::git::current_branch(project_.root);
   if (options_.batch) origin["batch"] = *options_.batch;
   return origin;
 }
@@ -81,11 +85,18 @@ void return_to_named_files(std::unique_ptr<Session>& session, const Json& origin
     session = std::make_unique<Session>(ProjectOptions{source, session->database()});
 }
 
-OpenReport open_last_run(const ProjectOptions& options) {
+OpenReport open_last_run(const ProjectOptions& options, LastRunUse use) {
   auto session = std::make_unique<Session>(options);
   std::optional<store::History::LastRun> last = session->history().last_run();
   if (!last) throw Error("nothing has been run here yet", "Run `trodden run` first.");
   return_to_named_files(session, last->origin);
+  const std::string then = string_member(last->origin, "branch");
+  const std::string now = integrations::git::current_branch(session->project().root);
+  if (use == LastRunUse::change_baselines && !then.empty() && then != now) {
+    throw Error(
+        fmt::format("the last run was made on the branch '{}', and you are now on '{}'", then, now),
+        fmt::format("Run `trodden run` here first, or go back with: git checkout {}", shell_quote(then)));
+  }
   return {std::move(session), std::move(last->report)};
 }
 

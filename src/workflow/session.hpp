@@ -51,7 +51,8 @@ struct OpenReport {
   std::unique_ptr<Session> session;
   check::Report report;
 };
-/// Throws Error where nothing has been run.
-OpenReport open_last_run(const ProjectOptions& options);
+enum class LastRunUse { show, change_baselines };
+/// Throws Error where nothing has been run, or where another branch's run would change this one's baselines.
+OpenReport open_last_run(const ProjectOptions& options, LastRunUse use);
 
 }  // namespace trodden::workflow

@@ -12,6 +12,8 @@ fs::path repository_root(const fs::path& folder);
 /// Where git looks for hooks, which may not exist yet. It honours core.hooksPath and linked worktrees.
 fs::path hooks_folder(const fs::path& folder);
 
+/// The branch that is checked out, or else the id of the commit. Empty outside a repository: it never throws.
+std::string current_branch(const fs::path& folder);
 /// The id of the files that HEAD holds. Empty where there is no commit or no repository: it never throws.
 std::string committed_tree(const fs::path& folder);
 

@@ -143,7 +143,7 @@ class Approval {
 
 int approve(const ApproveOptions& options, Console& console) {
   OpenReport opened = options.from_report ? open_report(options.project, *options.from_report)
-                                          : open_last_run(options.project);
+                                          : open_last_run(options.project, LastRunUse::change_baselines);
   if (options.with_usage) {
     for (check::CaseResult& result : opened.report.cases) check::forgive_usage_drift(result);
   }

@@ -8,7 +8,7 @@ namespace trodden::workflow {
 
 int diff(const ProjectOptions& project, const project::Selection& selection, const OutputOptions& output,
          Console& console) {
-  OpenReport opened = open_last_run(project);
+  OpenReport opened = open_last_run(project, LastRunUse::show);
   check::Report& report = opened.report;
   const int code_of_run = check::exit_code_of(report);
   cases_named(selection.cases, report, SharedIds::take_all);

@@ -20,7 +20,7 @@ check::Report run_of_script(Session& session, Console& console) {
   }
   if (session.history().last_run()) {
     // Several projects may share one run store.
-    OpenReport last = open_last_run(session.options());
+    OpenReport last = open_last_run(session.options(), LastRunUse::change_baselines);
     if (last.session->project().baselines == session.project().baselines) return std::move(last.report);
   }
   throw Error("no case is declared, and there is no run to tell which cases the script has",

@@ -169,7 +169,7 @@ class Review {
 }  // namespace
 
 int review(const ProjectOptions& project, Console& console) {
-  return Review(open_last_run(project), console).run();
+  return Review(open_last_run(project, LastRunUse::change_baselines), console).run();
 }
 
 }  // namespace trodden::workflow

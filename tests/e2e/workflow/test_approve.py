@@ -292,3 +292,30 @@ def test_another_run_that_is_annotated_fail_is_not_counted_in_the_baseline(proje
     project.trodden("annotate", odd["id"], "--verdict", "fail")
     project.trodden("approve")
     assert counts(project, "a") == [2]
+
+
+@pytest.mark.parametrize("checkout", ["branch", "detached", "worktree"])
+def test_a_run_from_another_branch_changes_no_baseline(project, checkout):
+    project.write("agent.sh", "echo Refund of 49 dollars sent.")
+    project.configure(agent={"command": ["sh", "agent.sh"]}, cases=[{"id": "refund", "input": "Refund it"}])
+    project.trodden("record")
+    project.git("init", "-b", "main")
+    project.git("add", "-A")
+    project.git("commit", "-m", "base")
+    here, home = ".", "main"
+    if checkout == "worktree":
+        here, home = "linked", "feature"
+        project.git("worktree", "add", "-b", home, here)
+    project.git("checkout", *(["--detach"] if checkout == "detached" else ["-b", "experiment"]), cwd=here)
+    project.write(f"{here}/agent.sh", "echo Refund of 4900 dollars sent.")
+    project.git("commit", "-am", "experiment", cwd=here)
+    project.trodden("run", code=1, cwd=here)
+    project.git("checkout", home, cwd=here)
+
+    for command in ("approve", "review"):
+        refused = project.trodden(command, code=2, cwd=here).err
+        assert f"you are now on '{home}'" in refused
+    assert project.git("status", "--porcelain", "baselines", cwd=here).out == ""
+    assert "4900" in project.trodden("diff", code=1, cwd=here).out
+    project.git("checkout", refused.split("git checkout ")[1].strip(), cwd=here)
+    assert "1 approved" in project.trodden("approve", cwd=here).out
