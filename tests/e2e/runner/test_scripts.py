@@ -202,7 +202,7 @@ GREETING = [start("greeting"), output("Hello.")]
         REFUND,
         [*GREETING, *REFUND],
         [*GREETING, END, *REFUND, output("Done.")],
-        [*GREETING, END, *REFUND, start("later"), END],
+        [*GREETING, END, *REFUND, start("later"), output("Later."), END],
         [start("refund"), output("One moment."), call("issue_refund", {"amount": 49})],
     ],
 )
