@@ -103,10 +103,8 @@ void ScriptCases::close(OpenCases::iterator found, const Json& end) {
   if (written_ms_ && latency_ms && !closing.started_ms) {
     closing.run->started_at(ended_ms.value_or(*written_ms_) - *latency_ms);
   }
-  // `end` is optional. From a writer that never sends it, the next `start` or an answer shows that a case is
-  // whole.
-  const bool was_cut = expects_ends_ && end.is_null() && (saw_end_ || (finished_ && !closing.has_answered));
-  if (was_cut) {
+  // `end` is optional. From a writer that never sends it, an answer shows that the case is whole.
+  if (expects_ends_ && end.is_null() && (saw_end_ || !closing.has_answered)) {
     closing.run->fail(Error(Location{where_.file},
                             "the events stop inside this case, so its run did not finish",
                             R"(Run it again. If it did finish, close it with the event {"type": "end"}.)")

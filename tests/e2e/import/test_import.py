@@ -343,26 +343,24 @@ END = {"type": "end"}
 
 
 @pytest.mark.parametrize(
-    ("events", "warning"),
+    ("events", "cut"),
     [
-        ([start("a"), output("x"), END, start("b"), call("pay")], "trace: the case default/b has"),
-        ([start("a"), call("pay"), start("b"), output("end"), END], "trace: the case default/a has"),
+        ([start("a"), output("x"), END, start("b"), call("pay")], ["b"]),
+        ([start("a"), call("pay"), start("b"), output("end"), END], ["a"]),
         (
             [start("a", scope=1), output("x"), start("b", scope=2), start("c", scope=3), END | {"scope": 1}],
-            "trace: the case default/b and 1 more have",
+            ["b", "c"],
         ),
-        ([start("a"), output("x"), start("b"), output("x")], None),
-        ([start("a", scope="1"), output("start"), END], None),
-        (
-            [start("a", scope=1), output("x"), start("b", scope=2), END | {"scope": 1}, END | {"scope": 2}],
-            None,
-        ),
+        ([start("a"), output("x"), start("b"), output("x")], []),
+        ([start("a", scope="1"), output("start"), END], []),
+        ([start("a", scope=1), output("x"), start("b", scope=2), END | {"scope": 1}, END | {"scope": 2}], []),
     ],
 )
-@pytest.mark.parametrize("flags", [[], ["--baseline"]])
-def test_a_case_that_lacks_the_end_that_others_have_is_warned_of(project, flags, events, warning):
-    said = project.trodden("import", project.write("trace", event_lines(events).encode()).name, *flags).err
-    assert f"{warning} no `end`" in said if warning else "`end`" not in said
+def test_a_case_that_was_cut_off_is_stored_as_an_error(project, events, cut):
+    project.trodden("import", project.write("trace", event_lines(events).encode()).name)
+    runs = project.trodden("log", "--json").json["runs"]
+    errors = {run["case"]: project.trodden("show", run["id"], "--json").json["error"] or "" for run in runs}
+    assert sorted(case for case, error in errors.items() if "the events stop inside" in error) == cut
 
 
 def test_an_events_file_whose_last_line_is_torn_is_refused(project):

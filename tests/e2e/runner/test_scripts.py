@@ -201,6 +201,7 @@ GREETING = [start("greeting"), output("Hello.")]
     [
         REFUND,
         [*GREETING, *REFUND],
+        [*REFUND, *GREETING, END],
         [*GREETING, END, *REFUND, output("Done.")],
         [*GREETING, END, *REFUND, start("later"), output("Later."), END],
         [start("refund"), output("One moment."), call("issue_refund", {"amount": 49})],
@@ -216,8 +217,8 @@ def test_a_case_that_a_file_cuts_off_neither_passes_nor_becomes_a_baseline(proje
     assert not (project.root / "baselines/default/refund.json").exists()
 
 
-def test_a_file_needs_no_end_where_its_last_case_has_an_answer(project):
-    project.write("events.jsonl", event_lines([*REFUND, *GREETING]))
+def test_a_file_needs_no_end_where_each_case_has_an_answer(project):
+    project.write("events.jsonl", event_lines([*REFUND, output("Done."), *GREETING]))
     assert project.trodden("check", "events.jsonl", "--update", "--json").verdicts == {
         "refund": "PASS",
         "greeting": "PASS",

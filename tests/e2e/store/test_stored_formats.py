@@ -349,7 +349,7 @@ def record_script(project, *starts):
     events = [event for start in starts for event in ({"type": "start"} | start, output("Done."))]
     project.write("events", event_lines(events))
     project.trodden("record", "--", "cat", "events")
-    return {name: json.loads(content) for name, content in project.files().items()}
+    return {name: json.loads(content) for name, content in project.files().items() if name.endswith(".json")}
 
 
 def test_derived_ids_stay_the_same(project):
