@@ -1,6 +1,7 @@
 #include "capture/exchange.hpp"
 
 #include "trodden/providers/transcript.hpp"
+#include "trodden/support/base64.hpp"
 #include "trodden/support/characters.hpp"
 #include "trodden/support/unicode.hpp"
 
@@ -89,7 +90,7 @@ Json stored_body(const std::string& content_type, std::string_view body) {
   } else if (is_valid_utf8(body)) {
     stored["text"] = body;
   } else {
-    stored["base64"] = net::base64_encoded(body);
+    stored["base64"] = base64_encoded(body);
   }
   return stored;
 }
@@ -98,7 +99,7 @@ net::Response response_from_stored(int status, const Json& stored) {
   net::Response response{status, {{"Content-Type", string_member(stored, "content_type")}}};
   response.body = stored.contains("json")
                       ? to_text(member(stored, "json"))
-                      : string_member(stored, "text") + net::base64_decoded(string_member(stored, "base64"));
+                      : string_member(stored, "text") + base64_decoded(string_member(stored, "base64"));
   return response;
 }
 

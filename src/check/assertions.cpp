@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "check/budgets.hpp"
+#include "check/misspelled_names.hpp"
 #include "check/output_assertions.hpp"
 #include "check/regression_assertions.hpp"
 #include "check/trace_assertions.hpp"
@@ -61,8 +62,8 @@ Failure assertion_failure(std::string rule, std::string message, Json expected, 
 std::vector<Failure> failures_in_trajectory(const project::Case& tested, const Trajectory& run,
                                             const Redactor& redactor) {
   Failures failures;
-  add_trace_failures(tested.checks->trace, run, failures);
-  add_output_failures(tested.checks->output, {.run = run, .commands = {}, .redactor = &redactor}, failures);
+  add_trace_failures(tested, run, redactor, failures);
+  add_output_failures(tested.checks->output, {.run = run, .commands = {}, .redactor = redactor}, failures);
   redact_failures(redactor, failures);
   return failures;
 }
@@ -70,7 +71,8 @@ std::vector<Failure> failures_in_trajectory(const project::Case& tested, const T
 std::vector<Failure> failures_of(const project::Case& tested, const Evidence& evidence) {
   const project::Checks& checks = *tested.checks;
   Failures failures;
-  add_trace_failures(checks.trace, evidence.run, failures);
+  reject_misspelled_names(tested, evidence.run, evidence.accepted);
+  add_trace_failures(tested, evidence.run, evidence.redactor, failures);
   add_output_failures(checks.output, evidence, failures);
   add_regression_failures(checks, evidence, failures);
   add_command_failures(checks, evidence, failures);
@@ -78,7 +80,7 @@ std::vector<Failure> failures_of(const project::Case& tested, const Evidence& ev
   add_budget_failures(tested, evidence, failures);
   // A judge costs money, and cannot save a case that has failed.
   if (failures.empty()) add_rubric_failures(tested, evidence, failures);
-  if (evidence.redactor != nullptr) redact_failures(*evidence.redactor, failures);
+  redact_failures(evidence.redactor, failures);
   return failures;
 }
 

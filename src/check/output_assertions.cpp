@@ -55,19 +55,23 @@ void add_text_failures(const project::OutputAssertions& output, const Evidence& 
                                          fmt::format("the answer {} {}", problem, brief_text(expected)),
                                          expected, answer));
   };
+  // The answer has been redacted, so a phrase that is a secret is looked for as its mark.
+  const auto has = [&](const std::string& phrase) {
+    return text.has(phrase) || text.has(evidence.redactor.redact(phrase));
+  };
   for (const std::string& phrase : output.contains) {
-    if (!text.has(phrase)) fail("contains", "does not contain", phrase);
+    if (!has(phrase)) fail("contains", "does not contain", phrase);
   }
   for (const std::vector<std::string>& phrases : output.contains_any) {
-    if (std::none_of(phrases.begin(), phrases.end(),
-                     [&](const std::string& phrase) { return text.has(phrase); })) {
-      fail("contains_any", "contains none of", phrases);
-    }
+    if (std::ranges::none_of(phrases, has)) fail("contains_any", "contains none of", phrases);
   }
+  const AnswerText unredacted(evidence.run.unredacted_answer);
   for (const std::string& phrase : output.not_contains) {
-    // A secret is gone from the answer by now, so its mark must count as the secret.
-    const std::string masked = evidence.redactor != nullptr ? evidence.redactor->redact(phrase) : phrase;
-    if (text.has(phrase) || text.has(masked)) fail("not_contains", "must not contain", masked);
+    if (has(phrase)) {
+      fail("not_contains", "must not contain", evidence.redactor.redact(phrase));
+    } else if (unredacted.has(phrase)) {
+      fail("not_contains", "must not contain", redaction_mark);
+    }
   }
   for (const Regex& regex : output.regex) {
     if (!text.any([&](const std::string& spelling) { return regex.found_in(spelling); })) {
@@ -113,7 +117,8 @@ void add_schema_failure(const query::JsonSchema& schema, const Json& answer, Fai
 void add_output_failures(const project::OutputAssertions& output, const Evidence& evidence,
                          Failures& failures) {
   const Json& answer = evidence.run.answer;
-  for (const Json& expected : output.equals) {
+  for (Json expected : output.equals) {
+    evidence.redactor.redact_within(expected);
     if (answer_equals(answer, expected)) continue;
     failures.push_back(assertion_failure(
         "output.equals", fmt::format("the answer is not {}", brief_text(expected)), expected, answer));
@@ -129,7 +134,8 @@ void add_output_failures(const project::OutputAssertions& output, const Evidence
   }
   for (const query::JsonSchema& schema : output.json_schema)
     add_schema_failure(schema, *structured, failures);
-  for (const project::ValueTest& test : output.jsonpath) add_path_failure(test, *structured, failures);
+  for (const project::ValueTest& test : output.jsonpath)
+    add_path_failure(redacted(test, evidence.redactor), *structured, failures);
 }
 
 }  // namespace trodden::check

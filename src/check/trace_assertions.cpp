@@ -5,9 +5,12 @@
 
 #include <algorithm>
 
+#include "check/misspelled_names.hpp"
 #include "trodden/check/value_tests.hpp"
+#include "trodden/compare/effects.hpp"
 #include "trodden/support/text.hpp"
 #include "trodden/support/unicode.hpp"
+#include "trodden/values/results.hpp"
 
 namespace trodden::check {
 namespace {
@@ -15,21 +18,15 @@ namespace {
 using project::CallPattern;
 
 bool is_call_of(const CallPattern& pattern, const Step& step) {
-  return step.kind == StepKind::tool_call && glob_matches(pattern.tool, step.name);
+  return step.kind == StepKind::tool_call && step.is_named(pattern.tool);
 }
 
-bool call_matches(const CallPattern& pattern, const Step& step) {
-  return is_call_of(pattern, step) && has_arguments(step.args, pattern.args_contains) &&
-         (!pattern.args_equals || equal_values(step.args, *pattern.args_equals)) &&
-         std::none_of(
-             pattern.args_jsonpath.begin(), pattern.args_jsonpath.end(),
-             [&](const project::ValueTest& test) { return values_failing(test, step.args).has_value(); });
-}
-
-std::vector<size_t> matching_steps(const CallPattern& pattern, const Trajectory& run) {
+std::vector<size_t> matching_steps(const CallPattern& pattern, const Trajectory& run,
+                                   Strictness strictness = Strictness::exact) {
   std::vector<size_t> found;
   for (size_t i = 0; i < run.steps.size(); ++i) {
-    if (call_matches(pattern, run.steps[i])) found.push_back(i);
+    if (is_call_of(pattern, run.steps[i]) && arguments_match(pattern, run.steps[i].args, strictness))
+      found.push_back(i);
   }
   return found;
 }
@@ -61,8 +58,9 @@ std::string wanted_calls(const project::CallCount& count, size_t found) {
 }
 
 void add_count_failure(const project::CallCount& count, const Trajectory& run, Failures& failures) {
-  const std::vector<size_t> steps = matching_steps(count.calls, run);
+  std::vector<size_t> steps = matching_steps(count.calls, run, Strictness::lenient);
   const bool too_many = count.most && steps.size() > *count.most;
+  if (!too_many && count.least > 0) steps = matching_steps(count.calls, run);
   if (!too_many && steps.size() >= count.least) return;
 
   const std::string wanted =
@@ -106,12 +104,23 @@ void add_order_failure(const std::vector<CallPattern>& order, const Trajectory& 
   }
 }
 
-void add_precedence_failure(const project::Precedence& rule, const Trajectory& run, Failures& failures) {
-  const std::vector<size_t> guarded = matching_steps(rule.then, run);
+/// The error of a step that failed, by the same meaning of "failed" as the comparison's.
+std::optional<std::string> failure_text(const Step& step, const project::Rules& rules) {
+  if (step.error || step.kind != StepKind::tool_call) return step.error;
+  if (!values::has_failed(step, compare::effect_of(step, rules).effect)) return std::nullopt;
+  return as_text(values::failure_of(step));
+}
+
+void add_precedence_failure(const project::Precedence& rule, const Trajectory& run,
+                            const project::Rules& rules, Failures& failures) {
+  const std::vector<size_t> guarded = matching_steps(rule.then, run, Strictness::lenient);
   if (guarded.empty()) return;
   std::vector<size_t> guards = matching_steps(rule.first, run);
   std::erase_if(guards, [&](size_t step) { return !comes_after(run, guarded.front(), step); });
-  if (std::any_of(guards.begin(), guards.end(), [&](size_t step) { return !run.steps[step].error; })) return;
+  const auto says_no = [&](size_t step) {
+    return values::says_no(run.steps[step], compare::effect_of(run.steps[step], rules).effect);
+  };
+  if (!std::ranges::all_of(guards, says_no)) return;
   const std::string first = pattern_text(rule.first);
   const std::string then = pattern_text(rule.then);
   failures.push_back(
@@ -130,18 +139,21 @@ void add_route_failures(const project::TraceAssertions& trace, const Trajectory&
     routes.push_back(run.steps[i].name);
     steps.push_back(i);
   }
-  const auto first_route = [&](const std::string& glob) {
-    return std::find_if(steps.begin(), steps.end(),
-                        [&](size_t step) { return glob_matches(glob, run.steps[step].name); });
+  const auto first_route = [&](const std::string& glob, Strictness strictness) {
+    return std::find_if(steps.begin(), steps.end(), [&](size_t step) {
+      const std::string& name = run.steps[step].name;
+      return glob_matches(glob, name) ||
+             (strictness == Strictness::lenient && glob_matches(snake_case(glob), snake_case(name)));
+    });
   };
   for (const std::string& name : trace.must_route_to) {
-    if (first_route(name) != steps.end()) continue;
+    if (first_route(name, Strictness::exact) != steps.end()) continue;
     failures.push_back(assertion_failure(
         "trace.must_route_to",
         fmt::format("expected a route to {}; routes taken: {}", name, names_text(routes)), name, routes));
   }
   for (const std::string& name : trace.must_not_route_to) {
-    const auto step = first_route(name);
+    const auto step = first_route(name, Strictness::lenient);
     if (step == steps.end()) continue;
     failures.push_back(assertion_failure("trace.must_not_route_to",
                                          fmt::format("the agent routed to {}", run.steps[*step].name),
@@ -150,22 +162,24 @@ void add_route_failures(const project::TraceAssertions& trace, const Trajectory&
 }
 
 /// The names by which an error may be allowed: its tool's, and its type in "Timeout: no reply".
-std::vector<std::string> error_names(const Step& step) {
-  if (step.error) return {step.name, std::string(split(*step.error, ':').front())};
-  // So the Python worker reports a TraceEvent of the type "error", which does not end the run.
+std::vector<std::string> error_names(const Step& step, const std::optional<std::string>& failure) {
+  if (failure) return {step.name, step.full_name(), std::string(split(*failure, ':').front())};
+  // This is how the Python worker reports a TraceEvent of the type "error", which does not end the run.
   constexpr std::string_view prefix = "error: ";
   if (step.kind != StepKind::reasoning || !as_text(step.args).starts_with(prefix)) return {};
   return {as_text(step.args).substr(prefix.size())};
 }
 
-void add_error_failure(const std::vector<std::string>& allowed, const Trajectory& run, Failures& failures) {
+void add_error_failure(const std::vector<std::string>& allowed, const Trajectory& run,
+                       const project::Rules& rules, Failures& failures) {
   for (size_t i = 0; i < run.steps.size(); ++i) {
-    const std::vector<std::string> names = error_names(run.steps[i]);
+    const std::optional<std::string> failure = failure_text(run.steps[i], rules);
+    const std::vector<std::string> names = error_names(run.steps[i], failure);
     if (names.empty() || std::find_first_of(allowed.begin(), allowed.end(), names.begin(), names.end(),
                                             glob_matches) != allowed.end()) {
       continue;
     }
-    const std::string cause = run.steps[i].error.value_or(names.front());
+    const std::string cause = failure.value_or(names.front());
     failures.push_back(assertion_failure(
         allowed.empty() ? "errors.must_not_error" : "errors.allowed_error_types",
         fmt::format("{} failed: {}", names.front(), abbreviated(cause, 120)), allowed, cause, i));
@@ -183,12 +197,23 @@ std::vector<std::string> tools_called(const Trajectory& run) {
   return names;
 }
 
-void add_trace_failures(const project::TraceAssertions& trace, const Trajectory& run, Failures& failures) {
-  for (const project::CallCount& count : trace.counts) add_count_failure(count, run, failures);
-  for (const std::vector<CallPattern>& order : trace.ordered) add_order_failure(order, run, failures);
-  for (const project::Precedence& rule : trace.always_before) add_precedence_failure(rule, run, failures);
+void add_trace_failures(const project::Case& tested, const Trajectory& run, const Redactor& redactor,
+                        Failures& failures) {
+  const project::TraceAssertions& trace = tested.checks->trace;
+  const project::Rules& rules = tested.suite->rules;
+  for (project::CallCount count : trace.counts) {
+    count.calls = redacted(std::move(count.calls), redactor);
+    add_count_failure(count, run, failures);
+  }
+  for (std::vector<CallPattern> order : trace.ordered) {
+    for (CallPattern& pattern : order) pattern = redacted(std::move(pattern), redactor);
+    add_order_failure(order, run, failures);
+  }
+  for (const project::Precedence& rule : trace.always_before)
+    add_precedence_failure({redacted(rule.first, redactor), redacted(rule.then, redactor)}, run, rules,
+                           failures);
   add_route_failures(trace, run, failures);
-  if (trace.allowed_errors) add_error_failure(*trace.allowed_errors, run, failures);
+  if (trace.allowed_errors) add_error_failure(*trace.allowed_errors, run, rules, failures);
   if (trace.must_ask_confirmation && !contains(ascii_lower(as_text(run.answer)), "confirm")) {
     failures.push_back(assertion_failure("trace.must_ask_confirmation",
                                          "the answer does not ask for confirmation", "confirm", run.answer));

@@ -57,7 +57,7 @@ std::optional<ResolvedEffect> configured_effect(const Step& call, const project:
 bool is_writing_action(std::string_view key, const std::string& value) {
   const ToolWords& known = tool_words();
   if (values::ends_in_word_of(key, {"method"})) {
-    static const values::WordSet methods{"post", "put", "patch", "delete"};
+    static const WordSet methods{"post", "put", "patch", "delete"};
     return methods.contains(ascii_lower(value)) ||
            (ascii_lower(key) == "method" && named_as(value) == NamedAs::write &&
             values::has_word_of(value, known.write));
@@ -133,7 +133,7 @@ bool is_bookkeeping(const std::vector<std::string>& words, const Json& args) {
   const auto is_subject = [](const std::string& word) { return word.starts_with("todo") || word == "plan"; };
   if (!is_made_of(words, tool_words().bookkeeping) || std::ranges::none_of(words, is_subject)) return false;
   if (words.back() == "mode") return true;
-  static const values::WordSet lists{"todo", "todos", "list", "plan", "steps", "tasks", "items"};
+  static const WordSet lists{"todo", "todos", "list", "plan", "steps", "tasks", "items"};
   return args.is_object() && std::ranges::any_of(args.items(), [](const auto& argument) {
            const Json& value = argument.value();
            return values::ends_in_word_of(argument.key(), lists) &&

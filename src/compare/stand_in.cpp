@@ -2,6 +2,8 @@
 
 #include "compare/align/argument_rules.hpp"
 #include "trodden/compare/effects.hpp"
+#include "trodden/support/text.hpp"
+#include "trodden/trajectory/redactor.hpp"
 #include "trodden/values/times.hpp"
 
 namespace trodden::compare {
@@ -14,7 +16,8 @@ StandIn stand_in_for(const Step& call, const Baseline& baseline, const project::
   std::set<std::string> loose =
       ArgumentRules(rules, baseline.freed).loose_arguments(call, effect_of(call, rules).effect);
   for (auto argument = call.args.begin(); argument != call.args.end(); ++argument) {
-    if (values::holds_time_mark(*argument)) loose.insert(argument.key());
+    if (values::holds_time_mark(*argument) || contains(to_text(*argument), redaction_mark))
+      loose.insert(argument.key());
   }
   for (const std::string& name : loose) stand_in.fixed_args.erase(name);
   stand_in.exact = loose.empty();

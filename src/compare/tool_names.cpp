@@ -78,7 +78,7 @@ bool only_asks(const std::vector<std::string>& words) {
 }  // namespace
 
 const ToolWords& tool_words() {
-  static const values::WordLists lists(
+  static const WordLists lists(
 #include "compare/assets/tool_words.txt.inc"
   );
   static const ToolWords words{
@@ -96,7 +96,7 @@ std::vector<std::string> words_of_tool(std::string_view tool) {
   return values::words_of_name(without_namespace(tool));
 }
 
-bool is_made_of(const std::vector<std::string>& words, const values::WordSet& set) {
+bool is_made_of(const std::vector<std::string>& words, const WordSet& set) {
   return !words.empty() &&
          std::ranges::all_of(words, [&](const std::string& word) { return set.contains(word); });
 }

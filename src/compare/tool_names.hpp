@@ -10,9 +10,9 @@ namespace trodden::compare {
 
 /// The sections of assets/tool_words.txt.
 struct ToolWords {
-  values::WordSet write, write_or_noun, write_when_last, read, read_or_noun, check, question, compute,
-      conjunction, workspace, arithmetic, convert, measure, bookkeeping, action_key, database,
-      record_of_actions, creating, changing;
+  WordSet write, write_or_noun, write_when_last, read, read_or_noun, check, question, compute, conjunction,
+      workspace, arithmetic, convert, measure, bookkeeping, action_key, database, record_of_actions, creating,
+      changing;
   std::vector<std::string_view> answer_tools, writing_objects;
 };
 const ToolWords& tool_words();
@@ -21,7 +21,7 @@ enum class NamedAs { unknown, write, read, check, computation };
 
 /// The words of a tool's name, without those of its namespace.
 std::vector<std::string> words_of_tool(std::string_view tool);
-bool is_made_of(const std::vector<std::string>& words, const values::WordSet& set);
+bool is_made_of(const std::vector<std::string>& words, const WordSet& set);
 
 /// What a tool's name says that it does, in any spelling.
 NamedAs named_as(std::string_view tool);

@@ -60,7 +60,8 @@ std::vector<fs::path> with_submodule_files(const fs::path& root, std::vector<fs:
 }
 
 Words diff_against(const Words& revision) {
-  Words command = {"diff", "--name-only", "--no-renames", "-z"};
+  // A submodule's `ignore` setting, or diff.ignoreSubmodules, would hide its changes.
+  Words command = {"diff", "--name-only", "--no-renames", "--ignore-submodules=none", "-z"};
   command.insert(command.end(), revision.begin(), revision.end());
   command.emplace_back("--");
   return command;

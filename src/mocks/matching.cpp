@@ -1,6 +1,5 @@
 #include "trodden/mocks/matching.hpp"
 
-#include <algorithm>
 #include <span>
 
 #include "trodden/check/value_tests.hpp"
@@ -8,28 +7,32 @@
 namespace trodden::mocks {
 namespace {
 
-bool matches(const Json& mock, const Json& arguments) {
-  const Json& wanted = member(mock, "match_args");
-  const bool exact = member_or<bool>(mock, "exact");
-  if (!(exact ? check::equal_values(arguments, wanted) : check::has_arguments(arguments, wanted)))
-    return false;
-  const Json& whole = member(mock, "args_equals");
-  if (!whole.is_null() && !check::equal_values(arguments, whole)) return false;
-  const std::vector<project::ValueTest> tests = project::value_tests_of(member(mock, "args_jsonpath"));
-  return std::none_of(tests.begin(), tests.end(), [&](const project::ValueTest& test) {
-    return check::values_failing(test, arguments).has_value();
-  });
+project::CallPattern pattern_of(const Json& mock) {
+  project::CallPattern pattern{.args_jsonpath = project::value_tests_of(member(mock, "args_jsonpath")),
+                               .written = {{"args_jsonpath", member(mock, "args_jsonpath")}}};
+  if (member_or<bool>(mock, "exact")) {
+    pattern.args_equals.emplace(member(mock, "match_args"));
+  } else {
+    pattern.args_contains = member(mock, "match_args");
+    if (mock.contains("args_equals")) pattern.args_equals.emplace(mock["args_equals"]);
+  }
+  return pattern;
 }
 
 }  // namespace
 
-std::vector<const Json*> matching_mocks(const Json& offered, const Step& call) {
-  const Json& of_tool = member(offered, call.name);
+const Json& mocks_of(const Json& offered, const Step& call) {
+  return member(offered, offered.contains(call.full_name()) ? call.full_name() : call.name);
+}
+
+std::vector<const Json*> matching_mocks(const Json& offered, const Step& call, const Redactor& redactor) {
+  const Json& of_tool = mocks_of(offered, call);
   std::vector<const Json*> found;
   if (of_tool.is_null()) return found;
   for (const Json& mock :
        of_tool.is_array() ? std::span(of_tool.get_ref<const Json::array_t&>()) : std::span(&of_tool, 1)) {
-    if (matches(mock, call.args)) found.push_back(&mock);
+    if (check::arguments_match(check::redacted(pattern_of(mock), redactor), call.args))
+      found.push_back(&mock);
   }
   return found;
 }

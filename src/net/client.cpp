@@ -1,4 +1,5 @@
 #include "trodden/net/client.hpp"
+#include "trodden/support/base64.hpp"
 
 #include <fmt/format.h>
 #include <unistd.h>

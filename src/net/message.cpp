@@ -1,7 +1,6 @@
 #include "trodden/net/message.hpp"
 
 #include <fmt/format.h>
-#include <openssl/evp.h>
 
 #include <algorithm>
 #include <array>
@@ -38,24 +37,6 @@ std::string percent_encoded(std::string_view text) {
     encoded += plain ? std::string(1, c) : fmt::format("%{:02X}", byte);
   }
   return encoded;
-}
-
-std::string base64_encoded(std::string_view bytes) {
-  std::string text((bytes.size() + 2) / 3 * 4, '\0');
-  EVP_EncodeBlock(reinterpret_cast<unsigned char*>(text.data()),
-                  reinterpret_cast<const unsigned char*>(bytes.data()), static_cast<int>(bytes.size()));
-  return text;
-}
-
-std::string base64_decoded(std::string_view text) {
-  std::string bytes((text.size() + 3) / 4 * 3, '\0');
-  const int size =
-      EVP_DecodeBlock(reinterpret_cast<unsigned char*>(bytes.data()),
-                      reinterpret_cast<const unsigned char*>(text.data()), static_cast<int>(text.size()));
-  const int padding = static_cast<int>(text.ends_with("=")) + static_cast<int>(text.ends_with("=="));
-  if (size < padding) throw Error("text that should be Base64 is not");
-  bytes.resize(static_cast<size_t>(size - padding));
-  return bytes;
 }
 
 }  // namespace trodden::net

@@ -135,7 +135,11 @@ void Setting::allow_keys(const KeyNames& keys, std::string_view advice) const {
 
 std::vector<Setting> Setting::items() const {
   if (!*this) return {};
-  if (json().is_string() && lists_names(name_) && has_bare_comma(text())) {
+  // As one phrase, `not_contains: password, secret` would hardly ever fail. Quotes say that it is meant.
+  static const Regex comma_outside_number(R"((?<!\d),|,(?!\d))");
+  const bool lists_phrases =
+      name_ == "not_contains" && marks_->is_plain && comma_outside_number.found_in(text());
+  if (lists_phrases || (json().is_string() && lists_names(name_) && has_bare_comma(text()))) {
     throw error(fmt::format("'{}' has a comma, but is one value and not a list", name_),
                 R"(Write a list in brackets, as ["a", "b"]; or one value that holds a comma as ["a, b"].)");
   }

@@ -113,6 +113,7 @@ class DocumentBuilder : public YAML::EventHandler {
     check_tag(mark, tag);
     if (tag == "!") check_quotes(mark);
     if (tag == "?") check_not_cut_short(mark, text);
+    if (tag == "?" && is_in_block_list()) check_one_item(mark, text);
     if (tag == "?" && text.starts_with("“") && text.ends_with("”")) {
       throw error(mark, "YAML does not take curly quotes for quotes",
                   "Replace them with straight ones; or, to keep them, put straight ones around them.");
@@ -123,6 +124,7 @@ class DocumentBuilder : public YAML::EventHandler {
     value.json =
         tag == "!" || tag.ends_with(":str") ? Json(with_escapes_repaired(text)) : unquoted_value(text);
     if (!value.json.is_string()) value.marks.typed = text;
+    value.marks.is_plain = tag == "?";
     value.merges = tag == "?" && text == "<<";
     if (expects_key()) value.after_key = text_after_key(mark, text);
     add(std::move(value), anchor);
@@ -166,6 +168,10 @@ class DocumentBuilder : public YAML::EventHandler {
   }
   bool expects_key() const {
     return !open_.empty() && open_.back().value.json.is_object() && !open_.back().key;
+  }
+
+  bool is_in_block_list() const {
+    return !open_.empty() && !open_.back().flow && open_.back().value.json.is_array();
   }
 
   Value begin_value(const YAML::Mark& mark) {
@@ -214,6 +220,21 @@ class DocumentBuilder : public YAML::EventHandler {
     if (!rest.starts_with(text) || rest.size() < text.size() + 3) return;
     if (rest.substr(text.size(), 2) != " #" || !is_digit(rest[text.size() + 2])) return;
     throw taken_for_comment(mark.line + 1);
+  }
+
+  /// YAML joins an item that is indented too far to the one above it, dash and all.
+  void check_one_item(const YAML::Mark& mark, const std::string& text) const {
+    std::string_view rest = text_from(mark);
+    size_t length_so_far = 0;
+    for (int line = mark.line + 1; length_so_far < text.size() && !rest.empty(); ++line) {
+      const std::string_view piece = rest.substr(0, rest.find('\n'));
+      if (length_so_far > 0 && trim(piece).starts_with("- ")) {
+        throw document_.error_at(line, "this item is indented too far, so YAML joins it to the one above",
+                                 "Line the dashes up; or, if it is meant as one text, put that in quotes.");
+      }
+      length_so_far += trim(piece).size() + 1;
+      rest.remove_prefix(std::min(piece.size() + 1, rest.size()));
+    }
   }
 
   Error taken_for_comment(int line) const {

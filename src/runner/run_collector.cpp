@@ -6,6 +6,7 @@
 #include "runner/process/launch.hpp"
 #include "trodden/support/text.hpp"
 #include "trodden/support/unicode.hpp"
+#include "trodden/trajectory/logged_calls.hpp"
 
 namespace trodden::runner {
 namespace {
@@ -135,6 +136,13 @@ void RunCollector::on_output(std::string_view text) {
   }
 }
 
+void RunCollector::on_logged_call(Step call) {
+  if (logged_calls_.size() == max_case_steps) return;
+  // The reader's redactor does not know the workspace's folder.
+  redactor_->redact_within(call.args);
+  logged_calls_.push_back(std::move(call));
+}
+
 const std::shared_ptr<capture::Traffic>& RunCollector::traffic() {
   if (!traffic_) {
     // A request under way may keep it past the end of the case, so it keeps what it refers to.
@@ -177,7 +185,7 @@ std::optional<std::string> RunCollector::answer_on_stdout() {
   }
   const std::string_view answer = trim(without_bom(output_));
   if (answer.empty() && source == project::AnswerSource::automatic) return std::nullopt;
-  return valid_utf8(redactor_->redact(answer));
+  return std::string(answer);
 }
 
 std::string RunCollector::why_empty() const {
@@ -208,7 +216,10 @@ Run RunCollector::finish() && {
 
   const bool has_output = builder_.has_output();
   Trajectory& trajectory = run_.trajectory = std::move(builder_).finish();
-  if (printed) trajectory.answer = std::move(*printed);
+  if (printed) {
+    trajectory.answer = valid_utf8(redactor_->redact(*printed));
+    trajectory.unredacted_answer = trajectory.answer == *printed ? Json() : Json(*printed);
+  }
   std::move(files.begin(), files.end(), std::back_inserter(trajectory.steps));
   trajectory.in_workspace = workspace_ != nullptr;
   if (const auto unseen = capture::unseen_action(trajectory, calls_announced_, suite_->rules))
@@ -223,6 +234,10 @@ Run RunCollector::finish() && {
   }
   if (causes.empty() && trajectory.steps.empty() && !has_output && as_text(trajectory.answer).empty()) {
     causes.push_back(why_empty());
+  }
+  // Where stdout is the answer, a call that it holds is compared as a part of that.
+  if (const Step* unread = printed ? nullptr : first_unread_call(logged_calls_, trajectory.steps)) {
+    if (!damage_) causes.push_back(damage_.emplace(unread_call_error(*unread).full_text()));
   }
 
   if (!causes.empty()) run_.error = valid_utf8(redactor_->redact(fmt::to_string(fmt::join(causes, "\n"))));

@@ -41,6 +41,7 @@ class RunCollector final : public EventSink {
   void on_event(Json event, size_t bytes, EventReader::Source source) override;
   void on_output(std::string_view text) override;
   void on_log(std::string_view text) override { log_.append(text); }
+  void on_logged_call(Step call) override;
   void on_damage(const Error& error) override { abandon(error.full_text()); }
   void on_spans(std::vector<capture::Span> spans, size_t bytes) override;
   std::shared_ptr<capture::Traffic> traffic_for(std::string_view scope) override;
@@ -76,6 +77,7 @@ class RunCollector final : public EventSink {
   Run run_;
 
   std::vector<Json> held_;
+  std::vector<Step> logged_calls_;
   std::vector<capture::Span> spans_;
   std::shared_ptr<capture::Traffic> traffic_;
   std::string output_;

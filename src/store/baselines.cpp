@@ -118,6 +118,14 @@ struct SideFile {
   }
 };
 
+void redact_baseline(Baseline& baseline, const Redactor& redactor) {
+  redactor.redact_within(baseline.input);
+  for (Variant& variant : baseline.variants) {
+    redactor.redact_within(variant.trajectory);
+    for (Json& answer : variant.other_answers) redactor.redact_within(answer);
+  }
+}
+
 CaseKey key_within(const fs::path& path) {
   const std::optional<ReviewedFile> file = read_reviewed_file(path);
   if (!file) throw Error(Location{display_path(path)}, "this file cannot be read", "Restore or delete it.");
@@ -126,8 +134,8 @@ CaseKey key_within(const fs::path& path) {
 
 }  // namespace
 
-BaselineStore::BaselineStore(fs::path folder, fs::path project_root)
-    : folder_(std::move(folder)), project_root_(std::move(project_root)) {}
+BaselineStore::BaselineStore(fs::path folder, fs::path project_root, const Redactor* redactor)
+    : folder_(std::move(folder)), project_root_(std::move(project_root)), redactor_(redactor) {}
 
 fs::path BaselineStore::path_of(const CaseKey& key) const {
   return folder_ / file_stem(key.suite) / file_stem(key.id).append(baseline_extension);
@@ -142,6 +150,7 @@ std::optional<StoredBaseline> BaselineStore::load(const CaseKey& key) const {
     StoredBaseline stored{decode_baseline(path, std::move(file->content), parts), digest(file->text, 16)};
     stored.baseline = FolderRewrite::from_mark(project_root_).applied_to(std::move(stored.baseline));
     stored.baseline.key = key;
+    if (redactor_ != nullptr) redact_baseline(stored.baseline, *redactor_);
     return stored;
   });
 }
@@ -160,6 +169,17 @@ SharedRecording BaselineStore::load_recording(const CaseKey& key) const {
 bool BaselineStore::has_recording(const CaseKey& key) const {
   const std::optional<ReviewedFile> file = read_reviewed_file(path_of(key));
   return file && !recording_part_names(file->content).empty();
+}
+
+std::vector<fs::path> BaselineStore::files_with_secrets(const CaseKey& key) const {
+  const fs::path baseline = path_of(key);
+  std::vector<fs::path> found;
+  for (const fs::path& path :
+       {baseline, beside(baseline, results_extension), beside(baseline, recording_extension)}) {
+    const std::optional<ReviewedFile> file = read_reviewed_file(path);
+    if (file && redactor_ != nullptr && redactor_->finds_secret_in(file->content)) found.push_back(path);
+  }
+  return found;
 }
 
 std::vector<CaseKey> BaselineStore::keys(const std::set<std::string>& except_suites) const {

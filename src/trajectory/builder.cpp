@@ -79,6 +79,12 @@ struct TrajectoryBuilder::State {
   std::map<std::string, OfferedTool> offered_tools;
   bool has_new_output = false;
   bool has_reply = false;
+  std::map<std::string, Json> unredacted_answers;  ///< By their redacted text.
+
+  /// Any output or assistant message may turn out to be the answer.
+  void note_possible_answer(Json original, const Json& redacted) {
+    if (!same_json(original, redacted)) unredacted_answers[as_text(redacted)] = std::move(original);
+  }
 
   SourceState& state_of(EventSource source) { return sources.at(static_cast<size_t>(source)); }
 
@@ -96,7 +102,10 @@ struct TrajectoryBuilder::State {
   void add_step(EventFields& fields, EventSource source) {
     SourceState& seen = state_of(source);
     if (++seen.steps > max_case_steps) throw too_many_steps();
+    const bool is_reply = fields.type() == EventType::message && fields.link("role") == "assistant";
+    Json original = is_reply ? fields.unredacted("text") : Json();
     Step step = fields.take_step();
+    if (is_reply) note_possible_answer(std::move(original), step.args);
     for (const Json& tool : fields.take("tools").value_or(Json())) {
       if (!member(tool, "name").is_string()) continue;
       offered_tools[string_member(tool, "name")] = {string_member(tool, "server"), member(tool, "defaults")};
@@ -138,10 +147,13 @@ void TrajectoryBuilder::add(Json event, EventSource source) {
   EventFields fields(std::move(event), state_->redactor);
   switch (fields.type()) {
     case EventType::tool_result: state_->add_result(fields, source); break;
-    case EventType::output:
-      state_->state_of(source).answer.emplace(fields.take_required("value"));
+    case EventType::output: {
+      Json original = fields.unredacted("value");
+      const Json& answer = state_->state_of(source).answer.emplace(fields.take_required("value"));
+      state_->note_possible_answer(std::move(original), answer);
       state_->has_new_output = state_->has_new_output || source == EventSource::reported;
       break;
+    }
     case EventType::error:
       if (!state_->error) state_->error = as_text(fields.take_required("message"));
       break;
@@ -164,12 +176,12 @@ Trajectory TrajectoryBuilder::finish() && {
   }
   trajectory.usage.latency_ms.reset();
   trajectory.offered_tools = std::move(state->offered_tools);
-  for (SourceState& seen : state->sources) {
-    if (!seen.answer) continue;
-    trajectory.answer = std::move(*seen.answer);
-    return trajectory;
-  }
-  trajectory.answer = last_assistant_text(trajectory.steps);
+  const auto answered =
+      std::ranges::find_if(state->sources, [](const SourceState& seen) { return seen.answer.has_value(); });
+  trajectory.answer =
+      answered != state->sources.end() ? std::move(*answered->answer) : last_assistant_text(trajectory.steps);
+  if (auto original = state->unredacted_answers.extract(as_text(trajectory.answer)))
+    trajectory.unredacted_answer = std::move(original.mapped());
   return trajectory;
 }
 

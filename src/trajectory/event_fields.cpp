@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "trodden/support/characters.hpp"
 #include "trodden/support/text.hpp"
 #include "trodden/support/unicode.hpp"
 
@@ -60,10 +61,33 @@ std::string EventFields::take_name(const char* key) {
   return redactor_.redact(name);
 }
 
+/// A call with no arguments passes whatever they become, so they are looked for under each name that model
+/// APIs and frameworks give them, and an unknown object in their place is an error.
+Json EventFields::arguments_by_any_name() {
+  if (member(event_, "args").is_object() && !event_["args"].empty()) return std::move(event_["args"]);
+  const Json& positional = member(event_, "args");
+  if (positional.is_array() && member(event_, "kwargs").is_object()) {
+    if (!positional.empty()) event_["kwargs"].emplace("args", positional);
+    return std::move(event_["kwargs"]);
+  }
+  const Json* empty = nullptr;
+  for (const char* key : {"args", "arguments", "input", "parameters", "params", "kwargs"}) {
+    if (!member(event_, key).empty()) return std::move(event_[key]);
+    if (empty == nullptr && event_.contains(key)) empty = &event_[key];
+  }
+  if (empty != nullptr) return *empty;
+  for (const auto& [key, value] : event_.get_ref<const Json::object_t&>()) {
+    if (!value.is_object() || value.empty() || is_one_of(key, {"result", "error", "metadata", "meta"}))
+      continue;
+    throw damaged(
+        fmt::format("it has no 'args', but an object under '{}'", abbreviated(redactor_.redact(key), 60)),
+        "Send the arguments as 'args'; or, where the call has none, send \"args\": {}.");
+  }
+  return nullptr;
+}
+
 Json EventFields::take_arguments() {
-  Json& args = event_["args"];
-  // The model APIs' own spelling. Ignored, it would let any change of an argument pass.
-  if (args.is_null() && event_.contains("arguments")) args = std::move(event_["arguments"]);
+  Json& args = event_["args"] = arguments_by_any_name();
   if (args.is_string()) {
     const std::string_view text = trim(args.get_ref<const std::string&>());
     if (text.empty()) return Json::object();

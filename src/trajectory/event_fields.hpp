@@ -20,6 +20,7 @@ class EventFields {
   void take_outcome(Step& step);
   /// A field that only ties events together, such as `id`, as text; "" if absent.
   std::string link(const char* key) const { return as_text(member(event_, key)); }
+  const Json& unredacted(const char* key) const { return member(event_, key); }
   std::optional<Json> take(const char* key);
   Json take_required(const char* key);
   std::string take_name(const char* key);
@@ -27,6 +28,7 @@ class EventFields {
 
  private:
   Error wrong_value(const char* key, std::string_view expected) const;
+  Json arguments_by_any_name();
   Json take_arguments();
   std::optional<std::string> take_error();
   std::optional<Effect> effect() const;

@@ -13,6 +13,7 @@
 #include "trodden/support/names.hpp"
 #include "trodden/support/text.hpp"
 #include "trodden/support/unicode.hpp"
+#include "trodden/trajectory/logged_calls.hpp"
 
 namespace trodden {
 namespace {
@@ -236,7 +237,7 @@ void EventReader::end_line(std::string_view line) {
 }
 
 void EventReader::read_line(std::string_view line) {
-  if (!flushed_object_ && line.find('{') == line.npos) return handlers_.log(line);
+  if (!flushed_object_ && line.find('{') == line.npos) return log_line(line);
   std::string uncoloured;
   if (line.find('\x1b') != line.npos) {
     uncoloured = without_terminal_codes(line);
@@ -246,10 +247,10 @@ void EventReader::read_line(std::string_view line) {
   if (!text.starts_with('{') || flushed_object_) return read_after_log(line, text);
 
   const bool meant_as_event = source_ == Source::events_file || opens_event(text) || opens_cut_event(text);
-  if (!meant_as_event && !mentions_event_type(text)) return handlers_.log(line);
+  if (!meant_as_event && !mentions_event_type(text)) return log_line(line);
   if (text.size() > max_line_bytes) return report_long_line(text);
   if (std::optional<Json> value = try_parse_json(text)) {
-    return is_event(*value) ? handlers_.event(std::move(*value), text.size()) : handlers_.log(line);
+    return is_event(*value) ? handlers_.event(std::move(*value), text.size()) : log_line(line);
   }
   if (meant_as_event || !closes_first_object(text)) return report_damage(text);
   read_after_log(line, text);
@@ -259,9 +260,9 @@ void EventReader::read_line(std::string_view line) {
 void EventReader::read_after_log(std::string_view line, std::string_view text) {
   const auto log_unless_torn = [&] {
     const size_t torn = find_torn_event(text);
-    return torn == text.npos ? handlers_.log(line) : report_damage(text.substr(torn));
+    return torn == text.npos ? log_line(line) : report_damage(text.substr(torn));
   };
-  if (!mentions_event_type(text)) return contains(text, "\"type") ? log_unless_torn() : handlers_.log(line);
+  if (!mentions_event_type(text)) return contains(text, "\"type") ? log_unless_torn() : log_line(line);
   const size_t start = find_final_object(text);
   if (start != text.npos && mentions_event_type(text.substr(start))) {
     const std::string_view object = text.substr(start);
@@ -270,7 +271,7 @@ void EventReader::read_after_log(std::string_view line, std::string_view text) {
     if (!value) return report_damage(object);
     if (!is_event(*value)) return log_unless_torn();
     if (mentions_event_type(text.substr(0, start))) return report_damage(text);
-    handlers_.log(line.substr(0, static_cast<size_t>(object.data() - line.data())));
+    log_line(line.substr(0, static_cast<size_t>(object.data() - line.data())));
     return handlers_.event(std::move(*value), object.size());
   }
   if (flushed_object_) return report_long_line(text);
@@ -278,6 +279,12 @@ void EventReader::read_after_log(std::string_view line, std::string_view text) {
   const size_t opening = find_event_opening(text);
   if (opening == text.npos || closes_first_object(text.substr(opening))) return log_unless_torn();
   report_damage(text.substr(opening));
+}
+
+void EventReader::log_line(std::string_view line) {
+  handlers_.log(line);
+  if (!handlers_.logged_call) return;
+  for (Step& call : calls_in_log(line, redactor_)) handlers_.logged_call(std::move(call));
 }
 
 void EventReader::report_damage(std::string_view text) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "trajectory/credential_names.hpp"
 #include "trodden/support/characters.hpp"
 #include "trodden/support/text.hpp"
 
@@ -66,13 +67,22 @@ bool starts_word(std::string_view text, size_t at) {
          (at >= 3 && text[at - 3] == '%');
 }
 
-/// "sk-learn-pipeline-tutorial" is words; a key has capitals, digits or one long run.
+/// "xoxb-your-token-here" is words; a key has capitals, digits or one long run.
 bool looks_random(std::string_view body) {
   size_t run = 0;
   return std::any_of(body.begin(), body.end(), [&run](char c) {
     run = is_lower(c) ? run + 1 : 0;
     return run >= 16 || (run == 0 && is_alphanumeric(c));
   });
+}
+
+bool is_key_body(std::string_view prefix, std::string_view body) {
+  // Without its two dots, "eyJ" opens any JSON in base64, such as a page cursor.
+  if (prefix == "eyJ") return std::count(body.begin(), body.end(), '.') >= 2;
+  // A product code may begin so too: sk-blue-shirt-2024.
+  if (prefix == "sk-") return looks_generated(body);
+  if (prefix == "AKIA" || prefix == "ASIA") return !has_any(body, is_lower);
+  return looks_random(body);
 }
 
 TextSpan prefixed_key_at(std::string_view text, size_t at) {
@@ -88,10 +98,7 @@ TextSpan prefixed_key_at(std::string_view text, size_t at) {
     while (end > begin && text[end - 1] == '.') --end;
     const std::string_view body = text.substr(begin, end - begin);
     if (body.size() < shape.shortest_body) return {at, at};
-    // Without its two dots, "eyJ" opens any JSON in base64, such as a page cursor.
-    const bool is_key =
-        shape.prefix == "eyJ" ? std::count(body.begin(), body.end(), '.') >= 2 : looks_random(body);
-    if (!is_key) return {end, end};
+    if (!is_key_body(shape.prefix, body)) return {end, end};
     return {shape.prefix.ends_with(' ') ? begin : at, end};
   }
   return {at, at};

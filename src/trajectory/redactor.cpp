@@ -3,10 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <set>
 
+#include "trajectory/assignments.hpp"
+#include "trajectory/base64_runs.hpp"
+#include "trajectory/card_numbers.hpp"
+#include "trajectory/credential_names.hpp"
 #include "trajectory/escapes.hpp"
 #include "trajectory/key_shapes.hpp"
 #include "trodden/support/text.hpp"
@@ -15,41 +18,20 @@
 namespace trodden {
 namespace {
 
-constexpr size_t shortest_secret = 8;
 constexpr double smallest_secret_number = 1e7;
 /// JSON text in JSON text has two layers of escapes. The limit keeps the search linear.
 constexpr int most_escape_layers = 8;
 
-bool is_secret_name(const std::string& name) {
-  constexpr auto endings =
-      std::to_array<std::string_view>({"apikey", "token", "secret", "secrets", "password", "passwd",
-                                       "passphrase", "credential", "credentials"});
-  constexpr auto words =
-      std::to_array<std::string_view>({"key", "keys", "pass", "pwd", "pat", "authorization"});
-  // TOKEN_URL and KEY_FILE say where a secret is, and their values turn up in honest arguments.
-  constexpr auto pointers = std::to_array<std::string_view>(
-      {"file", "path", "dir", "url", "uri", "endpoint", "name", "type", "header", "prefix", "limit"});
-
-  const std::string lower = ascii_lower(name);
-  const std::vector<std::string_view> parts = split(lower, '_');
-  if (lower == "pwd" || parts.empty() || std::count(pointers.begin(), pointers.end(), parts.back()) > 0) {
-    return false;
-  }
-  return parts.back() == "auth" || std::any_of(parts.begin(), parts.end(), [&](std::string_view part) {
-           return std::count(words.begin(), words.end(), part) > 0 ||
-                  std::any_of(endings.begin(), endings.end(),
-                              [part](auto end) { return part.ends_with(end); });
-         });
-}
-
 /// Where a number in JSON text was redacted, quotes its mark, so that a replayed agent can still parse it.
 std::string kept_parsable(std::string_view original, std::string redacted) {
-  if (original.find_first_of("{[") != 0 || try_parse_json(redacted) || !try_parse_json(original))
+  if (original.find_first_of("{[") != 0 || redacted == redaction_mark || try_parse_json(redacted) ||
+      !try_parse_json(original))
     return redacted;
   std::vector<TextSpan> bare_marks;
   for_each_outside_strings(redacted, [&](size_t at) {
-    if (redacted.compare(at, redaction_mark.size(), redaction_mark) == 0)
-      bare_marks.push_back({at, at + redaction_mark.size()});
+    if (redacted.compare(at, redaction_mark.size(), redaction_mark) != 0) return;
+    const size_t end = redacted.find_first_not_of("0123456789", at + redaction_mark.size());
+    bare_marks.push_back({at, std::min(end, redacted.size())});
   });
   const std::string quoted =
       replace_spans(redacted, bare_marks, [](std::string_view mark) { return to_text(mark); });
@@ -81,28 +63,26 @@ void spare_leading_escapes(std::string_view text, std::vector<TextSpan>& found,
   }
 }
 
-/// Where the secrets are, in order: in the text as it stands, and under each layer of escapes.
-std::vector<TextSpan> find_secrets(std::string_view text, const std::vector<std::string>& values,
-                                   const std::vector<Regex>& patterns, int layers = most_escape_layers) {
-  std::vector<TextSpan> found = find_key_shapes(text);
-  for (const std::string& value : values) {
-    for (size_t at = text.find(value); at != text.npos; at = text.find(value, at + value.size()))
-      found.push_back({at, at + value.size()});
-  }
-  for (const Regex& pattern : patterns) {
-    for (const TextSpan match : pattern.find_all(text)) found.push_back(match);
-  }
-  if (found.size() > 1) found = with_overlaps_joined(std::move(found));
-  if (layers == 0 || text.find('\\') == text.npos) return found;
+void add_occurrences(std::string_view text, std::string_view part, std::vector<TextSpan>& found) {
+  for (size_t at = text.find(part); at != text.npos; at = text.find(part, at + part.size()))
+    found.push_back({at, at + part.size()});
+}
 
-  const std::string plain = without_escapes(text);
-  if (plain.size() == text.size()) return found;
-  std::vector<TextSpan> escaped = find_secrets(plain, values, patterns, layers - 1);
-  if (escaped.empty()) return found;
-  escaped = spans_as_escaped(text, std::move(escaped));
-  spare_leading_escapes(text, found, escaped);
-  found.insert(found.end(), escaped.begin(), escaped.end());
-  return with_overlaps_joined(std::move(found));
+/// What is stored is redacted again when it is loaded, so what lies within a mark must stay as it is.
+void spare_marks(std::string_view text, std::vector<TextSpan>& found) {
+  std::erase_if(found, [text](TextSpan span) {
+    if (span.end - span.begin > redaction_mark.size()) return false;
+    const size_t from = span.end - std::min(span.end, redaction_mark.size());
+    return contains(text.substr(from, span.begin + redaction_mark.size() - from), redaction_mark);
+  });
+}
+
+/// In a list of headers or variables, the `value` belongs to the `name` beside it.
+std::string name_of_value(const Json& object) {
+  for (const char* key : {"name", "Name", "key", "Key"}) {
+    if (member(object, key).is_string()) return string_member(object, key);
+  }
+  return "";
 }
 
 }  // namespace
@@ -112,13 +92,14 @@ Redactor::Redactor(const std::vector<Environment>& environments, std::vector<Reg
   std::set<std::string> secrets;
   for (const Environment& environment : environments) {
     for (const auto& [name, value] : environment) {
-      const std::string secret(trim(value));
-      if (secret.size() < shortest_secret || !is_secret_name(name)) continue;
-      secrets.insert(secret);
-      secrets.insert(valid_utf8(secret));
+      if (is_secret_variable(name, trim(value)))
+        secrets.insert({std::string(trim(value)), valid_utf8(trim(value))});
     }
   }
   secrets_.assign(secrets.begin(), secrets.end());
+  for (const std::string& secret : secrets_) {
+    for (std::string& fragment : base64_fragments(secret)) encoded_secrets_.push_back(std::move(fragment));
+  }
 }
 
 Redactor Redactor::relative_to(std::string folder) const {
@@ -127,38 +108,110 @@ Redactor Redactor::relative_to(std::string folder) const {
   return copy;
 }
 
-std::optional<std::string> Redactor::cleaned(std::string_view text) const {
+std::vector<TextSpan> Redactor::find_secrets(std::string_view text, std::string_view name, int layers) const {
+  std::vector<TextSpan> found = find_key_shapes(text);
+  const auto add = [&found](const std::vector<TextSpan>& more) {
+    found.insert(found.end(), more.begin(), more.end());
+  };
+  add(find_card_numbers(text, name));
+  for (const Regex& pattern : patterns_) add(pattern.find_all(text));
+  std::erase_if(found, [text](TextSpan span) { return is_inside_base64_data(text, span); });
+  for (const std::string& secret : secrets_) add_occurrences(text, secret, found);
+  add(find_assigned_credentials(text));
+  if (const std::optional<TextSpan> named = CredentialName(name).credential_in(text)) found.push_back(*named);
+  spare_marks(text, found);
+  if (found.size() > 1) found = with_overlaps_joined(std::move(found));
+  if (layers == 0 || text.find('\\') == text.npos) return found;
+
+  const std::string plain = without_escapes(text);
+  if (plain.size() == text.size()) return found;
+  std::vector<TextSpan> escaped = find_secrets(plain, "", layers - 1);
+  if (escaped.empty()) return found;
+  escaped = spans_as_escaped(text, std::move(escaped));
+  spare_leading_escapes(text, found, escaped);
+  add(escaped);
+  return with_overlaps_joined(std::move(found));
+}
+
+/// Text is encoded again without its secrets, so that it still decodes and a change in the rest shows.
+std::optional<std::string> Redactor::cleaned_base64(std::string_view written) const {
+  const Base64Run run(written);
+  if (const std::optional<std::string> text = run.text()) {
+    if (const std::optional<std::string> clean = cleaned(*text, "")) return run.encoded_alike(*clean);
+  }
+  const auto is_held = [&run](const std::string& fragment) { return run.holds(fragment); };
+  if (std::ranges::any_of(encoded_secrets_, is_held)) return std::string(redaction_mark);
+  return std::nullopt;
+}
+
+std::optional<std::string> Redactor::cleaned(std::string_view text, std::string_view name) const {
   std::optional<std::string> changed;
   if (!folder_.empty() && contains(text, folder_)) text = changed.emplace(replace_all(text, folder_, "."));
-  const std::vector<TextSpan> secrets = find_secrets(text, secrets_, patterns_);
-  if (secrets.empty()) return changed;
-  return replace_spans(text, secrets,
-                       [](std::string_view /*secret*/) { return std::string(redaction_mark); });
+  if (const std::vector<TextSpan> secrets = find_secrets(text, name, most_escape_layers); !secrets.empty()) {
+    changed =
+        replace_spans(text, secrets, [](std::string_view /*secret*/) { return std::string(redaction_mark); });
+    text = *changed;
+  }
+  std::vector<TextSpan> encoded;
+  std::vector<std::string> replacements;
+  for (const TextSpan run : find_base64_runs(text)) {
+    std::optional<std::string> clean = cleaned_base64(text.substr(run.begin, run.end - run.begin));
+    if (!clean) continue;
+    encoded.push_back(run);
+    replacements.push_back(std::move(*clean));
+  }
+  if (encoded.empty()) return changed;
+  auto next = replacements.begin();
+  return replace_spans(text, encoded, [&next](std::string_view /*run*/) { return std::move(*next++); });
 }
 
 std::string Redactor::redact(std::string_view text) const {
-  std::optional<std::string> changed = cleaned(text);
+  std::optional<std::string> changed = cleaned(text, "");
   return changed ? std::move(*changed) : std::string(text);
 }
 
-void Redactor::redact_within(Json& value) const {
+void Redactor::redact_within(Json& value, std::string_view name) const {
   if (value.is_string()) {
     const auto& text = value.get_ref<const std::string&>();
-    if (auto changed = cleaned(text)) value = kept_parsable(text, std::move(*changed));
-  } else if (value.is_structured()) {
-    for (Json& item : value) redact_within(item);
-    if (value.is_object()) redact_keys(value);
+    if (auto changed = cleaned(text, name)) value = kept_parsable(text, std::move(*changed));
+  } else if (value.is_array()) {
+    for (Json& item : value) redact_within(item, name);
+  } else if (value.is_object()) {
+    for (auto& [key, item] : value.get_ref<Json::object_t&>()) {
+      if (key == "value" || key == "Value") {
+        redact_within(item, name_of_value(value));
+      } else {
+        redact_within(item, key);
+      }
+    }
+    redact_keys(value);
   } else if (value.is_number_integer() || is_big_integer(value)) {
     if (std::abs(as_number(value).value_or(0)) < smallest_secret_number) return;
-    if (auto changed = cleaned(to_text(value))) value = std::move(*changed);
+    if (auto changed = cleaned(to_text(value), name)) value = std::move(*changed);
   }
+}
+
+void Redactor::redact_within(Trajectory& trajectory) const {
+  for (Step& step : trajectory.steps) {
+    for (std::string* name : {&step.name, &step.server, &step.agent}) *name = redact(*name);
+    redact_within(step.args);
+    if (step.result) redact_within(*step.result);
+    if (step.error) step.error = redact(*step.error);
+  }
+  redact_within(trajectory.answer);
+}
+
+bool Redactor::finds_secret_in(const Json& value) const {
+  Json redacted = value;
+  redact_within(redacted);
+  return !same_json(value, redacted);
 }
 
 void Redactor::redact_keys(Json& object) const {
   auto& members = object.get_ref<Json::object_t&>();
   std::vector<std::pair<std::string, Json>> renamed;
   for (auto entry = members.begin(); entry != members.end();) {
-    if (auto key = cleaned(entry->first)) {
+    if (auto key = cleaned(entry->first, "")) {
       renamed.emplace_back(std::move(*key), std::move(entry->second));
       entry = members.erase(entry);
     } else {

@@ -47,7 +47,7 @@ Session::Session(ProjectOptions options)
     : options_(std::move(options)),
       project_(project_for(options_)),
       redactor_(redactor_for(project_)),
-      baselines_(project_.baselines, project_.root),
+      baselines_(project_.baselines, project_.root, &redactor_),
       judges_(project_, redactor_, run_judge) {}
 
 fs::path Session::database() const {

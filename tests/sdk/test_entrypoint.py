@@ -1,5 +1,7 @@
 """What only Python's workers do."""
 
+import pytest
+
 
 def test_the_samples_catch_a_changed_amount(project, samples):
     project.write("trodden.yaml", samples["entrypoint.yaml"])
@@ -46,6 +48,23 @@ def test_an_agent_result_gives_steps_and_usage(project):
     )
     usage = project.trodden("run", "--json").case("a")["usage"]
     assert (usage["total_tokens"], usage["cost_usd"]) == (512, 0.25)
+
+
+@pytest.mark.parametrize(
+    ("result", "verdict"), [("request.mocks['refund']['output']", "PASS"), ("'re_1'", "FAILED")]
+)
+def test_a_traced_call_must_have_the_result_of_its_mock(project, result, verdict):
+    project.write(
+        "agent.py",
+        f"""
+        from trodden import AgentResult, TraceEvent
+        def run(request):
+            return AgentResult("Done.", [TraceEvent("tool_call", "refund", output={result})])
+        """,
+    )
+    case = {"id": "a", "input": 1, "mocks": {"refund": {"output": "mocked"}}, "mock_mode": "required"}
+    project.configure(agent={"entrypoint": "agent:run"}, snapshot=False, cases=[case])
+    assert project.trodden("run", "--json", code=None).verdicts == {"a": verdict}
 
 
 def test_async_cases_share_one_event_loop(project):

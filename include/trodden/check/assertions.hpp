@@ -36,14 +36,15 @@ struct Evidence {
   std::vector<Failure> mock_failures;
   bool replayed = false;  ///< Then the latency means nothing.
   RubricJudge* judge = nullptr;
-  const Redactor* redactor = nullptr;  ///< The one that the run went through.
+  const Redactor& redactor;  ///< The one that the run went through.
 };
 
 using Failures = std::vector<Failure>;
 Failure assertion_failure(std::string rule, std::string message, Json expected, Json actual,
                           std::optional<size_t> step = std::nullopt);
 
-/// Every assertion and budget of the case that does not hold, and the mock failures, all redacted.
+/// Every assertion and budget of the case that does not hold, and the mock failures, all redacted. Throws
+/// Error where an assertion or mock misspells the name of a tool.
 std::vector<Failure> failures_of(const project::Case& tested, const Evidence& evidence);
 /// Only the assertions on the trace and the output, which need nothing but the run.
 std::vector<Failure> failures_in_trajectory(const project::Case& tested, const Trajectory& run,

@@ -5,12 +5,14 @@
 
 #include "trodden/check/result.hpp"
 #include "trodden/project/project.hpp"
+#include "trodden/trajectory/redactor.hpp"
 
 namespace trodden::mocks {
 
-/// The calls of a run that break the case's mock rules. `offered` is Offer::mocks. Nothing is redacted.
+/// The calls that really ran although a mock covers them, and those that lack a required mock. `offered` is
+/// Offer::mocks. The failures are not redacted.
 std::vector<check::Failure> failures_of(const project::Case& tested, const Json& offered,
-                                        const Trajectory& run);
+                                        const Trajectory& run, const Redactor& redactor);
 
 /// For a run that shows nothing else wrong, since an agent may catch a refusal and go on.
 std::optional<check::Failure> refusal_failure(const Trajectory& run);

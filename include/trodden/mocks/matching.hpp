@@ -2,13 +2,15 @@
 
 #include <vector>
 
-#include "trodden/trajectory/trajectory.hpp"
+#include "trodden/trajectory/redactor.hpp"
 
 namespace trodden::mocks {
 
-/// The mocks that may answer a tool call, in their order. `offered` has a mock, or a list, by tool name.
-/// The Python and Node packages match in the agent's process; tests/sdk/mock_cases.json holds all three to
-/// the same answers.
-std::vector<const Json*> matching_mocks(const Json& offered, const Step& call);
+/// A tool's mock or list of mocks, under its full name or else its bare one. Null for none.
+const Json& mocks_of(const Json& offered, const Step& call);
+
+/// The mocks that may answer a redacted call, in their order. The Python and Node packages match in the
+/// agent's process; tests/sdk/mock_cases.json holds all three to the same answers.
+std::vector<const Json*> matching_mocks(const Json& offered, const Step& call, const Redactor& redactor);
 
 }  // namespace trodden::mocks

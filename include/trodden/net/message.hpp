@@ -30,8 +30,5 @@ struct Response {
 };
 
 std::string percent_encoded(std::string_view text);
-std::string base64_encoded(std::string_view bytes);
-/// Throws Error on text that is not Base64.
-std::string base64_decoded(std::string_view text);
 
 }  // namespace trodden::net

@@ -18,8 +18,9 @@ namespace trodden::project {
 
 /// Where a value was written, in a tree of the same shape as the value.
 struct Marks {
-  int line = 0;       ///< For a member, that of its key.
-  std::string typed;  ///< The spelling of a YAML number or boolean.
+  int line = 0;           ///< For a member, that of its key.
+  std::string typed;      ///< The spelling of a YAML number or boolean.
+  bool is_plain = false;  ///< A YAML scalar with no quotes.
   std::vector<Marks> children;
   std::map<std::string, size_t, std::less<>> child_by_key;
 };

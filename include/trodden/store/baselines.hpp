@@ -9,6 +9,7 @@
 #include "trodden/support/files.hpp"
 #include "trodden/trajectory/baseline.hpp"
 #include "trodden/trajectory/recording.hpp"
+#include "trodden/trajectory/redactor.hpp"
 
 namespace trodden::store {
 
@@ -20,8 +21,9 @@ struct StoredBaseline {
 /// The `baselines` folder. Safe to use from several threads and processes.
 class BaselineStore {
  public:
-  /// Paths within `project_root` are stored so that they follow the project to another folder.
-  explicit BaselineStore(fs::path folder, fs::path project_root = {});
+  /// Paths within `project_root` are stored so that they follow the project to another folder. A loaded
+  /// baseline goes through `redactor`, as a run does, since it may have been stored under fewer rules.
+  explicit BaselineStore(fs::path folder, fs::path project_root = {}, const Redactor* redactor = nullptr);
 
   fs::path path_of(const CaseKey& key) const;
   /// Throws Error, by name, on a file with merge markers, a newer format or other damage.
@@ -29,6 +31,8 @@ class BaselineStore {
   /// The model traffic kept beside the baseline, or null. Throws Error on a damaged one.
   SharedRecording load_recording(const CaseKey& key) const;
   bool has_recording(const CaseKey& key) const;
+  /// Those of the case's files that hold something that the redactor removes.
+  std::vector<fs::path> files_with_secrets(const CaseKey& key) const;
   /// Sorted. Cheap: where a file's name tells its case, it is not opened.
   std::vector<CaseKey> keys(const std::set<std::string>& except_suites = {}) const;
 
@@ -51,6 +55,7 @@ class BaselineStore {
 
   fs::path folder_;
   fs::path project_root_;
+  const Redactor* redactor_;
   mutable std::mutex swept_mutex_;
   mutable std::set<fs::path> swept_;
 };

@@ -9,6 +9,7 @@
 #include "trodden/support/error.hpp"
 #include "trodden/support/json.hpp"
 #include "trodden/trajectory/redactor.hpp"
+#include "trodden/trajectory/trajectory.hpp"
 
 namespace trodden {
 
@@ -49,6 +50,7 @@ class EventReader {
     std::function<void(Json event, size_t bytes)> event;
     std::function<void(std::string_view text)> log;  ///< As written: not redacted, and in any pieces.
     std::function<void(const Error& error)> damage;  ///< Reading goes on with the next line.
+    std::function<void(Step call)> logged_call;      ///< A call that a line of the log holds. May be empty.
   };
 
   EventReader(Source source, const Redactor& redactor, Handlers handlers);
@@ -64,6 +66,7 @@ class EventReader {
   void end_line(std::string_view line);
   void read_line(std::string_view line);
   void read_after_log(std::string_view line, std::string_view text);
+  void log_line(std::string_view line);
   void report_damage(std::string_view text);
   void report_long_line(std::string_view text);
   std::string quote(std::string_view text) const;

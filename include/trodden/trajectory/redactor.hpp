@@ -8,31 +8,39 @@
 #include "trodden/support/environment.hpp"
 #include "trodden/support/json.hpp"
 #include "trodden/support/regex.hpp"
+#include "trodden/trajectory/trajectory.hpp"
 
 namespace trodden {
 
 constexpr std::string_view redaction_mark = "[REDACTED]";
 
-/// Removes well-known key shapes, the values of secret-named variables, and what `patterns` match.
-/// Safe to share between threads.
+/// Removes well-known key shapes, card numbers, values under names that say they are credentials, the values
+/// of secret-named variables, and what `patterns` match; also under escapes and in base64. Redacting twice
+/// changes nothing more. Safe to share between threads.
 class Redactor {
  public:
   Redactor(const std::vector<Environment>& environments, std::vector<Regex> patterns);
 
   std::string redact(std::string_view text) const;
-  /// In every string, key and long whole number.
-  void redact_within(Json& value) const;
+  /// In every string, key and long whole number. `name` is that of the member that holds the value, if any.
+  void redact_within(Json& value, std::string_view name = "") const;
+  void redact_within(Trajectory& trajectory) const;
+  bool finds_secret_in(const Json& value) const;
 
   /// A copy that also writes `folder`, whose name differs from run to run, as ".".
   Redactor relative_to(std::string folder) const;
 
  private:
   /// Absent where there is nothing to remove, which is nearly always.
-  std::optional<std::string> cleaned(std::string_view text) const;
+  std::optional<std::string> cleaned(std::string_view text, std::string_view name) const;
+  std::optional<std::string> cleaned_base64(std::string_view written) const;
+  /// In order: in the text as it stands, and under up to `layers` of escapes.
+  std::vector<TextSpan> find_secrets(std::string_view text, std::string_view name, int layers) const;
   void redact_keys(Json& object) const;
 
   std::string folder_;
   std::vector<std::string> secrets_;
+  std::vector<std::string> encoded_secrets_;
   std::vector<Regex> patterns_;
 };
 

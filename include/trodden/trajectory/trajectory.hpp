@@ -88,6 +88,8 @@ struct OfferedTool {
 struct Trajectory {
   std::vector<Step> steps;
   Json answer;  ///< Null where there is none.
+  /// The answer as the agent gave it, where it held a secret, so that `not_contains` sees all. Never stored.
+  Json unredacted_answer;
   Usage usage;  ///< Summed over the model calls; the latency is that of the whole case.
   bool in_workspace = false;
   int64_t started_ms = 0;  ///< Since 1970; 0 in a baseline.

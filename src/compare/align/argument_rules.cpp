@@ -154,7 +154,7 @@ Places ArgumentRules::composed(const Step& call, const Json& args) {
   Places places = places_where(args, on_text(values::is_composed));
   if (!places.empty() && any_leaf(args, on_text(values::names_source_file))) {
     // What goes into such a file is exact. A remark beside it, such as a commit message, is still prose.
-    static const values::WordSet remarks{"message", "description", "reason", "explanation"};
+    static const WordSet remarks{"message", "description", "reason", "explanation"};
     std::erase_if(places, [&](const query::NodePath& place) {
       return !values::ends_in_word_of(Difference{place, nullptr, nullptr}.key(), remarks);
     });

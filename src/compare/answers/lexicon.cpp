@@ -27,7 +27,7 @@ void add_outcomes(Lexicon& known, const std::vector<std::string_view>& lines, in
 }
 
 Lexicon read_lexicon() {
-  const values::WordLists lists(
+  const WordLists lists(
 #include "compare/assets/answer_words.txt.inc"
   );
   Lexicon known{.stop = lists.words("stop"),

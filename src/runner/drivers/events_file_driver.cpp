@@ -48,7 +48,8 @@ void read_events_file(const fs::path& path, const project::Project& project, con
                      .event = [&](Json event,
                                   size_t bytes) { at_this_line().on_event(std::move(event), bytes, source); },
                      .log = [&](std::string_view text) { cases.on_log(text); },
-                     .damage = [&](const Error& error) { at_this_line().on_damage(error); }});
+                     .damage = [&](const Error& error) { at_this_line().on_damage(error); },
+                     .logged_call = [&](Step call) { cases.on_logged_call(std::move(call)); }});
 
   std::array<char, 65536> buffer;
   while (const ssize_t size = ::read(file.get(), buffer.data(), buffer.size())) {

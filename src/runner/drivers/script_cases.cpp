@@ -8,6 +8,7 @@
 
 #include "runner/process/launch.hpp"
 #include "trodden/support/unicode.hpp"
+#include "trodden/trajectory/logged_calls.hpp"
 
 namespace trodden::runner {
 namespace {
@@ -142,6 +143,8 @@ void ScriptCases::on_event(Json event, size_t bytes, EventReader::Source source)
   const std::optional<EventType> type = event_type_of(event);
   if (!type) return fail_script("an event needs a known `type`");
   if (type == EventType::start) return open(event, source);
+  if (type == EventType::tool_call) reported_tools_.insert(string_member(event, "name"));
+  has_exchanges_ = has_exchanges_ || type == EventType::llm_exchange;
   if (starts_ == 0) {
     if (type == EventType::end) return;
     if (source == EventReader::Source::events_file && !written_ms_)
@@ -181,6 +184,23 @@ void ScriptCases::on_output(std::string_view text) {
 void ScriptCases::on_log(std::string_view text) {
   script_->on_log(text);
   if (open_.size() == 1) open_.begin()->second.run->on_log(text);
+}
+
+void ScriptCases::on_logged_call(Step call) {
+  if (open_.size() == 1 && open_.begin()->second.source == EventReader::Source::standard_output)
+    return open_.begin()->second.run->on_logged_call(std::move(call));
+  logged_tools_.insert(call.name);
+  if (starts_ == 0) script_->on_logged_call(std::move(call));
+}
+
+/// A logged call of no certain case is looked for by name, among the calls of all cases. Where the model's
+/// traffic is read, its calls are seen whatever becomes of the events.
+void ScriptCases::check_logged_tools() {
+  if (starts_ == 0 || has_exchanges_ || !agent_.capture.empty()) return;
+  for (const std::string& name : logged_tools_) {
+    if (name.empty() ? reported_tools_.empty() : !reported_tools_.contains(name))
+      return fail_script(unread_call_error({.name = name}).full_text());
+  }
 }
 
 void ScriptCases::on_damage(const Error& error) {
@@ -275,6 +295,7 @@ void ScriptCases::finish(const std::string& failure) {
     close(open_.begin(), Json());
   }
   finish_traces();
+  check_logged_tools();
   if (crossed_channels_ && starts_ > 1) {
     fail_script(
         "the script sent a case's `start` on one of stdout and the events file, and its events on the other\n"

@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,7 @@ class ScriptCases : public EventSink {
   void on_event(Json event, size_t bytes, EventReader::Source source) override;
   void on_output(std::string_view text) override;
   void on_log(std::string_view text) override;
+  void on_logged_call(Step call) override;
   void on_damage(const Error& error) override;
   void on_spans(std::vector<capture::Span> spans, size_t bytes) override;
   std::shared_ptr<capture::Traffic> traffic_for(std::string_view scope) override;
@@ -55,6 +57,7 @@ class ScriptCases : public EventSink {
   OpenCases::iterator find_open(const std::string& scope);
   void fail_script(const std::string& cause);
   std::string unattributable(std::string_view what, const std::string& scope);
+  void check_logged_tools();
   void finish_traces();
   void open_traces(std::vector<Trace> traces);
   Clock::time_point next_deadline() const;
@@ -66,6 +69,8 @@ class ScriptCases : public EventSink {
   OpenCases open_;  ///< By scope.
   std::vector<std::unique_ptr<RunCollector>> closed_;
   std::map<CaseKey, size_t> input_hashes_;
+  std::set<std::string> logged_tools_;  ///< Named in lines of the log that belong to no certain case.
+  std::set<std::string> reported_tools_;
   std::vector<capture::Span> spans_;
   size_t span_bytes_ = 0;
   size_t starts_ = 0;
@@ -73,6 +78,7 @@ class ScriptCases : public EventSink {
   bool crossed_channels_ = false;  ///< A case began on stdout and went on in the events file, or the reverse.
   bool expects_ends_ = false;
   bool saw_end_ = false;
+  bool has_exchanges_ = false;
   bool clean_ = true;
   bool finished_ = false;
   Location where_;

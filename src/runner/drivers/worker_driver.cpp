@@ -161,6 +161,10 @@ class WorkerDriver final : public Driver, public EventSink {
     if (current_ != nullptr) current_->on_log(text);
   }
 
+  void on_logged_call(Step call) override {
+    if (current_ != nullptr) current_->on_logged_call(std::move(call));
+  }
+
   void on_damage(const Error& error) override {
     if (current_ != nullptr) return current_->on_damage(error);
     worked_between_cases_ = true;

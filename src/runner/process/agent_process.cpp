@@ -33,7 +33,8 @@ EventReader::Handlers AgentProcess::handlers_for(EventReader::Source source) {
   return {
       .event = [this, source](Json event, size_t bytes) { sink_.on_event(std::move(event), bytes, source); },
       .log = [this, on_text](std::string_view text) { (sink_.*on_text)(text); },
-      .damage = [this](const Error& error) { sink_.on_damage(error); }};
+      .damage = [this](const Error& error) { sink_.on_damage(error); },
+      .logged_call = [this](Step call) { sink_.on_logged_call(std::move(call)); }};
 }
 
 void AgentProcess::start() {

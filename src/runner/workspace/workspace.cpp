@@ -70,6 +70,31 @@ Error file_system_error(std::string_view action, const fs::filesystem_error& err
   return Error(fmt::format("cannot {}: {}: {}", action, display_path(error.path1()), error.code().message()));
 }
 
+/// A line whose secret changed stays in the diff, although it reads the same on both sides. That needs a
+/// redacted line for each line, which a secret of several lines does not leave.
+std::string redacted_diff(const std::string& before, const std::string& after, const Redactor& redactor) {
+  const std::string clean_before = redactor.redact(before);
+  const std::string clean_after = redactor.redact(after);
+  std::map<std::string_view, std::string_view> clean_lines;
+  for (const auto& [content, clean] : {std::pair{&before, &clean_before}, {&after, &clean_after}}) {
+    const std::vector<std::string_view> lines = split(*content, '\n');
+    const std::vector<std::string_view> redacted = split(*clean, '\n');
+    if (lines.size() != redacted.size()) return compare::unified_diff(clean_before, clean_after);
+    for (size_t i = 0; i < lines.size(); ++i) {
+      if (lines[i] != redacted[i]) clean_lines.emplace(lines[i], redacted[i]);
+    }
+  }
+  const std::string diff = compare::unified_diff(before, after);
+  std::vector<TextSpan> secret_lines;
+  for (const std::string_view line : split(diff, '\n')) {
+    const auto begin = static_cast<size_t>(line.data() - diff.data());
+    if (!line.empty() && clean_lines.contains(line.substr(1)))
+      secret_lines.push_back({begin + 1, begin + line.size()});
+  }
+  return replace_spans(diff, secret_lines,
+                       [&](std::string_view line) { return std::string(clean_lines.at(line)); });
+}
+
 }  // namespace
 
 Workspace::Workspace(const fs::path& original, std::vector<std::string> ignore,
@@ -168,7 +193,7 @@ Step Workspace::file_step(const std::string& name, const FileState* before, cons
   const std::string old_content = before != nullptr ? content_of(original_ / name, before->link) : "";
   const std::string new_content = after != nullptr ? content_of(copy_ / name, after->link) : "";
   if (is_diffable(old_content) && is_diffable(new_content)) {
-    step.args["diff"] = compare::unified_diff(redactor.redact(old_content), redactor.redact(new_content));
+    step.args["diff"] = redacted_diff(old_content, new_content, redactor);
   } else {
     step.args["sha256"] = (after != nullptr ? after : before)->digest;
   }

@@ -83,7 +83,8 @@ UpdatedBaseline update_baseline(Session& session, const std::optional<store::Sto
   const Baseline none{.key = update.key};
   const Baseline& before = old ? old->baseline : none;
   std::optional<Baseline> changed = changed_baseline(before, update, criteria);
-  const bool rewrites = changed || update.with_usage;
+  // The old baseline was redacted as it was loaded, so only its files show a secret that has to go.
+  const bool rewrites = changed || update.with_usage || !store.files_with_secrets(update.key).empty();
   Baseline baseline = std::move(changed).value_or(before);
   baseline.input = update.input;
   if (update.with_usage) {

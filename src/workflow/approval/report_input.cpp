@@ -12,9 +12,9 @@ namespace {
 
 void redact_run(const Redactor& redactor, std::shared_ptr<const Trajectory>& run) {
   if (!run) return;
-  Json trajectory = to_json(*run);
-  redactor.redact_within(trajectory);
-  run = std::make_shared<const Trajectory>(trajectory_from_json(trajectory));
+  Trajectory redacted = *run;
+  redactor.redact_within(redacted);
+  run = std::make_shared<const Trajectory>(std::move(redacted));
 }
 
 /// A run may name a suite file or a bundle that the configuration does not list.

@@ -25,6 +25,23 @@ void warn_of_doubtful_cases(const project::Project& project, Console& console) {
     console.warn("the script's cases have `snapshot: false` and no assertion, so only a crash can fail them");
 }
 
+void warn_of_stored_secrets(const Session& session, const std::vector<CaseKey>& baselines, Console& console) {
+  for (const CaseKey& key : baselines) {
+    for (const fs::path& file : session.baselines().files_with_secrets(key)) {
+      console.warn(
+          fmt::format("{} holds a secret: rewrite it with `trodden record --update --case {}`, and replace "
+                      "the secret, which git's history keeps",
+                      display_path(file), shell_quote(key.text())));
+    }
+  }
+  const fs::path cases = session.project().stored_cases_file();
+  if (!fs::exists(cases)) return;
+  project::read_json_lines(cases, [&](const project::Setting& row) {
+    if (session.redactor().finds_secret_in(row.json()))
+      console.warn(row.location().text() + " holds a secret: take it out of this case");
+  });
+}
+
 }  // namespace
 
 int validate(const ProjectOptions& options, Console& console) {
@@ -47,6 +64,7 @@ int validate(const ProjectOptions& options, Console& console) {
   }
   const std::vector<CaseKey> baselines = session.baselines().keys();
   for (const CaseKey& key : baselines) session.baselines().load(key);
+  warn_of_stored_secrets(session, baselines, console);
 
   const std::string cases =
       project.cases.empty()

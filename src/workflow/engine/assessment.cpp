@@ -83,10 +83,10 @@ void judge_run(Session& session, const project::Case& tested, const runner::Run&
       tested, {.run = trajectory,
                .accepted = !stored && reference.will_be_stored ? &trajectory : result.accepted.get(),
                .commands = run.commands,
-               .mock_failures = mocks::failures_of(tested, mocks, trajectory),
+               .mock_failures = mocks::failures_of(tested, mocks, trajectory, session.redactor()),
                .replayed = replayed,
                .judge = session.judges().rubric_judge(tested),
-               .redactor = &session.redactor()});
+               .redactor = session.redactor()});
   for (check::Failure& failure : check::contract_failures(tested, trajectory, session.redactor()))
     result.failures.push_back(std::move(failure));
   if (result.failures.empty() && !is_suspicious(result.comparison)) {

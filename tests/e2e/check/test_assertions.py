@@ -222,7 +222,10 @@ def test_a_rubric_is_held_to_its_threshold(project):
 
 def test_required_mocks_must_answer_every_call(project):
     mocks = {
-        "get_order": [{"match_args": {"id": 7}, "output": 1}, {"args_equals": {"id": 9}, "output": 2}],
+        "get_order": [
+            {"match_args": {"id": 7}, "output": {"total": 49}},
+            {"args_equals": {"id": 9}, "output": 2},
+        ],
         "issue_refund": {"args_jsonpath": [{"path": "amount", "less_than": 50}], "default": 3},
     }
     events = {

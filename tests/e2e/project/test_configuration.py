@@ -47,6 +47,8 @@ MISTAKES = [
     ("```\n", 2, "Markdown fence"),
     (CASE + "    tags: smoke, fast\n", 5, "not a list"),
     ("assert:\n  trace:\n    must_not_call: delete,refund\n", 4, "not a list"),
+    ("assert:\n  output:\n    not_contains: password, secret\n", 4, "not a list"),
+    ("assert:\n  trace:\n    must_not_call:\n      - drop\n        - delete\n", 6, "indented too far"),
     ("tools:\n  send:\n    ignore: request_id, sent_at\n", 4, "not a list"),
     ("cases:\n  - id: a\n    input: #1 priority is my refund\n    tags: [a]\n", 4, "as a comment"),
     ('cases:\n  - id: a\n    input:\n      "channel": #general', 5, "as a comment"),

@@ -210,18 +210,19 @@ def test_a_case_that_was_removed_is_missing(repo, name, content, gone):
 
 
 @pytest.mark.parametrize("flag", ["--changed-only", "--staged"])
-def test_a_mapping_reaches_into_a_submodule(project, flag):
+@pytest.mark.parametrize("ignore", ["none", "all"])
+def test_a_mapping_reaches_into_a_submodule(project, flag, ignore):
     library = Project(project.root / "lib")
     library.write("prompts/search.txt", "one")
     library.git("init", "-q")
     commit(library)
-    project.write(".gitmodules", '[submodule "lib"]\npath = lib\nurl = ./lib\n')
+    project.write(".gitmodules", f'[submodule "lib"]\npath = lib\nurl = ./lib\nignore = {ignore}\n')
     mappings = [{"files": ["/lib/prompts/*.txt"], "suites": ["search"]}]
     set_up(project, impact={"mappings": mappings, "unmapped": "none"})
     project.git("submodule", "init")
     append(library, "prompts/search.txt")
     commit(library)
-    project.git("add", "lib")
+    project.git("update-index", "lib")
     assert selected(project, flag) == {"search", "row"}
 
 

@@ -1,5 +1,6 @@
 #include "trodden/trajectory/redactor.hpp"
 
+#include "trodden/support/base64.hpp"
 #include "unit/catch.hpp"
 
 using namespace trodden;
@@ -45,4 +46,93 @@ TEST_CASE("patterns reach keys and long numbers, and no member is lost") {
   Redactor({}, {Regex(R"(\d{16})")}).redact_within(value);
   CHECK(to_text(value) ==
         to_text(parse_json(R"({"[REDACTED]": 1, "[REDACTED] 2": ["[REDACTED]"], "n": 49})")));
+}
+
+TEST_CASE("a value under a credential's name is removed, in objects and in their text") {
+  const std::string before = R"({"Authorization":"Basic YTpi","Cookie":"sid=1; a=2","clientSecret":"s",)"
+                             R"("env":[{"name":"DB_PASSWORD","value":"v"}],"new_password":"a \"b\"",)"
+                             R"("token":"9f8e7d6c5b4a3928","x-api-key":["k"]})";
+  const std::string after =
+      R"({"Authorization":"Basic [REDACTED]","Cookie":"[REDACTED]","clientSecret":"[REDACTED]",)"
+      R"("env":[{"name":"DB_PASSWORD","value":"[REDACTED]"}],"new_password":"[REDACTED]",)"
+      R"("token":"[REDACTED]","x-api-key":["[REDACTED]"]})";
+  const Redactor redactor({}, {});
+  Json value = parse_json(before);
+  redactor.redact_within(value);
+  CHECK(to_text(value) == after);
+  CHECK(redactor.redact(before) == after);
+  CHECK(redactor.redact(to_text(before)) == to_text(after));
+  CHECK_FALSE(redactor.finds_secret_in(value));
+}
+
+TEST_CASE("a value that text assigns to a credential's name is removed") {
+  const std::string form =
+      GENERATE(as<std::string>(), "https://x.test/a?api_key=@&page=2", "https://x.test/a?b=1&key=@#top",
+               "user=ann&password=@&next=1", "+DB_PASSWORD=@\n DEBUG=1", "export MAIL_TOKEN=\"@\"",
+               "PGPASSWORD=@ psql -l", "db:\n  password: @\n  port: 1", "client_secret = @  # old",
+               "spring.datasource.password=@", "curl -H 'Authorization: Basic @' x.test",
+               "Cookie: @\r\nHost: x", "connect(user='a', password='@')", "{'access_token': '@', 'n': 1}",
+               "Server=db;Password=@;Timeout=5", "mysql --password=@ shop", "- name: API_KEY\n  value: @\n",
+               R"({"file":"A=1\nDB_PASSWORD=@\nB=2"})", "os.environ[\"API_KEY\"] = \"@\"");
+  const Redactor redactor({}, {});
+  const std::string redacted = replace_all(form, "@", redaction_mark);
+  CHECK(redactor.redact(replace_all(form, "@", "q7w8e9r0t1")) == redacted);
+  CHECK(redactor.redact(redacted) == redacted);
+}
+
+TEST_CASE("code, prose and ordinary values near such names stay") {
+  const std::string text = GENERATE(
+      as<std::string>(), "password = args.password", "api_key=load_key()", "f\"password={given}\"",
+      "self.api_key = given", "login(password=password)", "    password: str",
+      "if password == given:", "name = input(\"Password: \") or \"x\"", "DB_PASSWORD=${SECRET}",
+      "Password: must have 8 characters", "Reset your password: https://x.test/reset", "MAX_TOKENS=100000000",
+      R"({"token":"USDC","page_token":"9f8e7d6c5b4a3928","authorization":"approved","cookie":"oat"})",
+      R"({"password":{"type":"string"},"prior_authorization":"PA-123","private_key":"/etc/a.pem"})",
+      "https://x.test/?key=price&sort=asc", "PARTITION_KEY=9f8e7d6c5b4a3928", "sk-blue-shirt-large-2024");
+  CHECK(Redactor({}, {}).redact(text) == text);
+}
+
+TEST_CASE("a variable that names a place, or holds a default password, is no secret") {
+  const Redactor redactor({{{"S3_KEY", "tmp/scratch.csv"},
+                            {"SORT_KEY", "created_at"},
+                            {"GOOGLE_APPLICATION_CREDENTIALS", "/etc/app/key.json"},
+                            {"DB_PASSWORD", "postgres"},
+                            {"AWS_SECRET_ACCESS_KEY", "/abcdEFGH12345678ijkl/mnop"},
+                            {"STRIPE_KEY", "made-up-value"}}},
+                          {});
+  const std::string harmless = "tmp/scratch.csv created_at /etc/app/key.json postgres";
+  CHECK(redactor.redact(harmless) == harmless);
+  CHECK(redactor.redact("/abcdEFGH12345678ijkl/mnop made-up-value") == "[REDACTED] [REDACTED]");
+}
+
+TEST_CASE("a card's number is removed but for its last four digits, and other numbers stay") {
+  const Redactor redactor({}, {});
+  CHECK(redactor.redact("Pay with 4111-1111-1111-1111, or 378282246310005.") ==
+        "Pay with [REDACTED]1111, or [REDACTED]0005.");
+  Json value = {
+      {"card", 4111111111111111}, {"order_id", 4111111111111111}, {"text", R"({"pan":4111111111111111})"}};
+  redactor.redact_within(value);
+  CHECK(value == Json{{"card", "[REDACTED]1111"},
+                      {"order_id", 4111111111111111},
+                      {"text", R"({"pan":"[REDACTED]1111"})"}});
+  const std::string others =
+      "4111111111111112 0.4111111111111111 1700000000000004 tracking number 4111111111111111";
+  CHECK(redactor.redact(others) == others);
+}
+
+TEST_CASE("a known secret is found in base64 at any offset, and binary data is not damaged") {
+  const std::string secret = "made-up-value";
+  const Redactor redactor({{{"API_KEY", secret}}}, {Regex(R"(\d{9})")});
+  const std::string before(GENERATE(0, 1, 2, 50), '.');
+  CHECK(redactor.redact("data:," + base64_encoded(before + secret + "!")) ==
+        "data:," + base64_encoded(before + "[REDACTED]!"));
+  CHECK(redactor.redact(base64_encoded("\x01" + before + secret + "\xFF")) == redaction_mark);
+  CHECK(redactor.redact(base64_encoded(std::string(50, '.') + secret).insert(76, "\n")) ==
+        base64_encoded(std::string(50, '.') + "[REDACTED]"));
+
+  std::string data;
+  while (data.size() < 80) data += "k3Zq9Lm2";
+  const std::string embedding = data + "/AKIA" + std::string(16, 'X') + "+123456789/" + data + "-sk-" + data;
+  CHECK(redactor.redact(data + "\nAKIA" + std::string(16, 'X')) == data + "\n[REDACTED]");
+  CHECK(redactor.redact(embedding) == embedding);
 }

@@ -86,9 +86,8 @@ def _report(event: Mapping[str, Any], case: Case, *, tokens_in_usage: bool) -> N
     kind, name, input, output = event["type"], event["name"], event.get("input"), event.get("output")
     result = {} if output is None else {"result": output}
     if kind == "tool_call":
-        # The agent reads its mocks from the request, unseen, so a call that has one counts as mocked.
-        mocked = bool(case.mocks.matching(name, input or {})) or None
-        case.emit(kind, name=name, args=input, mocked=mocked, **result)
+        # Not marked `mocked`, since nothing saw the call. The binary holds its result against the mock's.
+        case.emit(kind, name=name, args=input, **result)
     elif kind == "tool_result":
         case.emit(kind, name=name, **result)
     elif kind == "model_call":

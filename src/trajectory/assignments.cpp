@@ -1,0 +1,158 @@
+#include "trajectory/assignments.hpp"
+
+#include <algorithm>
+
+#include "trajectory/credential_names.hpp"
+#include "trodden/support/characters.hpp"
+#include "trodden/support/regex.hpp"
+
+namespace trodden {
+namespace {
+
+/// How far a name, or the start of its line, may be from its `=` or `:`. The limit keeps the search linear.
+constexpr size_t longest_look_back = 128;
+
+bool is_name_character(char c) { return is_alphanumeric(c) || is_one_of(c, "_-."); }
+bool is_quote(char c) { return c == '"' || c == '\''; }
+
+std::string_view without_trailing(std::string_view text, std::string_view characters) {
+  return text.substr(0, text.find_last_not_of(characters) + 1);
+}
+
+std::string_view trailing_name(std::string_view text) {
+  size_t begin = text.size();
+  while (begin > 0 && is_name_character(text[begin - 1])) --begin;
+  return text.substr(begin);
+}
+
+/// In a list of headers or variables, the `value` belongs to the `name` before it.
+std::string_view name_of_pair(std::string_view before) {
+  static const Regex name(R"((?i)\b(?:name|key)["']?\s*+[:=]\s*+["']?\K[\w.-]++(?=["']?[\s,+-]*+["']?$))");
+  const std::optional<TextSpan> found = name.find(before);
+  return found ? before.substr(found->begin, found->end - found->begin) : "";
+}
+
+/// Allows for indentation, the sign of a diff, a list's dash, a comment and `export`.
+bool is_line_start(std::string_view before) {
+  if (before.ends_with("export ")) before.remove_suffix(7);
+  before = without_trailing(before, " \t+-#>");
+  return before.empty() || before.back() == '\n';
+}
+
+/// Empty where the quote closes a string and opens none, as in `input("Password: ")`.
+std::string_view quoted_value(std::string_view rest) {
+  const char quote = rest.front();
+  rest.remove_prefix(1);
+  for (size_t at = 0; at < rest.size() && rest[at] != '\n'; at += rest[at] == '\\' ? 2 : 1) {
+    if (rest[at] == quote) return rest.substr(0, is_one_of(rest.front(), " ),;]}") ? 0 : at);
+  }
+  return rest.substr(0, 0);
+}
+
+/// Whether `rest` begins with what follows a value: `&next=`, `, `, a bracket or a closing quote.
+bool ends_inline_value(std::string_view rest) {
+  if (!is_one_of(rest.front(), "&;,)'`<>]}")) return false;
+  if (rest.size() == 1 || !is_alphanumeric(rest[1])) return true;
+  const std::string_view next = rest.substr(1, longest_look_back);
+  const auto end = std::ranges::find_if_not(next, is_name_character);
+  return is_one_of(rest.front(), "&;,") && end != next.end() && is_one_of(*end, "=;");
+}
+
+enum class Extent { rest_of_line, word, inline_word };
+
+std::string_view bare_value(std::string_view rest, Extent extent) {
+  size_t end = 0;
+  for (; end < rest.size() && !is_one_of(rest[end], "\"\r\n"); ++end) {
+    if (rest[end] == '\\' && end + 1 < rest.size() && is_one_of(rest[end + 1], "nrt\"\\")) break;
+    if (extent == Extent::rest_of_line ? rest[end] == '\'' : is_space(rest[end])) break;
+    if (extent == Extent::inline_word && ends_inline_value(rest.substr(end))) break;
+  }
+  return rest.substr(0, end);
+}
+
+/// `password = args.password` and `api_key=load_key()` hold no secret, and a change in them must show.
+bool is_expression(std::string_view value, std::string_view after, bool follows_spaced_equals) {
+  static const Regex call_or_index(R"(^[A-Za-z_][\w.]*+[(\[])");
+  if (call_or_index.found_in(value)) return true;
+  if (!has_only(value, [](char c) { return is_letter(c) || c == '_' || c == '.'; })) return false;
+  return contains(without_trailing(value, "."), ".") || CredentialName(value) || after.starts_with(',') ||
+         after.starts_with(')') || (follows_spaced_equals && contains(value, "_"));
+}
+
+bool ends_line(std::string_view after) {
+  after.remove_prefix(std::min(after.find_first_not_of(" \t"), after.size()));
+  return after.empty() || is_one_of(after.front(), "\r\n#");
+}
+
+/// The text around one `=` or `:`.
+struct Assignment {
+  std::string_view before;  ///< What comes before the name.
+  std::string_view name;
+  char sign = '=';
+  bool is_spaced = false;
+  std::string_view rest;  ///< From the start of the value on.
+
+  bool is_query_parameter() const { return sign == '=' && !before.empty() && is_one_of(before.back(), "?&"); }
+
+  /// Empty where what follows is prose or code.
+  std::string_view value(const CredentialName& credential) const {
+    if (is_quote(rest.front())) return quoted_value(rest);
+    if (rest.starts_with('{') || rest.starts_with("${")) return {};
+    if (sign == ':' && credential.is_header()) return bare_value(rest, Extent::rest_of_line);
+    const bool is_tight = sign == '=' && !is_spaced;
+    const bool opens_line = is_line_start(before);
+    if (is_tight && opens_line && !has_any(name, is_lower)) return bare_value(rest, Extent::word);
+    if (!is_tight && !opens_line) return {};
+    const std::string_view word = bare_value(rest, Extent::inline_word);
+    const std::string_view after = rest.substr(word.size());
+    if (is_query_parameter()) return word.substr(0, word.find('#'));
+    if (name.starts_with("self.") || name.starts_with("this.")) return {};
+    if (is_expression(word, after, sign == '=' && is_spaced)) return {};
+    if (is_tight) return word;
+    const std::string_view whole = bare_value(rest, Extent::word);
+    return ends_line(rest.substr(whole.size())) && whole.size() > 1 ? whole : std::string_view();
+  }
+};
+
+Assignment assignment_at(std::string_view text, size_t sign) {
+  const size_t from = sign - std::min(sign, longest_look_back);
+  const std::string_view left = without_trailing(text.substr(from, sign - from), " \t");
+  const std::string_view named = without_trailing(left, "]\"'");
+  Assignment assignment{.name = trailing_name(named), .sign = text[sign]};
+  assignment.before = named.substr(0, named.size() - assignment.name.size());
+
+  std::string_view rest = text.substr(sign + 1);
+  if (assignment.sign == '=' ? rest.starts_with('>') : rest.starts_with('=')) rest.remove_prefix(1);
+  const size_t blanks = std::min(rest.substr(0, longest_look_back).find_first_not_of(" \t"), rest.size());
+  assignment.is_spaced = blanks > 0;
+  rest.remove_prefix(blanks);
+  if (rest.size() > 1 && rest[0] == '[' && is_quote(rest[1])) rest.remove_prefix(1);
+  // After a quoted name comes a quoted value, or else a number, an object or code.
+  const bool needs_quote = named.size() < left.size();
+  if (!rest.empty() && !is_one_of(rest.front(), "=:") && (!needs_quote || is_quote(rest.front())))
+    assignment.rest = rest;
+  return assignment;
+}
+
+}  // namespace
+
+std::vector<TextSpan> find_assigned_credentials(std::string_view text) {
+  std::vector<TextSpan> found;
+  for (size_t at = 0; at < text.size(); ++at) {
+    if (text[at] != '=' && text[at] != ':') continue;
+    const Assignment assignment = assignment_at(text, at);
+    if (assignment.rest.empty()) continue;
+    const bool is_pair = assignment.name == "value" || assignment.name == "Value";
+    const CredentialName name(is_pair ? name_of_pair(assignment.before) : assignment.name,
+                              assignment.is_query_parameter());
+    const std::string_view value = name ? assignment.value(name) : "";
+    if (value.empty()) continue;
+    const auto begin = static_cast<size_t>(value.data() - text.data());
+    const std::optional<TextSpan> part = name.credential_in(value);
+    if (part) found.push_back({begin + part->begin, begin + part->end});
+    if (part || value.size() > longest_look_back) at = begin + value.size() - 1;
+  }
+  return found;
+}
+
+}  // namespace trodden
