@@ -69,7 +69,8 @@ std::string_view unwrapped(std::string_view reply) {
   return reply.substr(reply.starts_with("json") ? 4 : 0);
 }
 
-Judge model_judge(const project::ModelSettings& model) {
+Judge model_judge(const project::ModelSettings& settings, const project::Suite& suite) {
+  const project::ModelSettings model = providers::with_dotenv_server(settings, suite.agent);
   return {Json::array({providers::chat_url(model), model.model, or_null(model.temperature),
                        or_null(model.max_tokens)}),
           [model](const Task& task, const std::string& data) {
@@ -191,13 +192,13 @@ std::unique_ptr<compare::OutsideJudge> answer_judge_for(const project::Suite& su
   if (judge.kind == project::Judge::Kind::command)
     return std::make_unique<AnswerJudge>(shared, program_judge(suite, shared.run_command));
   if (is_offline(judge.llm)) return std::make_unique<OfflineAnswerJudge>();
-  return std::make_unique<AnswerJudge>(shared, model_judge(judge.llm));
+  return std::make_unique<AnswerJudge>(shared, model_judge(judge.llm, suite));
 }
 
 std::unique_ptr<check::RubricJudge> rubric_judge_for(const project::Case& tested, Shared& shared) {
   const project::ModelSettings& model = tested.checks->rubric_model;
   if (is_offline(model)) return std::make_unique<FakeRubricJudge>(tested.context);
-  return std::make_unique<ModelRubricJudge>(shared, model_judge(model), tested.context);
+  return std::make_unique<ModelRubricJudge>(shared, model_judge(model, *tested.suite), tested.context);
 }
 
 }  // namespace

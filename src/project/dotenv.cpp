@@ -144,7 +144,10 @@ std::vector<fs::path> dotenv_paths(const Agent& agent, const fs::path& root) {
                            [](const fs::path& folder) { return std::ranges::count(folder.native(), '/'); });
   folders.push_back(root);
   for (const fs::path& folder : folders) {
-    if (std::ranges::count(paths, folder / ".env") == 0) paths.push_back(folder / ".env");
+    // Bun, Next.js and Vite let .env.local outrank .env.
+    for (const char* name : {".env.local", ".env"}) {
+      if (std::ranges::count(paths, folder / name) == 0) paths.push_back(folder / name);
+    }
   }
   // A virtual environment is often a folder called .env, and reading a pipe could wait for ever.
   std::erase_if(paths, [&](const fs::path& path) { return !fs::is_regular_file(path, absent); });

@@ -73,6 +73,16 @@ ChatReply mock_chat_reply(const std::string& prompt) {
 
 }  // namespace
 
+project::ModelSettings with_dotenv_server(project::ModelSettings model, const project::Agent& agent) {
+  const ChatApi* api = chat_api_of(model);
+  if (api == nullptr || environment_variable(api->url_variable)) return model;
+  for (const Environment& file : agent.dotenv) {
+    if (model.base_url.empty() && file.contains(api->url_variable))
+      model.base_url = file.at(api->url_variable);
+  }
+  return model;
+}
+
 std::string chat_url(const project::ModelSettings& model) {
   const ChatApi* api = chat_api_of(model);
   if (api == nullptr) return "";

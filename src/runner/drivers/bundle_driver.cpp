@@ -36,7 +36,7 @@ class BundleDriver final : public Driver {
 
  private:
   void ask_model(const Job& job, TrajectoryBuilder& builder) const {
-    project::ModelSettings model = bundle_.model;
+    project::ModelSettings model = providers::with_dotenv_server(bundle_.model, job.tested->suite->agent);
     if (job.request.model) model.model = *job.request.model;
     const std::string prompt = bundle_.prompt.render(job.tested->input);
     const std::chrono::milliseconds timeout(static_cast<int64_t>(bundle_.timeout_seconds * 1000));

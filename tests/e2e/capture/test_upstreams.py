@@ -61,8 +61,10 @@ def test_the_environment_outranks_the_agents_dotenv_and_that_the_projects(captur
     for folder in (".", "agents", "agents/shop"):
         project.write(f"{folder}/.env", f"OPENAI_BASE_URL={url}/in/{folder.replace('.', 'root')}")
         captured.record(chat())
+    project.write("agents/shop/.env.local", f"OPENAI_BASE_URL={url}/local")
+    captured.record(chat())
     captured.record(chat(), env={"OPENAI_BASE_URL": f"{url}/exported"})
-    assert paths_asked(captured) == ["/in/root", "/in/agents", "/in/agents/shop", "/exported"]
+    assert paths_asked(captured) == ["/in/root", "/in/agents", "/in/agents/shop", "/local", "/exported"]
 
 
 @pytest.mark.parametrize(

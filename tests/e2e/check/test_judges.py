@@ -56,6 +56,15 @@ def test_a_model_finds_a_rewording_expected(project, server, provider, base, pat
     assert (request.path, request.headers[header], request.body["model"]) == (path, value, "small")
 
 
+def test_the_base_url_in_a_dotenv_file_gets_the_key(project, server):
+    """The server is also the proxy, so that a request to the public address would not leave the machine."""
+    server.answer(SAME)
+    project.write(".env", f"OPENAI_BASE_URL={server.url}/company")
+    change_answer(project, {"llm": {"provider": "openai", "model": "small"}})
+    assert run(project, OPENAI_API_KEY=KEY, HTTPS_PROXY=server.url)["verdict"] == "DRIFTED"
+    assert [request.path for request in server.requests] == ["/company/chat/completions"]
+
+
 def test_a_changed_meaning_regresses_with_the_reason(project, server):
     server.answer(DIFFERENT)
     change_answer(project, llm(server.url))
