@@ -141,16 +141,21 @@ bool is_bookkeeping(const std::vector<std::string>& words, const Json& args) {
          });
 }
 
+/// For a name that would otherwise make a write.
+bool computes_by_arguments(const Step& call) {
+  const std::vector<std::string> words = words_of_tool(call.name);
+  if (is_answer_tool(call.name) || (words.size() == 2 && words[0] == "change" && words[1] == "directory"))
+    return true;
+  return (is_arithmetic(words, call.args) || is_conversion(words) || is_bookkeeping(words, call.args)) &&
+         !names_a_record(call.args);
+}
+
 }  // namespace
 
 std::string_view name_of(EffectSource source) { return effect_source_names.of(source); }
 
 bool only_computes(const Step& call) {
-  const std::vector<std::string> words = words_of_tool(call.name);
-  if (is_answer_tool(call.name) || words == std::vector<std::string>{"change", "directory"}) return true;
-  if (is_arithmetic(words, call.args) || is_conversion(words) || is_bookkeeping(words, call.args))
-    return !names_a_record(call.args);
-  return named_as(call.name) == NamedAs::computation;
+  return named_as(call.name) == NamedAs::computation || computes_by_arguments(call);
 }
 
 ResolvedEffect effect_of(const Step& call, const project::Rules& rules, bool in_workspace) {
@@ -160,7 +165,7 @@ ResolvedEffect effect_of(const Step& call, const project::Rules& rules, bool in_
   if (in_workspace && is_made_of(words_of_tool(call.name), tool_words().workspace))
     return {Effect::read, EffectSource::workspace};
   const NamedAs named = named_as(call.name);
-  if ((named == NamedAs::write || named == NamedAs::unknown) && only_computes(call))
+  if ((named == NamedAs::write || named == NamedAs::unknown) && computes_by_arguments(call))
     return {Effect::read, EffectSource::name};
   switch (named) {
     case NamedAs::read: return {is_told_to_write(call) ? Effect::write : Effect::read, EffectSource::name};

@@ -1,8 +1,5 @@
 #include "compare/tool_names.hpp"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <algorithm>
 
 #include "trodden/support/text.hpp"
@@ -88,7 +85,7 @@ const ToolWords& tool_words() {
       lists.words("workspace"), lists.words("arithmetic"),        lists.words("convert"),
       lists.words("measure"),   lists.words("bookkeeping"),       lists.words("action_key"),
       lists.words("database"),  lists.words("record_of_actions"), lists.words("creating"),
-      lists.words("changing"),  lists.lines("answer_tools"),      lists.lines("writing_objects")};
+      lists.words("changing"),  lists.words("answer_tools"),      lists.lines("writing_objects")};
   return words;
 }
 
@@ -126,8 +123,8 @@ NamedAs named_as(std::string_view tool) {
 bool is_answer_tool(std::string_view tool) {
   // With several output types, Pydantic AI has a tool for each: `final_result_Invoice`.
   if (tool.starts_with("final_result_")) return true;
-  return std::ranges::count(tool_words().answer_tools,
-                            fmt::format("{}", fmt::join(words_of_tool(tool), " "))) > 0;
+  const std::string name = replace_all(replace_all(ascii_lower(without_namespace(tool)), "_", ""), "-", "");
+  return tool_words().answer_tools.contains(name);
 }
 
 bool only_creates(std::string_view tool) {

@@ -38,6 +38,10 @@ bool is_plain_refusal(std::string_view text, const Step& call) {
   const std::string line = valid_utf8(trim(text));
   const auto found = refusal.find(line);
   if (!found) return false;
+  // "Invalid rows removed" tells what was done to them.
+  static const Regex success(
+      R"((?i)\bsuccessfully\b|^\w+ (?!to )(\w+ ){1,2}(removed|deleted|sent|filled|retried|blocked|created|updated|added|saved|logged|filed|cleared|fixed)\b)");
+  if (success.found_in(line) && !contains(line, " not ")) return false;
   static const Regex none_or_state(R"((?i)\b(0|no|zero|none|without|as|to|now) $)");
   if (none_or_state.found_in(line.substr(0, found->begin))) return false;
   const std::string words = ascii_lower(line.substr(found->begin, found->end - found->begin));

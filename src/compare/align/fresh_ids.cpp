@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "compare/align/argument_rules.hpp"
-#include "compare/answers/lexicon.hpp"
+#include "compare/answers/reading/lexicon.hpp"
 #include "trodden/support/characters.hpp"
 #include "trodden/values/ids.hpp"
 #include "trodden/values/results.hpp"

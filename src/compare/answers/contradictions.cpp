@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <map>
 
-#include "compare/answers/claims.hpp"
+#include "compare/answers/reading/claims.hpp"
 #include "trodden/support/json_leaves.hpp"
 #include "trodden/support/text.hpp"
 #include "trodden/values/ids.hpp"
@@ -49,34 +49,51 @@ int shared_neighbours(const Fact& old, const Fact& now) {
          (!old.next.empty() && old.next == now.next ? 1 : 0);
 }
 
+bool is_measure(const Fact& fact) {
+  return !fact.unit.empty() || fact.kind == Fact::Kind::url || fact.sort == "address";
+}
+
+/// For a number, date, id or link.
+bool is_replaced_figure(const TextPair& texts, const Fact& old, const Fact& now, const Turnover& turnover,
+                        bool keeps_main_answer) {
+  const CallEvidence& calls = texts.context.calls;
+  const int neighbours = shared_neighbours(old, now);
+  const bool may_be_the_point = is_measure(old) || (texts.is_short() && !keeps_main_answer);
+  const bool is_in_place = neighbours == 2 || (neighbours == 1 && may_be_the_point);
+  const bool is_only_one = !turnover.keeps_one && turnover.dropped.size() == 1 &&
+                           turnover.added.size() == 1 && texts.is_own(old) && texts.is_own(now);
+  // In a long document, a figure that the agent made up in the recording is its own to choose again.
+  if (texts.context.is_argument() && !texts.is_short())
+    return (is_in_place || is_only_one) && (calls.recorded.holds(old) || !texts.is_own(old)) &&
+           !texts.run_shows_both(old, now);
+  // Two amounts that no call shows were each worked out, and that is done for the answer.
+  const auto are_worked_out = [&] {
+    return texts.has_calls() && !old.unit.empty() && !calls.recorded.holds(old) && !texts.run_shows(old) &&
+           !texts.run_shows(now);
+  };
+  const bool are_the_last_of_their_sort = turnover.dropped.size() == 1 && turnover.added.size() == 1;
+  if (!is_in_place && !(is_only_one && texts.is_short() && may_be_the_point))
+    return are_the_last_of_their_sort && texts.is_own(old) && texts.is_own(now) && are_worked_out();
+  // What a write was given is never a matter of choice.
+  return !texts.run_shows_both(old, now) ||
+         (is_in_place && calls.written.holds(old) && !calls.written.holds(now));
+}
+
 bool is_replaced_by(const TextPair& texts, const Fact& old, const Fact& now, const Turnover& turnover,
                     bool keeps_main_answer) {
   const int neighbours = shared_neighbours(old, now);
-  const TextContext& context = texts.context;
-  if (old.kind == Fact::Kind::comparison)
-    return neighbours == 2 || (neighbours == 1 && texts.is_short() && !keeps_main_answer);
-  if (old.kind == Fact::Kind::outcome && context.purpose == Purpose::confirmation)
-    return neighbours == 2 || (neighbours == 1 && texts.is_short());
-  if (old.kind == Fact::Kind::outcome)
-    return neighbours == 2 || (texts.is_short() && (neighbours == 1 || !turnover.keeps_one));
-  if (old.kind == Fact::Kind::name) {
-    if (!texts.is_own(old) || texts.run_shows_both(old, now)) return false;
-    return !keeps_main_answer && neighbours > 0 && texts.is_short() &&
-           old.continues_name == now.continues_name;
+  const bool is_near = neighbours > 0 && texts.is_short();
+  switch (old.kind) {
+    case Fact::Kind::comparison: return neighbours == 2 || (is_near && !keeps_main_answer);
+    case Fact::Kind::outcome:
+      // A confirmation may speak of the meeting that was "scheduled" and is now "cancelled".
+      return neighbours == 2 || is_near ||
+             (texts.is_short() && !turnover.keeps_one && texts.context.purpose != Purpose::confirmation);
+    case Fact::Kind::name:
+      return is_near && !keeps_main_answer && old.continues_name == now.continues_name && texts.is_own(old) &&
+             !texts.run_shows_both(old, now);
+    default: return is_replaced_figure(texts, old, now, turnover, keeps_main_answer);
   }
-  const bool is_measure = !old.unit.empty() || old.kind == Fact::Kind::url || old.sort == "address";
-  const bool is_only_one = !turnover.keeps_one && texts.is_own(old) && texts.is_own(now) &&
-                           turnover.dropped.size() == 1 && turnover.added.size() == 1;
-  const bool is_in_place = neighbours == 2 || (neighbours == 1 && (texts.is_short() || is_measure) &&
-                                               (!keeps_main_answer || is_measure));
-  const bool is_unrivalled = is_only_one && texts.is_short() && (!keeps_main_answer || is_measure);
-  if (context.purpose == Purpose::argument && !texts.is_short())
-    return (is_in_place || is_only_one) && (context.calls.recorded.holds(old) || !texts.is_own(old)) &&
-           !texts.run_shows_both(old, now);
-  if (!is_in_place && !is_unrivalled) return false;
-  // What a write was given is never a matter of choice.
-  return !texts.run_shows_both(old, now) ||
-         (is_in_place && context.calls.written.holds(old) && !context.calls.written.holds(now));
 }
 
 bool has_claim(const Reading& reading, const auto& test) {
@@ -163,6 +180,20 @@ Reason replaced_detail(const TextPair& texts, bool keeps_main_answer) {
     }
   }
   return std::nullopt;
+}
+
+Reason lost_findings(const TextPair& texts) {
+  const Fact* first = nullptr;
+  for (const Fact& fact : texts.before.facts) {
+    const bool is_finding = (!fact.unit.empty() || fact.kind == Fact::Kind::url) &&
+                            texts.context.calls.recorded.holds(fact) &&
+                            !texts.context.calls.written.holds_as_value(fact.value);
+    if (!is_finding) continue;
+    if (texts.after.mentions(fact)) return std::nullopt;
+    if (first == nullptr) first = &fact;
+  }
+  return first == nullptr ? std::nullopt
+                          : Reason(fmt::format("{} is no longer given", texts.before.quote(*first)));
 }
 
 Reason denied_claim(const TextPair& texts) {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "compare/answers/lexicon.hpp"
+#include "compare/answers/reading/lexicon.hpp"
 #include "trodden/support/characters.hpp"
 #include "trodden/support/regex.hpp"
 #include "trodden/support/text.hpp"
@@ -28,7 +28,7 @@ bool has_stack_trace(std::string_view text) {
       R"(Traceback \(most recent call last\):\s+File "|(?m)^\s*at .{1,200}(:\d+\)?|\(Native Method\)|:line \d+)\s*\n\s*at |)"
       R"((Error|Exception)\b.*\n\s+at .{1,200}:\d+|goroutine \d+ \[\w+\]:|thread '.{1,60}' panicked at)");
   // In a code fence, a trace is a quotation.
-  return contains(text, "\n") && !contains(text, "```") && trace.found_in(valid_utf8(end_of(text)));
+  return contains(text, "\n") && !contains(text, "```") && trace.found_in(end_of(text));
 }
 
 /// The words that a text repeats back to back for a long stretch, or "".
@@ -55,6 +55,21 @@ bool ends_sentence(std::string_view text) {
   return !text.empty() && !is_alphanumeric(text.back()) && text.back() != ',';
 }
 
+/// "rece", where `before` has "receive" and never "rece". "Refund" is no stump of "refunded".
+bool is_stump(std::string_view word, std::string_view before) {
+  if (word.size() < 2 || !has_only(word, is_lower) || lexicon().knows(word)) return false;
+  bool is_cut = false;
+  bool is_whole = false;
+  for_each_run(before, is_letter, [&](std::string_view other) {
+    if (!other.starts_with(word)) return;
+    const std::string_view rest = other.substr(word.size());
+    const bool is_ending = rest.empty() || rest == "s" || rest == "d" || rest == "ed" || rest == "es" ||
+                           rest == "ing" || rest == "er" || rest == "ly" || rest == "al";
+    (is_ending ? is_whole : is_cut) = true;
+  });
+  return is_cut && !is_whole;
+}
+
 /// A line without a full stop may also be an item, a signature or a terse answer.
 bool stops_in_mid_sentence(std::string_view before, std::string_view after) {
   if (after.empty() || ends_sentence(after)) return false;
@@ -69,7 +84,8 @@ bool stops_in_mid_sentence(std::string_view before, std::string_view after) {
   }
   const std::string_view line = after.substr(after.rfind('\n') + 1);
   const std::string_view word = line.substr(line.rfind(' ') + 1);
-  return contains(line, " ") && (line.ends_with(',') || lexicon().never_last.contains(word));
+  return contains(line, " ") &&
+         (line.ends_with(',') || lexicon().never_last.contains(word) || is_stump(word, before));
 }
 
 }  // namespace

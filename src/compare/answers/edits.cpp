@@ -6,8 +6,8 @@
 #include <span>
 
 #include "compare/align/sequences.hpp"
-#include "compare/answers/claims.hpp"
-#include "compare/answers/lexicon.hpp"
+#include "compare/answers/reading/claims.hpp"
+#include "compare/answers/reading/lexicon.hpp"
 #include "trodden/support/text.hpp"
 
 namespace trodden::compare {
@@ -131,7 +131,8 @@ class EditRules {
             theirs.tokens(), [&](const Token& other) { return is_negated_form(token.text, other.text); });
       };
       if (std::ranges::any_of(theirs.tokens(), is_negation)) return false;
-      if (std::ranges::any_of(ours.tokens(), is_negation)) return theirs.size() == 0 && is_stated(ours);
+      if (std::ranges::any_of(ours.tokens(), is_negation))
+        return theirs.size() == 0 && negations_differ_ && is_stated(ours);
       return std::ranges::any_of(ours.tokens(), is_opposite);
     };
     if (!negates(edit.after, edit.before) && !negates(edit.before, edit.after)) return std::nullopt;
@@ -203,19 +204,21 @@ class EditRules {
   }
 
   /// Whether the passage is a negation within a clause that the other text has too.
-  bool is_stated(const Passage& passage) const {
-    const auto count = [](const Reading& reading) {
-      return std::ranges::count_if(reading.tokens, is_negation);
-    };
-    return count(texts_.before) != count(texts_.after) &&
-           std::ranges::any_of(passage.reading->claims, [&](const Claim& claim) {
-             return claim.has_negation && !claim.negated.empty() && claim.begin <= passage.begin &&
-                    passage.end < claim.end;
-           });
+  static bool is_stated(const Passage& passage) {
+    const std::vector<Claim>& claims = passage.reading->claims;
+    const auto claim = std::ranges::upper_bound(claims, passage.end, {}, &Claim::end);
+    return claim != claims.end() && claim->begin <= passage.begin && claim->has_negation &&
+           !claim->negated.empty();
+  }
+
+  static ptrdiff_t negations_in(const Reading& reading) {
+    return std::ranges::count_if(reading.tokens, is_negation);
   }
 
   const TextPair& texts_;
   Closeness closeness_;
+  /// Otherwise a negation has only moved: "no refund is available", "a refund is not available".
+  bool negations_differ_ = negations_in(texts_.before) != negations_in(texts_.after);
 };
 
 /// The places at which two texts of one length differ.

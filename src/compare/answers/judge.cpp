@@ -10,8 +10,8 @@
 #include "compare/answers/contradictions.hpp"
 #include "compare/answers/defects.hpp"
 #include "compare/answers/edits.hpp"
-#include "compare/answers/lexicon.hpp"
 #include "compare/answers/main_answer.hpp"
+#include "compare/answers/reading/lexicon.hpp"
 #include "compare/answers/refusals.hpp"
 #include "trodden/support/regex.hpp"
 #include "trodden/support/text.hpp"
@@ -93,7 +93,7 @@ Reason changed_fact(std::string_view before, std::string_view after, const TextC
   const Reading asked(std::string_view(context.question).substr(0, longest_question));
   const TextPair texts{old, now, asked, context};
   const bool confirms = context.purpose == Purpose::confirmation;
-  const bool is_argument = context.purpose == Purpose::argument;
+  const bool is_argument = context.is_argument();
   if (!is_argument && is_label(before, old) && is_label(after, now) && !(confirms && texts.share_a_fact()))
     return fmt::format("{} was replaced by {}", abbreviated(trim(before), 80), abbreviated(trim(after), 80));
   const std::optional<bool> said = yes_or_no(old);
@@ -115,6 +115,8 @@ Reason changed_fact(std::string_view before, std::string_view after, const TextC
   if (main.change) return main.change;
   if (Reason reason = confirms ? contradicted_write(texts) : std::nullopt) return reason;
   if (Reason reason = replaced_detail(texts, main.is_kept)) return reason;
+  if (Reason reason = context.purpose == Purpose::message ? lost_findings(texts) : std::nullopt)
+    return reason;
   if (Reason reason = reversed_direction(texts)) return reason;
   if (Reason reason = denied_claim(texts)) return reason;
   if (confirms || agree || (mentions_refusal(before) && mentions_refusal(after)) ||

@@ -11,7 +11,8 @@ namespace trodden::compare {
 enum class Purpose {
   answer,
   confirmation,  ///< An answer after the same successful writes as in the recording.
-  argument,      ///< Prose that a write is given.
+  message,       ///< The body or content that a write is given.
+  remark,        ///< Other prose that a write is given, such as a reason.
 };
 
 /// What the tool calls on each side show.
@@ -30,6 +31,8 @@ struct TextContext {
   const std::string& question;  ///< All that the user said.
   std::string_view request;     ///< The last thing that the user said.
   const CallEvidence& calls;
+
+  bool is_argument() const { return purpose == Purpose::message || purpose == Purpose::remark; }
 };
 
 struct Judgement {

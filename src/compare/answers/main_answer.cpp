@@ -5,10 +5,9 @@
 #include <algorithm>
 #include <span>
 
-#include "compare/answers/lexicon.hpp"
-#include "trodden/support/characters.hpp"
+#include "compare/answers/candidates.hpp"
+#include "compare/answers/reading/lexicon.hpp"
 #include "trodden/support/regex.hpp"
-#include "trodden/support/text.hpp"
 #include "trodden/support/unicode.hpp"
 
 namespace trodden::compare {
@@ -16,169 +15,26 @@ namespace {
 
 constexpr size_t most_plain_words = 3;
 constexpr size_t any_sentence = std::string::npos;
-
-enum class Asked {
-  nothing,  ///< An instruction, a statement, or a question of yes or no.
-  explanation,
-  thing,
-  name,
-  time,
-  quantity,
-};
-
-/// By the first question word that opens a sentence, or that stands in one which ends in a question mark.
-Asked asked_in(std::string_view request) {
-  static const Regex question(
-      R"((?i)(?:^|[.!?:\n"]\s*)(?:(?:and|so|in|on|at|of|to|for|from|by|with|during|please) )*\K(?=wh(?:o|om|ose|at|ich|en|ere|y)\b|how\b))"
-      R"(|\b(?:tell me|know|find out|let me know) \K(?=wh(?:o|at|ich|en|ere|y)\b|how\b))");
-  static const Regex later_question(
-      R"((?i)\b(?=(?:wh(?:o|om|ose|at|ich|ere)|how (?:many|much|long))\b[^.!?]*\?))");
-  static const Regex favour(R"((?i)(?:^|[.!?]\s+)(?:can|could|would|will) you\b)");
-  static const Regex look_up(R"((?i)(?:^|[.!?]\s+|please |you )(?:name|list|(?:show|give|get|tell) me)\b)");
-  constexpr size_t longest_request = 2000;
-  const std::string text =
-      valid_utf8(request.substr(request.size() - std::min(request.size(), longest_request)));
-  auto found = question.find(text);
-  if (!found && !favour.found_in(text)) found = later_question.find(text);
-  if (!found) return look_up.found_in(text) ? Asked::thing : Asked::nothing;
-
-  std::vector<std::string> words;
-  for (Token& token : tokens_of(std::string_view(text).substr(found->end, 60))) {
-    if (words.empty() || !lexicon().stop.contains(token.text) || token.text == "much")
-      words.push_back(std::move(token.text));
-  }
-  words.resize(3);
-  const bool is_about_time = lexicon().time_noun.contains(words[1]);
-  if (words[0] == "how")
-    return lexicon().quantity_noun.contains(words[1]) ? Asked::quantity : Asked::explanation;
-  if (words[0] == "why") return Asked::explanation;
-  if (words[0] == "when" || (is_about_time && (words[0] == "what" || words[0] == "which")))
-    return Asked::time;
-  if (words[0] != "what" && words[0] != "which") return Asked::name;
-  return lexicon().quantity_noun.contains(words[1]) ? Asked::quantity : Asked::thing;
-}
-
-bool can_answer(Asked asked, const Fact& fact) {
-  const bool is_date = fact.kind == Fact::Kind::date || fact.sort == "year";
-  switch (asked) {
-    case Asked::time: return is_date && fact.sort != "period";
-    case Asked::quantity: return (fact.kind == Fact::Kind::number && !is_date);
-    case Asked::name: return fact.kind == Fact::Kind::name || fact.sort == "address";
-    case Asked::explanation: return false;
-    case Asked::nothing:
-    case Asked::thing: break;
-  }
-  return !is_date && fact.kind != Fact::Kind::outcome && fact.kind != Fact::Kind::comparison;
-}
-
-/// A figure, or the words of a name that the question does not have.
-struct Candidate {
-  std::vector<const Fact*> facts;
-  bool is_modifier = false;  ///< As in "the American singer" or "Wagner's opera", or in parentheses.
-
-  const Fact& head() const { return *facts.back(); }
-};
-
-bool modifies_next_word(const TextPair& texts, const Reading& reading, const Fact& last, Asked asked) {
-  const Token& token = reading.tokens[last.token];
-  if (token.is_aside) return true;
-  const std::string_view next = reading.word_near(last.token, 1);
-  if (next.empty()) return false;
-  // "Two files" tells how many were found, and not which.
-  if (last.kind != Fact::Kind::name)
-    return asked != Asked::quantity && last.sort == "number" && !reading.stems[last.token + 1].empty();
-  const bool is_before_given_noun = !last.continues_name && !reading.tokens[last.token + 1].is_capitalised &&
-                                    !token.opens_sentence && !next.ends_with("ed") &&
-                                    texts.question.content.contains(reading.stems[last.token + 1]);
-  if (is_before_given_noun) return true;
-  const bool is_adjective =
-      std::ranges::any_of(std::initializer_list<std::string_view>{"an", "ish", "ese", "ch", "ic"},
-                          [&](std::string_view ending) { return token.text.ends_with(ending); });
-  return next == "s" || (is_adjective && !last.continues_name && !reading.stems[last.token + 1].empty() &&
-                         !next.ends_with("ed") && !next.ends_with('s'));
-}
-
-/// The word that stands so many words before the candidate's name, passing over its article.
-std::string_view word_before(const Reading& reading, const Candidate& candidate, int words = 1) {
-  const Fact* first = candidate.facts.front();
-  while (first->continues_name) --first;
-  const std::string_view word = reading.word_near(first->token, -1);
-  return reading.word_near(first->token, -words - (word == "the" || word == "a" || word == "an" ? 1 : 0));
-}
-
-/// "The Eye, also known as the Wheel" names the subject again.
-bool is_alias(const Reading& reading, const Candidate& candidate) {
-  const std::string_view adverb = word_before(reading, candidate, 3);
-  return word_before(reading, candidate, 2) == "known" &&
-         (adverb == "also" || adverb == "now" || adverb == "formerly");
-}
-
-bool is_complement(const Reading& reading, const Candidate& candidate) {
-  return lexicon().copula.contains(word_before(reading, candidate));
-}
-
-bool follows_preposition(const Reading& reading, const Candidate& candidate) {
-  return lexicon().preposition.contains(word_before(reading, candidate));
-}
-
-/// The candidates in the first sentence that has any, since an answer is given before its background.
-std::vector<Candidate> leading_candidates(const TextPair& texts, const Reading& reading, Asked asked) {
-  std::vector<Candidate> found;
-  const auto is_modifier = [](const Candidate& candidate) { return candidate.is_modifier; };
-  for (auto fact = reading.facts.begin(); fact != reading.facts.end();) {
-    const size_t sentence = reading.tokens[fact->token].sentence;
-    if (!std::ranges::all_of(found, is_modifier) &&
-        sentence > reading.tokens[found.back().head().token].sentence)
-      break;
-    Candidate candidate;
-    do {
-      if (can_answer(asked, *fact) && texts.is_own(*fact)) candidate.facts.push_back(&*fact);
-    } while (++fact != reading.facts.end() && fact->continues_name);
-    if (candidate.facts.empty()) continue;
-    // "Andrew Lloyd Webber" only spells out the "Lloyd Webber" of the question.
-    const Fact& last = *(fact - 1);
-    const bool extends_given_name =
-        &candidate.head() != &last && (&last - 1)->kind == Fact::Kind::name && !texts.is_own(*(&last - 1));
-    candidate.is_modifier =
-        extends_given_name || is_alias(reading, candidate) || modifies_next_word(texts, reading, last, asked);
-    found.push_back(std::move(candidate));
-  }
-  if (!std::ranges::all_of(found, is_modifier)) std::erase_if(found, is_modifier);
-  // In "The largest state of the US is Alaska", what comes before the verb only restates the question.
-  const auto complement = std::ranges::find_if(
-      found, [&](const Candidate& candidate) { return is_complement(reading, candidate); });
-  if (complement != found.end() && follows_preposition(reading, found.front()))
-    found.erase(found.begin(), complement);
-  return found;
-}
-
-bool gives(const Reading& reading, const Candidate& candidate) {
-  const auto is_given = [&](const Fact* fact) {
-    return reading.mentions(*fact) || (fact->kind == Fact::Kind::name && fact->value.size() > 6 &&
-                                       reading.content.contains(stem_of(fact->value)));
-  };
-  const auto given = static_cast<size_t>(std::ranges::count_if(candidate.facts, is_given));
-  return given * 2 > candidate.facts.size() || is_given(candidate.facts.back());
-}
+/// An opening agrees with the other text if that has this share of its words.
+constexpr double agreeing_share = 0.5;
 
 std::string lost(const Reading& reading, const Fact& fact) {
   return fmt::format("{} is no longer given", reading.quote(fact));
 }
 
 /// A date is kept or lost part by part, so that "1987" agrees with "8 March 1987".
-MainAnswer compare_dates(const TextPair& texts, const std::vector<Candidate>& old,
-                         const std::vector<Candidate>& now) {
-  const auto first_of = [](const std::vector<Candidate>& candidates, const std::string& sort) {
+MainAnswer compare_dates(const TextPair& texts, const Candidates& old, const Candidates& now) {
+  const auto first_of = [](const Candidates& candidates, const std::string& sort) {
     return std::ranges::find(candidates, sort,
                              [](const Candidate& candidate) { return candidate.head().sort; });
   };
   bool is_kept = false;
   for (auto part = old.begin(); part != old.end(); ++part) {
     const auto other = first_of(now, part->head().sort);
-    if (gives(texts.after, *part)) {
+    if (part->is_given_in(texts.after)) {
       is_kept = true;
     } else if (part == first_of(old, part->head().sort) && other != now.end() &&
-               !gives(texts.before, *other)) {
+               !other->is_given_in(texts.before)) {
       return {.change = texts.replaced(part->head(), other->head())};
     }
   }
@@ -234,7 +90,7 @@ MainAnswer compare_plain_words(const TextPair& texts, const Opening& old) {
     return {.is_kept = true};
   const Opening now = opening_of(texts, texts.after);
   if (now.tokens.empty() || now.tokens.back() - now.tokens.front() > most_plain_words) {
-    if (share_given(texts.after, now, texts.before, any_sentence) >= 0.5) return {};
+    if (share_given(texts.after, now, texts.before, any_sentence) >= agreeing_share) return {};
     return {.change = fmt::format("\"{}\" is no longer given", texts.before.excerpt(first, last + 1))};
   }
   if (share_given(texts.after, now, texts.before, any_sentence) > 0) return {};
@@ -243,25 +99,24 @@ MainAnswer compare_plain_words(const TextPair& texts, const Opening& old) {
 }
 
 /// The candidates that are listed with the first: "Ann, Bob and Cy".
-std::span<const Candidate> list_at_front(const Reading& reading, const std::vector<Candidate>& candidates) {
+std::span<const Candidate> list_at_front(const Reading& reading, const Candidates& candidates) {
   size_t length = 0;
   for (size_t i = 1; i < candidates.size(); ++i) {
     size_t at = candidates[i - 1].head().token + 1;
     const bool is_last = lexicon().conjunction.contains(reading.tokens[at].text);
-    while (at < candidates[i].facts.front()->token &&
-           (reading.stems[at].empty() || reading.tokens[at].is_aside))
+    while (at < candidates[i].first_token() && (reading.stems[at].empty() || reading.tokens[at].is_aside))
       ++at;
-    if (at < candidates[i].facts.front()->token) break;
+    if (at < candidates[i].first_token()) break;
     if (is_last) return std::span(candidates).first(i + 1);
     length = i + 1;
   }
   return std::span(candidates).first(length > 2 ? length : 0);
 }
 
-MainAnswer compare_lists(const TextPair& texts, const std::vector<Candidate>& old,
-                         const std::vector<Candidate>& now) {
+MainAnswer compare_lists(const TextPair& texts, const Candidates& old, const Candidates& now) {
   const auto first_missing = [](std::span<const Candidate> list, const Reading& other) {
-    const auto found = std::ranges::find_if(list, [&](const Candidate& item) { return !gives(other, item); });
+    const auto found =
+        std::ranges::find_if(list, [&](const Candidate& item) { return !item.is_given_in(other); });
     return found == list.end() ? nullptr : &found->head();
   };
   const Fact* gone = first_missing(list_at_front(texts.before, old), texts.after);
@@ -279,71 +134,108 @@ bool is_length_of_list(const Fact& number, const Reading& reading) {
   return number.value == std::to_string(items > 0 ? items : bulleted.find_all(reading.text).size());
 }
 
+/// Whether the opening restates the question and adds a few ordinary words, which are then the answer.
+bool answers_in_plain_words(const Opening& opening, const Candidates& candidates) {
+  if (!opening.restates_question || opening.tokens.empty() || opening.tokens.size() > most_plain_words)
+    return false;
+  const bool has_candidate = !candidates.empty() && !candidates.front().is_modifier &&
+                             candidates.front().first_token() <= opening.tokens.back();
+  return !has_candidate && opening.tokens.back() - opening.tokens.front() <= 2 * most_plain_words;
+}
+
+/// Decides whether it matters that the run does not give the recording's first candidate.
+class MissingCandidate {
+ public:
+  MissingCandidate(const TextPair& texts, Asked asked, const Candidates& old, const Candidates& now)
+      : texts_(texts), asked_(asked), old_(old), now_(now), first_(old.front()) {
+    const auto rival = std::ranges::find_if(now, [&](const Candidate& candidate) {
+      return candidate.head().sort == first_.head().sort ||
+             (asked == Asked::quantity && candidate.head().is_figure());
+    });
+    if (rival != now.end()) rival_ = &*rival;
+  }
+
+  /// With no question to go by, it matters only in a short text that opens with a new, unfounded one.
+  MainAnswer in_statement() const {
+    const bool is_the_point = texts_.is_short() && !first_.is_modifier && has_new_rival() &&
+                              rival_ == &now_.front() && !texts_.run_shows(rival_->head());
+    return is_the_point ? changed() : MainAnswer{.is_kept = keeps_another()};
+  }
+
+  MainAnswer in_answer(const Opening& opening) const {
+    if (has_new_rival()) {
+      const bool may_be_details =
+          first_.is_modifier || rival_->is_modifier || texts_.run_shows_both(first_.head(), rival_->head());
+      return may_be_details && (keeps_another() || opens_alike()) ? MainAnswer{.is_kept = true} : changed();
+    }
+    const bool is_in_opening = !opening.tokens.empty() && first_.first_token() <= opening.tokens.back();
+    if (is_in_opening && is_beyond_doubt(opening)) return changed();
+    if (keeps_another() || (asked_ != Asked::quantity && opens_alike())) return {.is_kept = true};
+    // An agent with tools often tells what it did before it answers, and names who it heard from.
+    const bool may_be_background =
+        texts_.has_calls() ? asked_ == Asked::name && texts_.share_a_fact() : !is_in_opening;
+    if (first_.is_modifier || may_be_background || (!now_.empty() && now_.front().is_given_in(texts_.before)))
+      return {};
+    return {.change = lost(texts_.before, first_.head())};
+  }
+
+ private:
+  bool has_new_rival() const { return rival_ != nullptr && !rival_->is_given_in(texts_.before); }
+
+  bool keeps_another() const {
+    return std::ranges::any_of(
+        old_, [&](const Candidate& candidate) { return candidate.is_given_in(texts_.after); });
+  }
+
+  /// Whether the run opens with what the recording said before the candidate, or beside it.
+  bool opens_alike() const {
+    const size_t sentence = texts_.before.tokens[first_.head().token].sentence;
+    return share_given(texts_.after, opening_of(texts_, texts_.after), texts_.before, sentence) >=
+           agreeing_share;
+  }
+
+  /// The recording went straight to one answer, of just the kind that was asked for.
+  bool is_beyond_doubt(const Opening& opening) const {
+    return asked_ != Asked::thing && !first_.is_modifier && list_at_front(texts_.before, old_).empty() &&
+           (first_.first_token() <= opening.tokens.front() || first_.is_complement);
+  }
+
+  MainAnswer changed() const {
+    return {.change = rival_ == nullptr ? lost(texts_.before, first_.head())
+                                        : texts_.replaced(first_.head(), rival_->head())};
+  }
+
+  const TextPair& texts_;
+  Asked asked_;
+  const Candidates& old_;
+  const Candidates& now_;
+  const Candidate& first_;
+  const Candidate* rival_ = nullptr;  ///< The run's first candidate of the same sort.
+};
+
 }  // namespace
 
 MainAnswer main_answer_of(const TextPair& texts) {
   Asked asked = asked_in(texts.context.request);
   if (asked == Asked::explanation || texts.after.tokens.empty()) return {};
-  const bool has_calls = !texts.context.calls.tool_words.empty();
   const Opening opening = opening_of(texts, texts.before);
   // A few keywords are a question too, if the reply restates them.
-  if (asked == Asked::nothing && !has_calls && opening.restates_question) asked = Asked::thing;
-  std::vector<Candidate> old = leading_candidates(texts, texts.before, asked);
-  if (asked != Asked::nothing && !has_calls && opening.restates_question && !opening.tokens.empty() &&
-      opening.tokens.size() <= most_plain_words) {
-    const bool names_it =
-        !old.empty() && !old.front().is_modifier && old.front().facts.front()->token <= opening.tokens.back();
-    if (!names_it && opening.tokens.back() - opening.tokens.front() <= 2 * most_plain_words)
-      return compare_plain_words(texts, opening);
+  if (asked == Asked::nothing && !texts.has_calls() && opening.restates_question) asked = Asked::thing;
+  Candidates old = leading_candidates(texts, texts.before, asked);
+  if (!texts.has_calls() && answers_in_plain_words(opening, old)) return compare_plain_words(texts, opening);
+  if (old.empty() && (asked == Asked::name || asked == Asked::time)) {
+    asked = Asked::thing;
+    old = leading_candidates(texts, texts.before, asked);
   }
-  if (old.empty() && (asked == Asked::name || asked == Asked::time))
-    old = leading_candidates(texts, texts.before, asked = Asked::thing);
   if (old.empty()) return {};
-  const std::vector<Candidate> now = leading_candidates(texts, texts.after, asked);
-  if (asked == Asked::time) return compare_dates(texts, old, now);
 
-  const Candidate& first = old.front();
-  if (gives(texts.after, first)) return compare_lists(texts, old, now);
-  const bool keeps_some =
-      std::ranges::any_of(old, [&](const Candidate& candidate) { return gives(texts.after, candidate); });
-  const auto rival = std::ranges::find_if(now, [&](const Candidate& candidate) {
-    return candidate.head().sort == first.head().sort ||
-           (candidate.head().is_figure() && first.head().is_figure() && asked == Asked::quantity);
-  });
-  const bool is_replaced = rival != now.end() && !gives(texts.before, *rival);
-  if (asked == Asked::nothing) {
-    const bool is_the_point = texts.is_short() && !first.is_modifier && rival == now.begin() && is_replaced &&
-                              !texts.run_shows(rival->head());
-    return is_the_point ? MainAnswer{.change = texts.replaced(first.head(), rival->head())}
-                        : MainAnswer{.is_kept = keeps_some};
-  }
-  if (asked == Asked::quantity && is_length_of_list(first.head(), texts.after)) return {.is_kept = true};
-  // The candidate was background after all, if the run opens with what the recording said before it or beside
-  // it.
-  const size_t sentence = texts.before.tokens[first.head().token].sentence;
-  const double agreement = share_given(texts.after, opening_of(texts, texts.after), texts.before, sentence);
-  if (is_replaced) {
-    const bool are_details =
-        (first.is_modifier || rival->is_modifier || texts.run_shows_both(first.head(), rival->head())) &&
-        (keeps_some || agreement >= 0.5);
-    return are_details ? MainAnswer{.is_kept = true}
-                       : MainAnswer{.change = texts.replaced(first.head(), rival->head())};
-  }
-  // A recording that goes straight to the point leaves no doubt about what its answer is.
-  const bool is_the_point =
-      !first.is_modifier && !opening.tokens.empty() &&
-      (first.facts.front()->token <= opening.tokens.front() || is_complement(texts.before, first));
-  if (is_the_point && asked != Asked::thing && list_at_front(texts.before, old).empty() &&
-      first.head().token <= opening.tokens.back())
-    return {.change = rival == now.end() ? lost(texts.before, first.head())
-                                         : texts.replaced(first.head(), rival->head())};
-  if (keeps_some || (asked != Asked::quantity && agreement >= 0.5)) return {.is_kept = true};
-  const bool opens_with_it = !opening.tokens.empty() && first.facts.front()->token <= opening.tokens.back();
-  if (has_calls && asked == Asked::name && texts.share_a_fact()) return {};
-  if (first.is_modifier || (!opens_with_it && !has_calls) ||
-      (!now.empty() && gives(texts.before, now.front())))
-    return {};
-  return {.change = lost(texts.before, first.head())};
+  const Candidates now = leading_candidates(texts, texts.after, asked);
+  if (asked == Asked::time) return compare_dates(texts, old, now);
+  if (old.front().is_given_in(texts.after)) return compare_lists(texts, old, now);
+  if (asked == Asked::quantity && is_length_of_list(old.front().head(), texts.after))
+    return {.is_kept = true};
+  const MissingCandidate missing(texts, asked, old, now);
+  return asked == Asked::nothing ? missing.in_statement() : missing.in_answer(opening);
 }
 
 }  // namespace trodden::compare

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "compare/answers/lexicon.hpp"
+#include "compare/answers/reading/lexicon.hpp"
 #include "trodden/support/regex.hpp"
 #include "trodden/support/text.hpp"
 #include "trodden/support/unicode.hpp"

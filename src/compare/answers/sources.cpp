@@ -4,8 +4,8 @@
 
 #include <utility>
 
-#include "compare/answers/lexicon.hpp"
-#include "compare/answers/numbers.hpp"
+#include "compare/answers/reading/lexicon.hpp"
+#include "compare/answers/reading/numbers.hpp"
 #include "trodden/support/characters.hpp"
 #include "trodden/support/json_leaves.hpp"
 #include "trodden/support/text.hpp"
@@ -45,6 +45,12 @@ void Sources::read() const {
 }
 
 bool Sources::holds(const Fact& fact) const {
+  const auto [known, is_new] = answered_.try_emplace(fact.sort + " " + fact.value);
+  if (is_new) known->second = search_for(fact);
+  return known->second;
+}
+
+bool Sources::search_for(const Fact& fact) const {
   read();
   if (fact.sort == "month") {
     const size_t month = std::stoul(fact.value.substr(fact.value.find(' ')));

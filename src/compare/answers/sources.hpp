@@ -1,9 +1,10 @@
 #pragma once
 
 #include <string>
+#include <unordered_map>
 #include <vector>
 
-#include "compare/answers/reading.hpp"
+#include "compare/answers/reading/reading.hpp"
 #include "trodden/support/json.hpp"
 
 namespace trodden::compare {
@@ -19,10 +20,12 @@ class Sources {
 
  private:
   void read() const;
+  bool search_for(const Fact& fact) const;
 
   mutable std::vector<const Json*> unread_;
   mutable std::string text_;  ///< In lower case, with a line for each value.
   mutable Terms figures_;     ///< Numbers and times, spelled as tokens are.
+  mutable std::unordered_map<std::string, bool> answered_;
 };
 
 }  // namespace trodden::compare

@@ -25,7 +25,7 @@ bool TextPair::share_a_fact() const {
 bool TextPair::run_shows(const Fact& fact) const {
   // An argument is no evidence for itself.
   return context.calls.looked_up.holds(fact) ||
-         (context.purpose != Purpose::argument &&
+         (!context.is_argument() &&
           (context.calls.written.holds(fact) || context.calls.receipts.holds(fact)));
 }
 

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "compare/answers/judge.hpp"
-#include "compare/answers/reading.hpp"
+#include "compare/answers/reading/reading.hpp"
 
 namespace trodden::compare {
 
@@ -20,6 +20,7 @@ struct TextPair {
 
   /// In a longer text, one detail may go and another come without either being the point.
   bool is_short() const;
+  bool has_calls() const { return !context.calls.tool_words.empty(); }
   /// Whether the fact could be an answer: it repeats neither the question nor the name of a tool.
   bool is_own(const Fact& fact) const;
   /// Whether both texts give one such fact.

@@ -127,11 +127,10 @@ Judgement judge_prose(const RuleContext& context, const Row& row, const Change& 
     return {true, fmt::format("the user dictated {}", brief(dictated))};
 
   // A remark may come and go. The message itself may not go.
-  const bool is_gone =
-      trim(after).empty() && !values::ends_in_word_of(key, values::known_words().message_key);
-  if (!trim(before).empty() && !is_gone) {
-    Judgement judgement =
-        judge_texts(before, after, context.text_context(Purpose::argument, ""), context.criteria);
+  const Purpose purpose =
+      values::ends_in_word_of(key, values::known_words().message_key) ? Purpose::message : Purpose::remark;
+  if (!trim(before).empty() && (purpose == Purpose::message || !trim(after).empty())) {
+    Judgement judgement = judge_texts(before, after, context.text_context(purpose, ""), context.criteria);
     if (judgement.differs) return judgement;
   }
   // The user's words and the recorded call's other arguments are nothing new.

@@ -8,7 +8,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "compare/answers/lexicon.hpp"
+#include "compare/answers/reading/lexicon.hpp"
 #include "compare/rules/arguments.hpp"
 #include "compare/rules/suggestions.hpp"
 #include "trodden/support/characters.hpp"

@@ -66,13 +66,23 @@ bool is_bare_line(const Json& data, const std::string& line) {
          !(any_leaf(data, is_repeated) || name_one_outcome("ok", line));
 }
 
+/// Whether a count of things touched, an exit code or an HTTP status has changed its meaning.
+bool count_or_code_differs(std::string_view key, double before, double after) {
+  const values::Words& known = values::known_words();
+  const bool is_status = values::has_word_of(key, known.status_key);
+  if (is_status && static_cast<int>(std::clamp(before, 0.0, 999.0) / 100) !=
+                       static_cast<int>(std::clamp(after, 0.0, 999.0) / 100))
+    return true;
+  return (before == 0) != (after == 0) && (is_status || values::has_word_of(key, known.affected) ||
+                                           values::ends_in_word_of(key, {"code", "returncode"}));
+}
+
 bool says_otherwise(const Difference& found, const Json& args) {
   const values::Words& known = values::known_words();
   const std::string_view key = found.key();
-  if (found.before == nullptr || values::is_blank(*found.before)) return false;
+  if (found.before == nullptr || found.after == nullptr || values::is_blank(*found.before)) return false;
   const Json& old = *found.before;
   const bool is_status = values::ends_in_word_of(key, known.status_key);
-  if (found.after == nullptr) return false;
   const Json& now = *found.after;
   if (values::is_blank(now)) return found.path.empty() || is_status || values::is_id(key, old);
   if (old.is_boolean()) return !values::has_word_of(key, known.serving);
@@ -87,17 +97,8 @@ bool says_otherwise(const Difference& found, const Json& args) {
     };
     return number(old) ? number(old) != number(now) : !old.is_string() || !contains(as_text(old), " ");
   }
-  if (old.is_number() && now.is_number()) {
-    const double was = old.get<double>();
-    const double is = now.get<double>();
-    const bool is_code = is_status || values::ends_in_word_of(key, {"code", "returncode"});
-    // 200 and 201 are of one class. So are any two exit codes but 0.
-    if (is_code)
-      return (was == 0) != (is == 0) ||
-             (was >= 100 && was < 600 && static_cast<int>(was / 100) != static_cast<int>(is / 100) &&
-              values::has_word_of(key, known.status_key));
-    return (was == 0) != (is == 0) && values::has_word_of(key, known.affected);
-  }
+  if (old.is_number() && now.is_number())
+    return count_or_code_differs(key, old.get<double>(), now.get<double>());
   if (!is_status_line(now)) return false;
   if (old.is_structured()) return found.path.empty() && is_bare_line(old, as_text(now));
   if (!is_status_line(old)) return false;
@@ -113,7 +114,12 @@ bool says_otherwise(const Difference& found, const Json& args) {
 
 /// Such as `{"detail": "Forbidden"}` in place of a record.
 bool has_lost_every_member(const Json& before, const Json& after) {
-  return before.is_object() && after.is_object() && !values::is_blank(before) && after.size() <= 2 &&
+  if (!before.is_object() || !after.is_object() || values::is_blank(before) || after.size() > 2) return false;
+  const auto tells_of_success = [](std::string_view key, const Json& leaf) {
+    return leaf == true || values::is_id(key, leaf) ||
+           (is_status_line(leaf) && name_one_outcome("ok", as_text(leaf)));
+  };
+  return !any_leaf(after, tells_of_success) &&
          std::ranges::none_of(before.items(), [&](const auto& entry) { return after.contains(entry.key()); });
 }
 

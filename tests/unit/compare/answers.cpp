@@ -354,6 +354,7 @@ TEST_CASE("a broken answer is suspicious, whatever the user said") {
   for (int i = 0; i < 20; ++i) looping += " Thank you.";
   CHECK(detail("The refund is approved, and you will ha") == "it stops in mid-sentence");
   CHECK(detail("We approved it and will send the") == "it stops in mid-sentence");
+  CHECK(detail("Your refund has been appro") == "it stops in mid-sentence");
   CHECK(mentions(detail(looping), "over and over"));
   CHECK(detail(whole + "\nTypeError: x is undefined\n    at run (/app/a.js:3:9)") ==
         "it ends in a stack trace");

@@ -127,3 +127,14 @@ TEST_CASE("an argument that equals the default in the tool's schema is absent") 
   CHECK(against_schema(R"({"priority": "normal"})", "{}").empty());
   CHECK(against_schema("{}", R"({"priority": "high"})") == Kinds{"argument_added!"});
 }
+
+TEST_CASE("a message must still pass on something that was looked up for it") {
+  const auto posting = [](const char* key, const char* text) {
+    return Steps{call("get_report", "{}", R"("Sales rose 7.2% this quarter.")"),
+                 {.name = "post", .args = {{key, text}}}};
+  };
+  CHECK(changes(posting("body", "Sales were up 7.2% this quarter."),
+                posting("body", "Here is the news on sales this quarter.")) == changed_argument);
+  CHECK(changes(posting("note", "Sales were up 7.2% this quarter."),
+                posting("note", "Here is the news on sales this quarter.")) == reworded_argument);
+}

@@ -37,6 +37,7 @@ TEST_CASE("what is new in each result is no change") {
                   R"({"id": "re_2", "took_ms": 0, "at": "2031-03-05T11:00Z"})"),
         {R"({"status": "ok", "balance": 51})", R"({"status": "success", "balance": 2, "fee": 1})"},
         {R"({"cache_hit": false, "server": "alpha"})", R"({"cache_hit": true, "server": "beta"})"},
+        {R"({"ok": true})", R"({"success": true})"},
         {R"({"status": 200})", R"({"status": 201})"},
         {R"({"amount": 49})", R"({"amount": "49.00"})"},
         {R"({"status": "refunded"})", R"("The order is refunded.")"},
@@ -66,8 +67,8 @@ TEST_CASE("a write may fail in plain words") {
     INFO(text);
     CHECK(trying("book", "{}", text) == Kinds{"attempt_added"});
   }
-  for (const char* text :
-       {"Removed 3 invalid rows.", "Sent, but the logo was not found.", "12 ok, 0 failed"}) {
+  for (const char* text : {"Removed 3 invalid rows.", "Sent, but the logo was not found.", "12 ok, 0 failed",
+                           "Invalid rows removed.", "Error report sent."}) {
     INFO(text);
     CHECK(trying("book", "{}", text) == Kinds{"write_added!"});
   }

@@ -5,7 +5,7 @@
 #include <unordered_set>
 #include <vector>
 
-#include "compare/answers/tokens.hpp"
+#include "compare/answers/reading/tokens.hpp"
 
 namespace trodden::compare {
 

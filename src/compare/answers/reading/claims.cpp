@@ -1,11 +1,11 @@
-#include "compare/answers/claims.hpp"
+#include "compare/answers/reading/claims.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <optional>
 
-#include "compare/answers/lexicon.hpp"
+#include "compare/answers/reading/lexicon.hpp"
 #include "trodden/support/characters.hpp"
 
 namespace trodden::compare {

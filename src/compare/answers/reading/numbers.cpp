@@ -1,8 +1,8 @@
-#include "compare/answers/numbers.hpp"
+#include "compare/answers/reading/numbers.hpp"
 
 #include <algorithm>
 
-#include "compare/answers/lexicon.hpp"
+#include "compare/answers/reading/lexicon.hpp"
 #include "trodden/support/characters.hpp"
 #include "trodden/support/text.hpp"
 #include "trodden/support/unicode.hpp"

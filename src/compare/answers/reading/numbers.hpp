@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "compare/answers/tokens.hpp"
+#include "compare/answers/reading/tokens.hpp"
 
 namespace trodden::compare {
 

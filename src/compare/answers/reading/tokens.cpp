@@ -1,11 +1,11 @@
-#include "compare/answers/tokens.hpp"
+#include "compare/answers/reading/tokens.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "compare/answers/lexicon.hpp"
-#include "compare/answers/numbers.hpp"
+#include "compare/answers/reading/lexicon.hpp"
+#include "compare/answers/reading/numbers.hpp"
 #include "trodden/support/characters.hpp"
 #include "trodden/support/regex.hpp"
 #include "trodden/support/text.hpp"

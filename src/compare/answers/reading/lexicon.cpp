@@ -1,4 +1,4 @@
-#include "compare/answers/lexicon.hpp"
+#include "compare/answers/reading/lexicon.hpp"
 
 #include <string>
 

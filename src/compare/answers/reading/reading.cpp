@@ -1,13 +1,13 @@
-#include "compare/answers/reading.hpp"
+#include "compare/answers/reading/reading.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 
-#include "compare/answers/claims.hpp"
-#include "compare/answers/lexicon.hpp"
-#include "compare/answers/numbers.hpp"
+#include "compare/answers/reading/claims.hpp"
+#include "compare/answers/reading/lexicon.hpp"
+#include "compare/answers/reading/numbers.hpp"
 #include "trodden/support/characters.hpp"
 #include "trodden/support/regex.hpp"
 #include "trodden/support/text.hpp"

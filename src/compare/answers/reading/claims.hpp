@@ -4,7 +4,7 @@
 #include <string>
 #include <utility>
 
-#include "compare/answers/reading.hpp"
+#include "compare/answers/reading/reading.hpp"
 
 namespace trodden::compare {
 
