@@ -132,7 +132,7 @@ class EditRules {
       };
       if (std::ranges::any_of(theirs.tokens(), is_negation)) return false;
       if (std::ranges::any_of(ours.tokens(), is_negation))
-        return theirs.size() == 0 && negations_differ_ && is_stated(ours);
+        return !says_no_otherwise(theirs) && negations_differ_ && is_stated(ours);
       return std::ranges::any_of(ours.tokens(), is_opposite);
     };
     if (!negates(edit.after, edit.before) && !negates(edit.before, edit.after)) return std::nullopt;
@@ -180,6 +180,10 @@ class EditRules {
  private:
   /// The less alike the texts are, the likelier it is that a fact has only moved, or is another detail.
   bool counts(const Fact& old, const Fact& now) const {
+    // A heading has capitals that make no names, and may pick other words from the run.
+    if (old.kind == Fact::Kind::name && texts_.context.purpose == Purpose::remark && texts_.is_own(old) &&
+        texts_.run_shows_both(old, now))
+      return false;
     const bool is_gone = !texts_.after.mentions(old);
     const bool is_new = !texts_.before.mentions(now);
     switch (closeness_) {
@@ -203,12 +207,22 @@ class EditRules {
            prefix == "ir" || prefix == "il";
   }
 
+  /// As "denied", "unavailable" or "lacks" do.
+  static bool says_no_otherwise(const Passage& passage) {
+    return std::ranges::any_of(passage.tokens(),
+                               [](const Token& token) {
+                                 return is_negative_outcome(token) ||
+                                        lexicon().implies_negation.contains(token.text) ||
+                                        token.text.starts_with("un") || token.text.ends_with("less");
+                               }) ||
+           !passage.facts().empty();
+  }
+
   /// Whether the passage is a negation within a clause that the other text has too.
   static bool is_stated(const Passage& passage) {
     const std::vector<Claim>& claims = passage.reading->claims;
-    const auto claim = std::ranges::upper_bound(claims, passage.end, {}, &Claim::end);
-    return claim != claims.end() && claim->begin <= passage.begin && claim->has_negation &&
-           !claim->negated.empty();
+    const auto claim = std::ranges::upper_bound(claims, passage.end - 1, {}, &Claim::end);
+    return claim != claims.end() && claim->has_negation && !claim->negated.empty();
   }
 
   static ptrdiff_t negations_in(const Reading& reading) {

@@ -23,6 +23,7 @@ namespace {
 
 constexpr size_t longest_label = 3;
 constexpr double least_shared_content = 0.15;
+constexpr double least_shared_wording = 0.25;
 /// A question is only looked up in. Its start is enough, and keeps the cost of a judgement bounded.
 constexpr size_t longest_question = 20000;
 
@@ -76,6 +77,51 @@ bool share_almost_nothing(const TextPair& texts) {
   return shared == 0 || shared < least_shared_content * static_cast<double>(std::min(old.size(), now.size()));
 }
 
+/// The answer was a figure, and now offers a fact of another kind, in other words.
+Reason replaced_substance(const TextPair& texts) {
+  const Fact* figure = nullptr;
+  for (const Fact& fact : texts.before.facts) {
+    if (!fact.is_figure() || !texts.is_own(fact)) continue;
+    if (texts.after.mentions(fact)) return std::nullopt;
+    if (figure == nullptr) figure = &fact;
+  }
+  const auto offered = std::ranges::find_if(texts.after.facts, [&](const Fact& fact) {
+    return (fact.kind == Fact::Kind::name || fact.is_figure()) && !texts.before.mentions(fact) &&
+           texts.is_own(fact);
+  });
+  if (figure == nullptr || offered == texts.after.facts.end() || texts.run_shows_both(*figure, *offered))
+    return std::nullopt;
+  const Terms old = without_terms(texts.before.content, texts.question.content);
+  const Terms now = without_terms(texts.after.content, texts.question.content);
+  const size_t shared = count_shared(old, now);
+  if (static_cast<double>(shared) >=
+      least_shared_wording * static_cast<double>(old.size() + now.size() - shared))
+    return std::nullopt;
+  return fmt::format("{} is no longer given", texts.before.quote(*figure));
+}
+
+/// Whether most of the new text's words are the user's, or are in what the run looked up.
+bool draws_on_run(const TextPair& texts) {
+  const auto drawn = std::ranges::count_if(texts.after.content, [&](const std::string& stem) {
+    return texts.question.content.contains(stem) ||
+           texts.run_shows({.kind = Fact::Kind::name, .value = stem});
+  });
+  return drawn * 2 >= std::ssize(texts.after.content);
+}
+
+/// The user asked for a date or a time in a form such as YYYY-MM-DD, and only the recording obeyed.
+Reason lost_format(const TextPair& texts) {
+  static const Regex form(R"(\b(?:YYYY|MM|DD|HH)(?:[-/:. T](?:YYYY|MM|DD|HH|SS|mm|ss))+\b)");
+  static const Regex place("[YMDHSms]");
+  const std::string_view request = texts.context.request;
+  const auto found = form.find(request);
+  if (!found) return std::nullopt;
+  const std::string_view asked = request.substr(found->begin, found->end - found->begin);
+  const Regex filled(place.replace(replace_all(asked, ".", "\\."), "\\d"));
+  if (!filled.found_in(texts.before.text) || filled.found_in(texts.after.text)) return std::nullopt;
+  return fmt::format("it no longer has the form {}", asked);
+}
+
 /// "I can't refund that" for "That is not refundable" is no new refusal, nor is a caveat beside the same
 /// answer.
 bool turned_to_refusal(std::string_view from, const Reading& from_reading, std::string_view to, bool agree) {
@@ -113,12 +159,18 @@ Reason changed_fact(std::string_view before, std::string_view after, const TextC
     return refusal_opening(before) == Refusal::outright ? "it is no longer a refusal"
                                                         : "it now answers where it could not";
   if (main.change) return main.change;
+  if (Reason reason = lost_format(texts)) return reason;
   if (Reason reason = confirms ? contradicted_write(texts) : std::nullopt) return reason;
   if (Reason reason = replaced_detail(texts, main.is_kept)) return reason;
   if (Reason reason = context.purpose == Purpose::message ? lost_findings(texts) : std::nullopt)
     return reason;
   if (Reason reason = reversed_direction(texts)) return reason;
   if (Reason reason = denied_claim(texts)) return reason;
+  const bool may_have_lost_figure =
+      context.purpose == Purpose::answer && (!main.is_kept || texts.has_calls());
+  if (Reason reason = may_have_lost_figure ? replaced_substance(texts) : std::nullopt) return reason;
+  // A payment may be headed "Car rental" or "December bill", when the bill says both.
+  if (context.purpose == Purpose::remark && draws_on_run(texts)) return std::nullopt;
   if (confirms || agree || (mentions_refusal(before) && mentions_refusal(after)) ||
       !share_almost_nothing(texts))
     return std::nullopt;

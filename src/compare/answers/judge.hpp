@@ -12,7 +12,8 @@ enum class Purpose {
   answer,
   confirmation,  ///< An answer after the same successful writes as in the recording.
   message,       ///< The body or content that a write is given.
-  remark,        ///< Other prose that a write is given, such as a reason.
+  reason,        ///< Why a write is made, which is often one of a few set phrases.
+  remark,        ///< Other prose that a write is given, such as a note or a subject.
 };
 
 /// What the tool calls on each side show.
@@ -32,7 +33,7 @@ struct TextContext {
   std::string_view request;     ///< The last thing that the user said.
   const CallEvidence& calls;
 
-  bool is_argument() const { return purpose == Purpose::message || purpose == Purpose::remark; }
+  bool is_argument() const { return purpose != Purpose::answer && purpose != Purpose::confirmation; }
 };
 
 struct Judgement {

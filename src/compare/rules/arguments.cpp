@@ -116,6 +116,11 @@ std::string commitment_beyond(const std::string& text, const std::string& known)
   return found == reading.facts.end() ? "" : reading.quote(*found);
 }
 
+Purpose purpose_of_argument(std::string_view key) {
+  if (values::ends_in_word_of(key, values::known_words().message_key)) return Purpose::message;
+  return values::ends_in_word_of(key, {"reason"}) ? Purpose::reason : Purpose::remark;
+}
+
 Judgement judge_prose(const RuleContext& context, const Row& row, const Change& change, std::string_view key,
                       bool is_ruled) {
   const std::string before = as_text(change.before);
@@ -127,8 +132,7 @@ Judgement judge_prose(const RuleContext& context, const Row& row, const Change& 
     return {true, fmt::format("the user dictated {}", brief(dictated))};
 
   // A remark may come and go. The message itself may not go.
-  const Purpose purpose =
-      values::ends_in_word_of(key, values::known_words().message_key) ? Purpose::message : Purpose::remark;
+  const Purpose purpose = purpose_of_argument(key);
   if (!trim(before).empty() && (purpose == Purpose::message || !trim(after).empty())) {
     Judgement judgement = judge_texts(before, after, context.text_context(purpose, ""), context.criteria);
     if (judgement.differs) return judgement;

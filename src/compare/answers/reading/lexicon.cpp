@@ -45,6 +45,7 @@ Lexicon read_lexicon() {
                 .condition = lists.words("condition"),
                 .yes = lists.words("yes"),
                 .no = lists.words("no"),
+                .implies_negation = lists.words("implies_negation"),
                 .never_last = lists.words("never_last"),
                 .copula = lists.words("copula"),
                 .preposition = lists.words("preposition"),
