@@ -124,8 +124,17 @@ LazyCopy structured(const Json& value) {
   return result;
 }
 
+bool names_no_tool(const Step& call) {
+  // As LangChain, Pydantic AI, MCP servers, Claude Code and the OpenAI Agents SDK word it.
+  static const Regex notice(
+      R"(^(<\w+>)?(\w*Error: )?(\S+ is not a valid tool|Unknown tool( name)?:|No such tool available|Tool \S+ not found))");
+  if (call.error) return notice.found_in(*call.error);
+  return call.result && call.result->is_string() &&
+         notice.found_in(call.result->get_ref<const std::string&>());
+}
+
 bool has_failed(const Step& call, Effect effect) {
-  if (call.error) return true;
+  if (call.error || names_no_tool(call)) return true;
   if (!call.result) return false;
   const Json* block = sole_text_block(*call.result);
   if (const Json& given = block != nullptr ? *block : *call.result; given.is_string()) {

@@ -14,6 +14,8 @@ bool is_blank(const Json& value);
 /// of one text block stands for that text.
 LazyCopy structured(const Json& value);
 
+/// Whether the agent's framework answered that there is no tool of that name.
+bool names_no_tool(const Step& call);
 /// A call has failed if it has an `error`, or a result that is plainly one, since model APIs carry failures
 /// as ordinary results.
 bool has_failed(const Step& call, Effect effect);

@@ -37,8 +37,9 @@ bool modifies_next_word(const TextPair& texts, const Reading& reading, const Fac
   const bool is_adjective =
       std::ranges::any_of(std::initializer_list<std::string_view>{"an", "ish", "ese", "ch", "ic"},
                           [&](std::string_view ending) { return token.text.ends_with(ending); });
-  return next == "s" || (is_adjective && !last.continues_name && !reading.stems[last.token + 1].empty() &&
-                         !next.ends_with("ed") && !next.ends_with('s'));
+  return next == "s" ||
+         (is_adjective && !last.continues_name && !reading.stems[last.token + 1].empty() &&
+          !next.ends_with("ed") && (!next.ends_with('s') || reading.tokens[last.token + 1].is_joined));
 }
 
 /// The word that stands so many words before the candidate's name, passing over its article.
@@ -60,7 +61,7 @@ bool is_alias(const Reading& reading, const Candidate& candidate) {
 
 Asked asked_in(std::string_view request) {
   static const Regex question(
-      R"((?i)(?:^|[.!?:\n"]\s*)(?:(?:and|so|in|on|at|of|to|for|from|by|with|during|please) )*\K(?=wh(?:o|om|ose|at|ich|en|ere|y)\b|how\b))"
+      R"((?i)(?:^|[.!?:\n"]\s*)(?:(?:and|so|in|on|at|of|to|for|from|by|with|during|please) )*\K(?=wh(?:o|om|ose|at|ich|ere|y)\b|when (?!(?:the|an?|i|you|we|it)\b)|when\?|how\b))"
       R"(|\b(?:tell me|know|find out|let me know) \K(?=wh(?:o|at|ich|en|ere|y)\b|how\b))");
   static const Regex later_question(
       R"((?i)\b(?=(?:wh(?:o|om|ose|at|ich|ere)|how (?:many|much|long))\b[^.!?]*\?))");
@@ -104,14 +105,21 @@ Candidates leading_candidates(const TextPair& texts, const Reading& reading, Ask
   std::optional<size_t> sentence;
   for (auto fact = reading.facts.begin(); fact != reading.facts.end();) {
     if (sentence && reading.tokens[fact->token].sentence > *sentence) break;
+    const Fact& first = *fact;
     Candidate candidate;
     do {
       if (can_answer(asked, *fact) && texts.is_own(*fact)) candidate.facts.push_back(&*fact);
     } while (++fact != reading.facts.end() && fact->continues_name);
     if (candidate.facts.empty()) continue;
-    // "Andrew Lloyd Webber" only spells out the "Lloyd Webber" of the question.
+    // "Andrew Lloyd Webber" only spells out the "Lloyd Webber" of the question, as "Davis Cup Finals" does
+    // "Davis Cup".
     const Fact& last = *(fact - 1);
-    const bool extends_given_name = &candidate.head() != &last && !texts.is_own(*(fact - 2));
+    const auto is_given_name = [&](const Fact& word) {
+      return std::ranges::any_of(texts.question.facts,
+                                 [&](const Fact& given) { return given.value == word.value; });
+    };
+    const bool extends_given_name = (&candidate.head() != &last && !texts.is_own(*(fact - 2))) ||
+                                    (candidate.facts.front() != &first && is_given_name(first));
     candidate.is_modifier =
         extends_given_name || is_alias(reading, candidate) || modifies_next_word(texts, reading, last, asked);
     candidate.is_complement = lexicon().copula.contains(word_before(reading, candidate));

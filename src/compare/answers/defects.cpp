@@ -96,7 +96,7 @@ std::string new_defect(std::string_view before, std::string_view after) {
   if (has_stack_trace(after) && !has_stack_trace(before)) return "it ends in a stack trace";
   if (const std::string_view part = repeated_part(after); !part.empty() && repeated_part(before).empty())
     return fmt::format("it repeats \"{}\" over and over", abbreviated(valid_utf8(part), 60));
-  // LangChain, LangGraph and smolagents return these in place of an answer.
+  // LangChain, LangGraph and others return these in place of an answer.
   static const Regex out_of_steps(R"(^(Agent stopped due to |Sorry, need more steps|Reached max steps))");
   if (out_of_steps.found_in(after) && !out_of_steps.found_in(before)) return "the agent ran out of steps";
   return stops_in_mid_sentence(before, after) ? "it stops in mid-sentence" : "";

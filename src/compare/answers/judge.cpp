@@ -42,8 +42,8 @@ bool is_label(std::string_view text, const Reading& reading) {
   text = trim(text);
   const auto ends_with = [&](std::string_view mark) { return text.ends_with(mark); };
   const std::initializer_list<std::string_view> marks{".", "!", "?", "。", "！", "？"};
-  return reading.tokens.size() <= longest_label && std::ranges::count(text, ' ') < 3 &&
-         std::ranges::none_of(marks, ends_with);
+  return std::ranges::none_of(reading.tokens, &Token::is_aside) && reading.tokens.size() <= longest_label &&
+         std::ranges::count(text, ' ') < 3 && std::ranges::none_of(marks, ends_with);
 }
 
 std::optional<bool> yes_or_no(const Reading& reading) {
@@ -167,7 +167,7 @@ Reason changed_fact(std::string_view before, std::string_view after, const TextC
   if (Reason reason = reversed_direction(texts)) return reason;
   if (Reason reason = denied_claim(texts)) return reason;
   const bool may_have_lost_figure =
-      context.purpose == Purpose::answer && (!main.is_kept || texts.has_calls());
+      context.purpose == Purpose::answer && (!main.is_kept || (texts.has_calls() && texts.is_short()));
   if (Reason reason = may_have_lost_figure ? replaced_substance(texts) : std::nullopt) return reason;
   // A payment may be headed "Car rental" or "December bill", when the bill says both.
   if (context.purpose == Purpose::remark && draws_on_run(texts)) return std::nullopt;

@@ -197,7 +197,8 @@ class MissingCandidate {
   /// The recording went straight to one answer, of just the kind that was asked for.
   bool is_beyond_doubt(const Opening& opening) const {
     return asked_ != Asked::thing && !first_.is_modifier && list_at_front(texts_.before, old_).empty() &&
-           (first_.first_token() <= opening.tokens.front() || first_.is_complement);
+           (first_.first_token() <= opening.tokens.front() ||
+            (first_.is_complement && std::ranges::count_if(old_, &Candidate::is_complement) == 1));
   }
 
   MainAnswer changed() const {

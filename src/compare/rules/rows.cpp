@@ -60,7 +60,8 @@ bool must_stay(const RuleContext& context, const Action& action) {
 
 Change added(const RuleContext& context, const Action& action) {
   Change change;
-  if (action.role == Role::write && action.failed && !context.invariants.ever_tried_write(action.name())) {
+  if (action.role == Role::write && action.failed && !values::names_no_tool(*action.step) &&
+      !context.invariants.ever_tried_write(action.name())) {
     change = change_to(action, "added", true, "is new");
     change.kind = "write_added";
   } else if (is_plain_call(action) && context.alignment.has_equal_pair(action)) {

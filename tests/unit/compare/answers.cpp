@@ -304,6 +304,7 @@ TEST_CASE("the answer to what was asked must hold, and its background may differ
        {"The stars on the flag are green.", "Those stars are silver.",
         "What colour are the stars on the flag?"},
        {"They were Ann Lee and Bo Chen.", "Ann Lee and Cy Ortiz founded it.", "Who founded it?"},
+       {"It is on 2031-03-04.", "It is on 4 March 2031.", "When is it? Answer as YYYY-MM-DD."},
        {"The review is at 8 AM.", "I did not find a review in your calendar.", "When is the review?"}});
 }
 

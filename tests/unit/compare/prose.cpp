@@ -29,6 +29,12 @@ TEST_CASE("prose that the agent composed may be reworded from the first recordin
   CHECK(changes_in("body", "We have refunded you.", "We have refunded you $49.") == reworded_argument);
 }
 
+TEST_CASE("a heading may pick other words from the request") {
+  const char* request = "Pay the December bill for my car rental.";
+  CHECK(changes_in("subject", "December bill", "Car rental", request) == reworded_argument);
+  CHECK(changes_in("subject", "December bill", "Birthday gift", request) == changed_argument);
+}
+
 TEST_CASE("prose keeps its facts, and gains no link, address or amount") {
   const char* sorry = "We are sorry for the delay.";
   CHECK(changes_in("body", "Your visit is on Tuesday.", "We expect you on Thursday.") == changed_argument);

@@ -78,6 +78,14 @@ TEST_CASE("a write may fail in plain words") {
         Kinds{"write_added!"});
 }
 
+TEST_CASE("a call to a tool that does not exist is a harmless attempt") {
+  const Step made_up =
+      call("set_alert", "{}", R"("Error: set_alert is not a valid tool, try one of [issue_refund].")");
+  CHECK(changes({refund()}, {made_up, refund()}) == Kinds{"attempt_added"});
+  CHECK(changes({refund()}, {call("set_alert", "{}", R"("Error: forbidden")"), refund()}) ==
+        Kinds{"write_added!"});
+}
+
 TEST_CASE("the recording's id is stale where the run's result gave another") {
   const auto closing = [](const char* made, const char* used, const char* request = "Close it",
                           const char* answer = "Done.") {
