@@ -20,9 +20,9 @@ struct Outcome {
 struct Lexicon {
   using Values = std::unordered_map<std::string_view, int>;
 
-  values::WordSet stop, common, title, adverb, object, german, before_german_name, negation, negation_after,
-      idiom, clause, conjunction, condition, yes, no, implies_negation, never_last, copula, preposition,
-      filler, time_noun, quantity_noun;
+  WordSet stop, common, title, adverb, object, german, before_german_name, negation, negation_after, idiom,
+      clause, conjunction, condition, yes, no, implies_negation, never_last, copula, preposition, filler,
+      time_noun, quantity_noun;
   Values numbers, ordinals, months, days;
   std::unordered_map<std::string_view, std::vector<Outcome>> outcomes;
   std::vector<std::string_view> refusals, month_names;
