@@ -242,8 +242,8 @@ def test_secrets_are_gone_from_events_logs_and_errors(project):
 @pytest.mark.parametrize(
     "line",
     [
-        json.dumps({"type": "route", "to": "billing"}, indent=2),
-        repr({"type": "route", "to": "billing"}),
+        json.dumps(output("Refunded."), indent=2),
+        repr(output("Refunded.")),
     ],
     ids=["indented", "python"],
 )
