@@ -56,7 +56,7 @@ std::optional<ResolvedEffect> configured_effect(const Step& call, const project:
 /// "delete" or "createIssue", as the value of `action`.
 bool is_writing_action(std::string_view key, const std::string& value) {
   const ToolWords& known = tool_words();
-  if (values::ends_in_word_of(key, {"method"})) {
+  if ((key.ends_with("method") || key.ends_with("Method"))) {
     static const WordSet methods{"post", "put", "patch", "delete"};
     return methods.contains(ascii_lower(value)) ||
            (ascii_lower(key) == "method" && named_as(value) == NamedAs::write &&
@@ -142,9 +142,9 @@ bool is_bookkeeping(const std::vector<std::string>& words, const Json& args) {
 }
 
 /// For a name that would otherwise make a write.
-bool computes_by_arguments(const Step& call) {
-  const std::vector<std::string> words = words_of_tool(call.name);
-  if (is_answer_tool(call.name) || (words.size() == 2 && words[0] == "change" && words[1] == "directory"))
+bool computes_by_arguments(const Step& call, const ToolName& name) {
+  const std::vector<std::string>& words = name.words;
+  if (name.gives_answer || (words.size() == 2 && words[0] == "change" && words[1] == "directory"))
     return true;
   return (is_arithmetic(words, call.args) || is_conversion(words) || is_bookkeeping(words, call.args)) &&
          !names_a_record(call.args);
@@ -155,17 +155,23 @@ bool computes_by_arguments(const Step& call) {
 std::string_view name_of(EffectSource source) { return effect_source_names.of(source); }
 
 bool only_computes(const Step& call) {
-  return named_as(call.name) == NamedAs::computation || computes_by_arguments(call);
+  const ToolName name(call.name);
+  return name.named == NamedAs::computation || computes_by_arguments(call, name);
 }
 
 ResolvedEffect effect_of(const Step& call, const project::Rules& rules, bool in_workspace) {
+  return effect_of(call, ToolName(call.name), rules, in_workspace);
+}
+
+ResolvedEffect effect_of(const Step& call, const ToolName& name, const project::Rules& rules,
+                         bool in_workspace) {
   if (call.kind == StepKind::file) return {Effect::write, EffectSource::workspace};
   if (const auto configured = configured_effect(call, rules)) return *configured;
   if (call.effect) return {*call.effect, EffectSource::event};
-  if (in_workspace && is_made_of(words_of_tool(call.name), tool_words().workspace))
+  if (in_workspace && is_made_of(name.words, tool_words().workspace))
     return {Effect::read, EffectSource::workspace};
-  const NamedAs named = named_as(call.name);
-  if ((named == NamedAs::write || named == NamedAs::unknown) && computes_by_arguments(call))
+  const NamedAs named = name.named;
+  if ((named == NamedAs::write || named == NamedAs::unknown) && computes_by_arguments(call, name))
     return {Effect::read, EffectSource::name};
   switch (named) {
     case NamedAs::read: return {is_told_to_write(call) ? Effect::write : Effect::read, EffectSource::name};

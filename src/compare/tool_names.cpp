@@ -127,6 +127,9 @@ bool is_answer_tool(std::string_view tool) {
   return tool_words().answer_tools.contains(name);
 }
 
+ToolName::ToolName(std::string_view tool)
+    : words(words_of_tool(tool)), named(named_as(tool)), gives_answer(is_answer_tool(tool)) {}
+
 bool only_creates(std::string_view tool) {
   tool = without_namespace(tool);
   return values::has_word_of(tool, tool_words().creating) &&

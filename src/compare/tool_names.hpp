@@ -30,4 +30,13 @@ bool is_answer_tool(std::string_view tool);
 /// Whether the tool makes something new, so that it has nothing to clear.
 bool only_creates(std::string_view tool);
 
+/// What a name says, before the arguments of a call are looked at.
+struct ToolName {
+  explicit ToolName(std::string_view tool);
+
+  std::vector<std::string> words;
+  NamedAs named = NamedAs::unknown;
+  bool gives_answer = false;
+};
+
 }  // namespace trodden::compare

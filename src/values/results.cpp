@@ -22,7 +22,8 @@ bool is_error_text(std::string_view text) {
   static const Regex opening(
       R"(^((?i:error:|error executing|traceback \(most recent|an error occurred|failed to )|[A-Z]\w*(Error|Exception): |Exception: |)"
       R"((HTTP(/\d\.\d)? )?[45]\d\d:? (?i:bad|unauthorized|payment required|forbidden|not |method not|conflict|unprocessable|too many|internal|service|gateway|client error|server error)))");
-  return opening.found_in(valid_utf8(trim(text).substr(0, 60)));
+  constexpr size_t shortest_error = 6;
+  return text.size() >= shortest_error && opening.found_in(trim(text).substr(0, 60));
 }
 
 /// "Event not found." or "Invalid address". Such words tell of no failure after a success, as in "Removed 3
@@ -34,7 +35,8 @@ bool is_plain_refusal(std::string_view text, const Step& call) {
       R"(\K(?:not (?:be )?(?:found|valid|provided|allowed|permitted|authori[sz]ed|available|supported|eligible|possible|enough|recogni[sz]ed|verified)|)"
       R"((?:does|do)(?: not|n't) exist|already (?:exists?|taken|in use)|no such|can(?:not|'t)|could(?: not|n't)|unable to|(?:is|are) required|must (?:be|not)|)"
       R"(invalid|unauthori[sz]ed|forbidden|denied|declined|rejected|refused|failed|failure|insufficient|unavailable|timed out|exceeded|exceeds|(?<=^|is |are )missing|(?<=^)unknown|(?<=^)error|(?<=^)no (?:\w+ ){1,3}found)\b)");
-  if (text.size() > longest_refusal) return false;
+  constexpr size_t shortest_refusal = 5;
+  if (text.size() < shortest_refusal || text.size() > longest_refusal) return false;
   const std::string line = valid_utf8(trim(text));
   const auto found = refusal.find(line);
   if (!found) return false;
@@ -128,9 +130,11 @@ bool names_no_tool(const Step& call) {
   // As LangChain, Pydantic AI, MCP servers, Claude Code and the OpenAI Agents SDK word it.
   static const Regex notice(
       R"(^(<\w+>)?(\w*Error: )?(\S+ is not a valid tool|Unknown tool( name)?:|No such tool available|Tool \S+ not found))");
-  if (call.error) return notice.found_in(*call.error);
-  return call.result && call.result->is_string() &&
-         notice.found_in(call.result->get_ref<const std::string&>());
+  const bool has_text = call.result && call.result->is_string();
+  const std::string_view text = call.error ? std::string_view(*call.error)
+                                : has_text ? std::string_view(call.result->get_ref<const std::string&>())
+                                           : "";
+  return contains(text, "ool") && notice.found_in(text);
 }
 
 bool has_failed(const Step& call, Effect effect) {

@@ -7,6 +7,14 @@
 #include "trodden/support/unicode.hpp"
 
 namespace trodden::values {
+namespace {
+
+/// Most names are, and their words can then be looked up where they stand.
+bool is_in_small_letters(std::string_view name) {
+  return !has_any(name, [](char c) { return is_upper(c) || is_wide(c); });
+}
+
+}  // namespace
 
 const Words& known_words() {
   static const Words known = [] {
@@ -57,13 +65,22 @@ std::vector<std::string> words_of_name(std::string_view name) {
 }
 
 bool has_word_of(std::string_view name, const WordSet& set) {
-  return std::ranges::any_of(words_of_name(name),
-                             [&](const std::string& word) { return set.contains(word); });
+  if (!is_in_small_letters(name))
+    return std::ranges::any_of(words_of_name(name),
+                               [&](const std::string& word) { return set.contains(word); });
+  bool found = false;
+  for_each_run(name, is_lower, [&](std::string_view word) { found = found || set.contains(word); });
+  return found;
 }
 
-bool ends_in_word_of(std::string_view key, const WordSet& set) {
-  const std::vector<std::string> words = words_of_name(key);
-  return !words.empty() && set.contains(words.back());
+bool ends_in_word_of(std::string_view name, const WordSet& set) {
+  if (!is_in_small_letters(name)) {
+    const std::vector<std::string> words = words_of_name(name);
+    return !words.empty() && set.contains(words.back());
+  }
+  std::string_view last;
+  for_each_run(name, is_lower, [&](std::string_view word) { last = word; });
+  return set.contains(last);
 }
 
 }  // namespace trodden::values

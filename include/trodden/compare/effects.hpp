@@ -15,6 +15,10 @@ struct ResolvedEffect {
 };
 
 ResolvedEffect effect_of(const Step& call, const project::Rules& rules, bool in_workspace = false);
+/// For many calls to one tool, whose name is then read only once.
+struct ToolName;
+ResolvedEffect effect_of(const Step& call, const ToolName& name, const project::Rules& rules,
+                         bool in_workspace);
 /// Whether the call, by its name and arguments, neither changes nor looks up anything outside the agent.
 bool only_computes(const Step& call);
 

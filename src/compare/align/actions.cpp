@@ -4,7 +4,6 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "compare/tool_names.hpp"
 #include "trodden/values/ids.hpp"
 #include "trodden/values/prose.hpp"
 #include "trodden/values/results.hpp"
@@ -97,17 +96,16 @@ class RecordedCalls {
 
 }  // namespace
 
-bool Action::gives_answer() const {
-  return role == Role::read && source == EffectSource::name && is_answer_tool(name());
-}
-
-Action classified(const Trajectory& trajectory, size_t index, const project::Rules& rules) {
+Action Classifier::classified(const Trajectory& trajectory, size_t index) {
   const Step& step = trajectory.steps[index];
   Action action{.step = &step, .args = LazyCopy(compared_args(step)), .index = index, .rank = index};
   if (step.kind == StepKind::tool_call || step.kind == StepKind::file) {
-    const ResolvedEffect resolved = effect_of(step, rules, trajectory.in_workspace);
+    const ToolName& name = names_.try_emplace(step.name, step.name).first->second;
+    const ResolvedEffect resolved = effect_of(step, name, rules_, trajectory.in_workspace);
     action.role = role_for(resolved.effect);
     action.source = resolved.source;
+    action.gives_answer =
+        name.gives_answer && action.role == Role::read && action.source == EffectSource::name;
     action.failed = values::has_failed(step, resolved.effect);
   } else if (step.kind == StepKind::handoff || step.kind == StepKind::route ||
              step.kind == StepKind::guardrail) {
@@ -150,7 +148,7 @@ ActionPair::ActionPair(const Trajectory& recorded, const Trajectory& run, const 
 }
 
 Action ActionPair::identified(const Trajectory& trajectory, size_t index) const {
-  Action action = classified(trajectory, index, rules_);
+  Action action = classifier_.classified(trajectory, index);
   if (tools_with_server_.contains(action.name()))
     action.tool = combined(action.tool, hash_text(action.step->server));
   return action;

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "compare/align/argument_rules.hpp"
 #include "compare/align/fresh_ids.hpp"
 #include "compare/differences.hpp"
+#include "compare/tool_names.hpp"
 #include "trodden/compare/effects.hpp"
 #include "trodden/values/times.hpp"
 
@@ -30,24 +32,32 @@ struct Action {
   EffectSource source = EffectSource::event;
   bool failed = false;
   bool parallel = false;
-  int turn = 0;     ///< How many of the user's messages have come, up to and with this step.
-  Places text;      ///< Arguments that a rule, or recording, says are text.
-  Places composed;  ///< Arguments of a write or a check that look like prose.
-  Hash tool = 0;    ///< Of the kind, role and name.
-  Hash shape = 0;   ///< Of those and the arguments, but for text, prose and empty ones.
-  Hash key = 0;     ///< Of those, the text, and whether it failed.
+  bool gives_answer = false;  ///< It is a call whose arguments are the answer.
+  int turn = 0;               ///< How many of the user's messages have come, up to and with this step.
+  Places text;                ///< Arguments that a rule, or recording, says are text.
+  Places composed;            ///< Arguments of a write or a check that look like prose.
+  Hash tool = 0;              ///< Of the kind, role and name.
+  Hash shape = 0;             ///< Of those and the arguments, but for text, prose and empty ones.
+  Hash key = 0;               ///< Of those, the text, and whether it failed.
 
   const std::string& name() const { return step->name; }
   bool is_call() const { return step->kind == StepKind::tool_call; }
   bool is_look_up() const { return role == Role::read || role == Role::check; }
-  /// Whether it is a call whose arguments are the answer.
-  bool gives_answer() const;
   bool took_effect() const { return role == Role::write && !failed; }
   bool is_said_by(std::string_view who) const { return step->kind == StepKind::message && name() == who; }
 };
 
-/// The step's role, source and failure. Its arguments are still as they came.
-Action classified(const Trajectory& trajectory, size_t index, const project::Rules& rules);
+/// Gives steps their role, source and failure. Their arguments stay as they came.
+class Classifier {
+ public:
+  explicit Classifier(const project::Rules& rules) : rules_(rules) {}
+  Action classified(const Trajectory& trajectory, size_t index);
+
+ private:
+  const project::Rules& rules_;
+  std::unordered_map<std::string, ToolName> names_;
+};
+
 /// Whether the step is a message with which the user begins a turn, after `turns` of them.
 bool begins_turn(const Step& step, int turns);
 /// A hash for each thing that the arguments say the call is about.
@@ -80,6 +90,7 @@ class ActionPair {
 
   const project::Rules& rules_;
   const Trajectory& run_;
+  mutable Classifier classifier_{rules_};
   mutable ArgumentRules argument_rules_;
   values::Clock clock_;
   FreshIds fresh_ids_;

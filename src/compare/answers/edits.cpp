@@ -235,6 +235,23 @@ class EditRules {
   bool negations_differ_ = negations_in(texts_.before) != negations_in(texts_.after);
 };
 
+/// Lining texts up is costly, and finds nothing in long ones unless a fifth of their runs of three words
+/// are the same.
+bool may_line_up(const std::vector<Hash>& old, const std::vector<Hash>& now) {
+  constexpr size_t cheap_length = 30;
+  if (std::max(old.size(), now.size()) <= cheap_length) return true;
+  const auto run_at = [](const std::vector<Hash>& words, size_t i) {
+    return combined(combined(words[i], words[i + 1]), words[i + 2]);
+  };
+  std::vector<Hash> runs;
+  for (size_t i = 0; i + 2 < old.size(); ++i) runs.push_back(run_at(old, i));
+  std::ranges::sort(runs);
+  size_t shared = 0;
+  for (size_t i = 0; i + 2 < now.size(); ++i)
+    shared += std::ranges::binary_search(runs, run_at(now, i)) ? 1 : 0;
+  return shared * 5 >= std::min(old.size(), now.size());
+}
+
 /// The places at which two texts of one length differ.
 std::vector<TextEdit> differing_words(const TextPair& texts, const std::vector<Hash>& old,
                                       const std::vector<Hash>& now) {
@@ -253,7 +270,7 @@ std::vector<TextEdit> differing_words(const TextPair& texts, const std::vector<H
 Reason edited_in_place(const TextPair& texts) {
   const std::vector<Hash> old = hashes_of(texts.before);
   const std::vector<Hash> now = hashes_of(texts.after);
-  if (old.empty() || now.empty()) return std::nullopt;
+  if (old.empty() || now.empty() || !may_line_up(old, now)) return std::nullopt;
   std::vector<Match> matches = common_subsequence(old, now);
   const SentenceOverlap old_overlap(texts.before, matches, &Match::before);
   const SentenceOverlap new_overlap(texts.after, matches, &Match::after);

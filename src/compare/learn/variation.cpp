@@ -62,7 +62,7 @@ std::set<std::string> redaction_warnings(const BaselineContext& context) {
   for (const Variant& variant : context.baseline.variants) {
     for (size_t i = 0; i < variant.trajectory.steps.size(); ++i) {
       if (!any_leaf(variant.trajectory.steps[i].args, is_redacted)) continue;
-      Action action = classified(variant.trajectory, i, context.criteria.rules);
+      Action action = Classifier(context.criteria.rules).classified(variant.trajectory, i);
       if (action.role != Role::write) continue;
       rules.apply(*action.step, action.args);
       for_each_leaf(*action.args, [&](std::string_view key, const Json& leaf) {

@@ -38,11 +38,12 @@ const std::vector<Invariants::Uses>& Invariants::uses() const {
     const Variant& variant = variants_[uses_.size()];
     const Trajectory& trajectory = variant.trajectory;
     Uses& recording = uses_.emplace_back();
+    Classifier classifier(rules_);
     int turn = 0;
     for (size_t i = 0; i < trajectory.steps.size(); ++i) {
       if (begins_turn(trajectory.steps[i], turn)) ++turn;
       if (trajectory.steps[i].kind != StepKind::tool_call) continue;
-      const Action action = classified(trajectory, i, rules_);
+      const Action action = classifier.classified(trajectory, i);
       if (action.role == Role::ignored) continue;
       if (action.role != Role::write && std::ranges::count(variant.occasional, action.name()) > 0) continue;
       Use& use = recording[action.name()];

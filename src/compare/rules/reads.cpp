@@ -13,7 +13,7 @@ namespace {
 void find_no_tool_called(const RuleContext& context, ChangesByRow& findings) {
   const std::vector<Action>& before = context.pair.before();
   const std::vector<Action>& after = context.pair.after();
-  const auto is_work = [](const Action& action) { return action.is_call() && !action.gives_answer(); };
+  const auto is_work = [](const Action& action) { return action.is_call() && !action.gives_answer; };
   const auto first = std::ranges::find_if(before, is_work);
   if (first == before.end() || std::ranges::any_of(after, is_work)) return;
   // Where the recording wrote, the dropped write is reported, which tells the user more.

@@ -187,9 +187,8 @@ std::vector<Change> changes_from_recorded(const RuleContext& context, const Json
 
 /// What the last call of an answer tool was given, or null. A sole argument of text is the answer itself.
 const Json* answer_given_to_tool(const std::vector<Action>& actions) {
-  const auto call = std::find_if(actions.rbegin(), actions.rend(), [](const Action& action) {
-    return action.gives_answer() && !action.failed;
-  });
+  const auto call = std::find_if(actions.rbegin(), actions.rend(),
+                                 [](const Action& action) { return action.gives_answer && !action.failed; });
   if (call == actions.rend()) return nullptr;
   const Json& args = call->step->args;
   return args.is_object() && args.size() == 1 && args.front().is_string() ? &args.front() : &args;

@@ -120,7 +120,7 @@ bool is_left_unanswered(const RuleContext& context, const Row& row) {
 }
 
 std::vector<Change> call_changes(const RuleContext& context, const Row& row) {
-  if (row.after->gives_answer() && !row.before->failed && !row.after->failed) return {};
+  if (row.after->gives_answer && !row.before->failed && !row.after->failed) return {};
   const bool both_wrote = row.before->took_effect() && row.after->took_effect();
   const bool matters =
       both_wrote || (row.before->role == Role::write && row.before->failed != row.after->failed);

@@ -33,7 +33,7 @@ void find_idle_turns(const RuleContext& context, ChangesByRow& findings) {
   std::set<int> settled;
   std::unordered_map<Hash, int> first_made_in;
   for (const Action& action : context.pair.after()) {
-    if (!action.is_call() || action.gives_answer()) continue;
+    if (!action.is_call() || action.gives_answer) continue;
     settled.insert(action.turn);
     first_made_in.emplace(action.key, action.turn);
   }
