@@ -410,6 +410,18 @@ def test_a_rule_matches_the_bare_or_the_full_name(scripted, rule):
         scripted.command(deletion("staging", "u_78"), "run", code=code)
 
 
+@pytest.mark.parametrize(
+    ("name", "code"), [("delete_user", 0), ("staging.delete_user", 0), ("production.*", 1)]
+)
+def test_an_assertion_or_mock_matches_the_bare_or_the_full_name(scripted, name, code):
+    case = {"id": "a", "input": "go", "snapshot": False}
+    scripted.set_up(cases=[case | {"assert": {"trace": {"must_call": [name]}}}])
+    scripted.command(deletion("staging"), "run", code=code)
+    mocks = {name.replace("*", "delete_user"): {"output": "done"}}
+    scripted.set_up(cases=[case | {"mock_mode": "required", "mocks": mocks}])
+    scripted.command(deletion("staging"), "run", code=code)
+
+
 def test_a_call_that_is_reported_by_its_full_name_is_one_step(scripted):
     event = {"type": "tool_call", "name": "staging.delete_user", "args": {"user": "u_77"}, "result": "done"}
     scripted.project.write("agent.sh", f"\"$@\" && echo '{json.dumps(event)}'")
