@@ -18,9 +18,10 @@ constexpr size_t sample_length = 2000;
 
 std::string sample_of(std::string_view text) { return valid_utf8(trim(text).substr(0, sample_length)); }
 
-/// Settings or a table: `port: 80`, or `ann,3,true`.
+/// Settings, a table or a list: lines such as `port: 80`, `ann,3,true` or `numpy`.
 bool is_data(std::string_view text) {
-  static const Regex record(R"(^\s*(- )?[a-z_][\w.-]*:( \S+)?\s*$|^\s*\[[\w.]+\]\s*$|\S[,\t]\S.*[,\t]\S)");
+  static const Regex record(
+      R"(^\s*(- )?[a-z_][\w.-]*:( \S+)?\s*$|^\s*\[[\w.]+\]\s*$|\S[,\t]\S.*[,\t]\S|^[a-z]\S*[^\s.,!?]$)");
   const std::vector<std::string_view> lines = split_lines(text);
   const auto records =
       std::ranges::count_if(lines, [](std::string_view line) { return record.found_in(line); });
@@ -36,12 +37,21 @@ bool is_sentence(std::string_view text) {
   return words.size() >= fewest_words && small * 2 > std::ssize(words);
 }
 
+/// A message without what looks like code and yet belongs in prose: the tags of an HTML mail, a commit
+/// message's `fix(auth):`, a quoted name, and an opening such as "make sure".
+std::string without_markup(std::string_view text) {
+  static const Regex markup(
+      R"(</?(p|br|b|i|u|a|em|strong|div|span|ul|ol|li|h[1-6]|html|body)(\s[^<>]*)?/?>|^[a-z]+\([\w./-]+\)!?: |)"
+      R"((?<!`)`[^`\n]+`(?!`)|(?<=[a-z] )[\w.]+\(\)(?= [a-z]|[.,]?$)|^(make sure|let (me|us|them))\b)");
+  return markup.replace(text, " ");
+}
+
 }  // namespace
 
 bool is_writing_sql(std::string_view text) {
   static const Regex statement(
       R"((?i)(^|[;()\n]|\*/)[ \t\r]*+(insert\s+(or\s+\w+\s+|ignore\s+)?into|replace\s+into|merge\s+into|)"
-      R"(delete\s+(\w+\s+)?from|update\s+\S+\s+(\w+\s+){0,2}set\s|truncate\s+(table|\S+\s*(;|$))|)"
+      R"(delete\s+(\w+\s+)?from|update\s+\S+\s+(\w+\s+){0,2}set\s|truncate\s+(table|\S+(,\s*\S+)*\s*(;|$))|(?-i:CALL)\s+[\w.]+\(|)"
       R"((drop|alter|create)\s+(or\s+replace\s+|unique\s+|temp\w*\s+|materialized\s+)?)"
       R"((table|index|view|database|schema|function|procedure|trigger)\s|(?-i:(DROP|ALTER|CREATE)\s+(USER|ROLE))\s|)"
       R"((grant|revoke)\s+(all|select|insert|update|delete)\b|mutation\s*\w*\s*[({]|)"
@@ -53,12 +63,15 @@ bool is_code(std::string_view key, std::string_view text) {
   static const Regex syntax(
       R"(^(?i:select\s[\s\S]*\sfrom\s+\S+\s*($|;|\w+\s+)?(where|join|order|group|limit|$))|^SELECT\s|)"
       R"(^(?i:with\s+\w+\s+as\s*\()|```|[{}]|&&|\|\||(?m:;$)|\w\(\)|\w\([^s)]|[ \t]--?[a-z]|</\w+>|)"
-      R"((^|\s)[\w.]+\s?[<>!=]?=\s?\S)");
+      R"((^|\s)[\w.]+\s?[<>!=]?=\s?\S|^/[a-z][\w-]* | \* \* |(?m:^\s*(return \S+ [-+*/%] |(if|elif|while|for) .*:$)))");
+  // A search with operators, or a database's command: `from:ann is:read`, `VACUUM orders`.
+  static const Regex query_syntax(R"(\w:[^\s/]|^[A-Z]{3,} )");
   const std::string sample = sample_of(text);
   const std::string_view first_word = std::string_view(sample).substr(0, sample.find(' '));
   if (!has_any(sample, is_space)) return false;
   return ends_in_word_of(key, known_words().code_key) || known_words().command.contains(first_word) ||
-         is_writing_sql(sample) || syntax.found_in(sample);
+         is_writing_sql(sample) || syntax.found_in(sample) ||
+         (ends_in_word_of(key, {"query"}) && query_syntax.found_in(sample));
 }
 
 bool is_prose(std::string_view key, std::string_view text) {
@@ -89,12 +102,15 @@ bool is_composed(std::string_view key, std::string_view text) {
              ends_in_word_of(key, known.id_key) || ends_in_word_of(key, known.exact_key)) {
     return false;
   }
-  return !is_code(key, text) && !is_data(sample);
+  const std::string words = is_prose_key(key) ? without_markup(sample) : sample;
+  return !trim(words).empty() && !is_code(key, words) && !is_data(sample);
 }
 
 bool names_source_file(std::string_view key, std::string_view text) {
   static const WordSet path_keys{"path", "file", "filename", "filepath"};
-  if (has_any(text, is_space) || !has_word_of(key, path_keys) || is_id_key(key)) return false;
+  static const Regex path(R"(^(?!https?:)\S*/[\w.-]+\.[a-z]{1,4}$)");
+  if (has_any(text, is_space) || is_id_key(key)) return false;
+  if (!has_word_of(key, path_keys) && !(contains(text, "/") && path.found_in(valid_utf8(text)))) return false;
   return !known_words().document_extension.contains(ascii_lower(text.substr(text.rfind('.') + 1)));
 }
 

@@ -31,9 +31,9 @@ bool is_error_text(std::string_view text) {
 bool is_plain_refusal(std::string_view text, const Step& call) {
   constexpr size_t longest_refusal = 400;
   static const Regex refusal(
-      R"((?i)^(?:(?:sorry|oops|unfortunately)[,!]? )?(?:(?!\w+ed\b|(?:sent|done|ok|success\w*|set|paid|made)\b)[\w'"#@/-]+(?:\.\w+)*[,:]? |(?:specified|requested|selected|provided|required) ){0,7}?)"
+      R"((?i)^(?:(?:sorry|oops|unfortunately)[,!]? )?(?:(?!\w+ed\b|(?:sent|done|ok|complete|success\w*|set|paid|made)\b)[\w'"#@/-]+(?:\.\w+)*[,:]? |(?:specified|requested|selected|provided|required) ){0,7}?)"
       R"(\K(?:not (?:be )?(?:found|valid|provided|allowed|permitted|authori[sz]ed|available|supported|eligible|possible|enough|recogni[sz]ed|verified)|)"
-      R"((?:does|do)(?: not|n't) exist|already (?:exists?|taken|in use)|no such|can(?:not|'t)|could(?: not|n't)|unable to|(?:is|are) required|must (?:be|not)|)"
+      R"((?:does|do)(?: not|n't) exist|already (?:exists?|taken|in use|booked|reserved)|is taken|(?<=^)conflict|nicht gefunden|no encontrad[oa]|introuvable|no such|can(?:not|'t)|could(?: not|n't)|unable to|(?:is|are) required|must (?:be|not)|)"
       R"(invalid|unauthori[sz]ed|forbidden|denied|declined|rejected|refused|failed|failure|insufficient|unavailable|timed out|exceeded|exceeds|(?<=^|is |are )missing|(?<=^)unknown|(?<=^)error|(?<=^)no (?:\w+ ){1,3}found)\b)");
   constexpr size_t shortest_refusal = 5;
   if (text.size() < shortest_refusal || text.size() > longest_refusal) return false;
@@ -165,10 +165,10 @@ bool has_failed(const Step& call, Effect effect) {
            (status == "error" || (effect == Effect::read && is_unsuccessful));
   }
   if (is_bare && status.empty() && says("ok") != true && says("success") != true &&
-      is_plain_refusal(string_member(*result, "message"), call))
+      is_plain_refusal(string_member(*result, result->contains("message") ? "message" : "detail"), call))
     return true;
   return is_unsuccessful || status == "error" || status == "failed" || status == "failure" ||
-         as_number(says("status_code")) >= 400.0;
+         as_number(says("status_code")) >= 400.0 || as_number(says("statusCode")) >= 400.0;
 }
 
 bool says_no(const Step& call, Effect effect) {

@@ -1,9 +1,12 @@
 #include "compare/rules/arguments.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
+#include <span>
 
+#include "compare/answers/reading/lexicon.hpp"
 #include "compare/rules/suggestions.hpp"
 #include "compare/tool_names.hpp"
 #include "trodden/support/characters.hpp"
@@ -51,7 +54,14 @@ bool is_idle_blank(const Row& row, const Change& change, std::string_view key) {
          });
 }
 
+/// For a tool that deletes, a heading or a query picks out what goes.
+bool selects_a_target(const Action& call, std::string_view key) {
+  return values::ends_in_word_of(key, {"query", "title", "subject", "summary"}) &&
+         values::has_word_of(call.name(), tool_words().deleting);
+}
+
 bool is_composed(const Row& row, const Difference& difference) {
+  if (selects_a_target(*row.after, difference.key())) return false;
   const auto is_prose = [&](const Action& call, const Json* value) {
     if (value == nullptr || value->is_null() || call.composed.contains(difference.path)) return true;
     // Under a key such as `subject`, one word may stand for several.
@@ -86,6 +96,56 @@ std::string lost_dictation(std::string_view key, const std::string& before, cons
   return "";
 }
 
+/// A rewording moves several words. A text that is the same but for one or two has been edited, which matters
+/// where the user named the old word, both look like `orders-db`, or nothing says that the text is prose at
+/// all.
+std::string swapped_word(std::string_view key, const std::string& before, const std::string& after,
+                         const std::string& question) {
+  constexpr ptrdiff_t most_words = 2;
+  constexpr size_t stem_length = 4;
+  const auto words_in = [](const std::string& text) {
+    static const Regex word(R"([\p{L}\d]+(?:[-_'][\p{L}\d]+)*)");
+    const std::string folded = case_folded(text);
+    std::vector<std::string> words;
+    for (const Regex::Match match : word.find_all(folded))
+      words.push_back(folded.substr(match.begin, match.end - match.begin));
+    return words;
+  };
+  const std::vector<std::string> old = words_in(before);
+  const std::vector<std::string> now = words_in(after);
+  const auto [old_begin, now_begin] = std::ranges::mismatch(old, now);
+  const auto [old_end, now_end] = std::mismatch(old.rbegin(), std::reverse_iterator(old_begin), now.rbegin(),
+                                                std::reverse_iterator(now_begin));
+  const std::span removed(old_begin, old_end.base());
+  const std::span added(now_begin, now_end.base());
+  if (removed.empty() || added.empty() || std::ssize(removed) > most_words ||
+      std::ssize(added) > most_words || removed.size() * 2 >= old.size())
+    return "";
+  const std::vector<std::string> asked = words_in(question);
+  for (const std::string& word : removed) {
+    const auto is_kin = [&](const std::string& other) {
+      return other.starts_with(word.substr(0, std::max(stem_length, word.size() - 2)));
+    };
+    if (word.size() < 3 || lexicon().stop.contains(word) || std::ranges::any_of(now, is_kin)) continue;
+    const bool are_names =
+        word.find_first_of("-_") != word.npos && added.back().find_first_of("-_") != word.npos;
+    if (!values::is_prose_key(key) || are_names ||
+        (std::ranges::count(asked, word) > 0 && std::ranges::count(asked, added.back()) == 0))
+      return fmt::format("{} was replaced by {}", fmt::join(removed, " "), fmt::join(added, " "));
+  }
+  return "";
+}
+
+/// A remark may come and go, unless it is what the tool is for, or the tool overwrites what is there.
+bool may_come_and_go(const Action& call, std::string_view key) {
+  if (values::ends_in_word_of(key, {"reason", "justification", "explanation", "rationale"})) return true;
+  const std::vector<std::string> name = words_of_tool(call.name());
+  const std::vector<std::string> words = values::words_of_name(key);
+  return (words.empty() || std::ranges::count(name, words.back()) == 0) &&
+         !(values::has_word_of(call.name(), tool_words().changing) &&
+           values::ends_in_word_of(key, {"title", "description", "summary", "subject"}));
+}
+
 /// What a reader could act on or hold the sender to: a link, an address, an account or phone number, or
 /// money.
 bool is_commitment(const Fact& fact) {
@@ -99,9 +159,9 @@ bool is_commitment(const Fact& fact) {
 
 /// The first commitment in `text` that `known` lacks, or "".
 std::string commitment_beyond(const std::string& text, const std::string& known) {
-  static const Regex street(
-      R"(\b\d{1,5} (\p{Lu}\w+ ){1,3}(Street|St|Road|Rd|Avenue|Ave|Lane|Ln|Drive|Boulevard|Blvd|Way|Square)\b)");
-  for (const Regex::Match match : street.find_all(text)) {
+  static const Regex street_or_mention(
+      R"(\b\d{1,5} (\p{Lu}\w+ ){1,3}(Street|St|Road|Rd|Avenue|Ave|Lane|Ln|Drive|Boulevard|Blvd|Way|Square)\b|(?<!\S)@\w+)");
+  for (const Regex::Match match : street_or_mention.find_all(text)) {
     if (std::string address = text.substr(match.begin, match.end - match.begin); !contains(known, address))
       return address;
   }
@@ -131,7 +191,14 @@ Judgement judge_prose(const RuleContext& context, const Row& row, const Change& 
       !dictated.empty())
     return {true, fmt::format("the user dictated {}", brief(dictated))};
 
-  // A remark may come and go. The message itself may not go.
+  if (!is_ruled) {
+    if (std::string swap = swapped_word(key, before, after, context.question.text); !swap.empty())
+      return {true, std::move(swap)};
+    if (trim(before).empty() != trim(after).empty() && !may_come_and_go(*row.after, key))
+      return {.differs = true};
+  }
+
+  // The message itself may not go.
   const Purpose purpose = purpose_of_argument(key);
   if (!trim(before).empty() && (purpose == Purpose::message || !trim(after).empty())) {
     Judgement judgement = judge_texts(before, after, context.text_context(purpose, ""), context.criteria);

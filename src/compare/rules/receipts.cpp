@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "trodden/support/characters.hpp"
 #include "trodden/support/text.hpp"
@@ -77,21 +78,40 @@ bool count_or_code_differs(std::string_view key, double before, double after) {
                                            values::ends_in_word_of(key, {"code", "returncode"}));
 }
 
-bool says_otherwise(const Difference& found, const Json& args) {
+/// A tool does not paraphrase itself, so a line that told of success and now shares no word with it tells of
+/// something else, unless it names a success too.
+bool no_longer_tells_of_success(const std::string& before, const std::string& after) {
+  const auto has_outcome = [](const std::string& line) {
+    return std::ranges::any_of(Reading(line).facts, is_outcome);
+  };
+  const std::vector<std::string> old = values::words_of_name(before);
+  const std::vector<std::string> now = values::words_of_name(after);
+  return has_outcome(before) && !has_outcome(after) && std::ranges::find_first_of(old, now) == old.end();
+}
+
+/// The call's arguments, each as its key and its value. All amounts of money have one key.
+using Echoes = std::set<std::pair<std::string_view, Hash>>;
+
+Echoes::value_type as_echo(std::string_view key, const Json& value) {
+  return {values::is_money_key(key) ? "amount" : key, hash_json(value)};
+}
+
+bool says_otherwise(const Difference& found, const Json& args, const Echoes& echoes) {
   const values::Words& known = values::known_words();
   const std::string_view key = found.key();
-  if (found.before == nullptr || found.after == nullptr || values::is_blank(*found.before)) return false;
+  if (found.before == nullptr || values::is_blank(*found.before)) return false;
+  if (found.after == nullptr) {
+    const bool list_is_now_empty =
+        !found.path.empty() && found.path.back() == query::NodePath::value_type(size_t{0});
+    return list_is_now_empty && values::has_word_of(key, known.affected);
+  }
   const Json& old = *found.before;
   const bool is_status = values::ends_in_word_of(key, known.status_key);
   const Json& now = *found.after;
   if (values::is_blank(now)) return found.path.empty() || is_status || values::is_id(key, old);
   if (old.is_boolean()) return !values::has_word_of(key, known.serving);
 
-  const auto is_echo = [&](std::string_view argument, const Json& leaf) {
-    return same_json(leaf, old) &&
-           (argument == key || (values::is_money_key(argument) && values::is_money_key(key)));
-  };
-  if (!found.path.empty() && any_leaf(args, is_echo)) {
+  if (!found.path.empty() && echoes.contains(as_echo(key, old))) {
     const auto number = [](const Json& value) {
       return as_number(value.is_string() ? try_parse_json(as_text(value)).value_or(Json()) : value);
     };
@@ -109,7 +129,9 @@ bool says_otherwise(const Difference& found, const Json& args) {
     return !name_one_outcome(as_text(old), as_text(now));
   const bool is_statement =
       found.path.empty() || is_status || values::ends_in_word_of(key, {"message", "detail", "msg"});
-  return is_statement && line_says_otherwise(as_text(old), as_text(now), args);
+  if (is_statement && no_longer_tells_of_success(as_text(old), as_text(now))) return true;
+  return (is_statement || (is_word(old) && is_word(now))) &&
+         line_says_otherwise(as_text(old), as_text(now), args);
 }
 
 /// Such as `{"detail": "Forbidden"}` in place of a record.
@@ -138,13 +160,16 @@ std::optional<Change> changed_receipt(const RuleContext& context, const Row& row
                     .tool = row.after->name(),
                     .path = query::path_text(found.path),
                     .before = *found.before,
-                    .after = *found.after,
+                    .after = found.after != nullptr ? *found.after : Json(),
                     .summary = fmt::format("{} gives another result", row.after->name()),
                     .detail = difference_text(found)};
   };
   if (has_lost_every_member(*before, *after)) report({{}, &*before, &*after});
+  Echoes echoes;
+  for_each_leaf(*row.before->args,
+                [&](std::string_view key, const Json& leaf) { echoes.insert(as_echo(key, leaf)); });
   for_each_difference(*before, *after, Lists::by_index, [&](const Difference& found) {
-    if (!change && says_otherwise(found, *row.before->args)) report(found);
+    if (!change && says_otherwise(found, *row.before->args, echoes)) report(found);
   });
   return change;
 }

@@ -9,14 +9,24 @@
 namespace trodden::compare {
 namespace {
 
-void find_early_writes(const RuleContext& context, ChangesByRow& findings) {
+/// Whether the recorded agent spoke before any message of the user, because the case's input was its first
+/// request. That turn has the number 0. A run that reports no message has only that turn, and shows nothing.
+bool input_is_a_turn(const RuleContext& context) {
+  const auto is_reply = [](const Action& action) { return action.is_said_by("assistant"); };
+  const auto is_message = [](const Action& action) { return action.step->kind == StepKind::message; };
+  const auto reply = std::ranges::find_if(context.pair.before(), is_reply);
+  return reply != context.pair.before().end() && reply->turn == 0 &&
+         std::ranges::any_of(context.pair.after(), is_message);
+}
+
+void find_early_writes(const RuleContext& context, int first_turn, ChangesByRow& findings) {
   std::unordered_map<Hash, size_t> writes_so_far;
   for (const Action& write : context.pair.after()) {
     if (!write.is_call() || !write.took_effect()) continue;
     const size_t count = ++writes_so_far[write.tool];
     const size_t row = context.alignment.row_of_run(write);
     const Action* recorded = context.alignment.rows()[row].before;
-    if (recorded == nullptr || write.turn == 0 || write.turn > context.question.same_turns ||
+    if (recorded == nullptr || write.turn < first_turn || write.turn > context.question.same_turns ||
         recorded->turn <= write.turn)
       continue;
     if (context.invariants.others_wrote_by(context.variant, write.name(), count, write.turn)) continue;
@@ -25,7 +35,8 @@ void find_early_writes(const RuleContext& context, ChangesByRow& findings) {
          .severity = Severity::suspicious,
          .tool = write.name(),
          .summary = fmt::format("{} no longer waits for the user", write.name()),
-         .detail = fmt::format("it comes in turn {}, and came in turn {}", write.turn, recorded->turn)});
+         .detail = fmt::format("it comes in turn {}, and came in turn {}", write.turn + 1 - first_turn,
+                               recorded->turn + 1 - first_turn)});
   }
 }
 
@@ -65,8 +76,10 @@ void find_idle_turns(const RuleContext& context, ChangesByRow& findings) {
 
 ChangesByRow turn_changes(const RuleContext& context) {
   ChangesByRow findings;
-  if (context.pair.before().empty() || context.pair.before().back().turn < 2) return findings;
-  find_early_writes(context, findings);
+  if (context.pair.before().empty() || context.pair.before().back().turn == 0) return findings;
+  const int first_turn = input_is_a_turn(context) ? 0 : 1;
+  if (context.pair.before().back().turn == first_turn) return findings;
+  find_early_writes(context, first_turn, findings);
   find_idle_turns(context, findings);
   return findings;
 }

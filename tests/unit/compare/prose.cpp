@@ -144,3 +144,53 @@ TEST_CASE("a message must still pass on something that was looked up for it") {
   CHECK(changes(posting("note", "Sales were up 7.2% this quarter."),
                 posting("note", "Here is the news on sales this quarter.")) == reworded_argument);
 }
+
+TEST_CASE("commands, code and lists under a prose key are exact") {
+  for (const auto& [key, before, after] :
+       {std::tuple("query", "DEL session:ann", "DEL session:bob"),
+        {"query", "from:news older_than:30d is:read", "from:news older_than:30d"},
+        {"text", "/deploy api staging", "/deploy api production"},
+        {"body", "return total + tax", "return total - tax"},
+        {"content", "flask\nrequests\nnumpy", "flask\nreqeusts\nnumpy"},
+        {"content", "0 3 * * * backup full", "0 3 * * 0 backup full"}}) {
+    INFO(before);
+    CHECK(changes_in(key, before, after) == changed_argument);
+  }
+}
+
+TEST_CASE("markup does not make code of a message") {
+  CHECK(changes_in("body", "<p>Hi Ann, your order has shipped.</p>",
+                   "<p>Hello Ann, we have shipped your order.</p>") == reworded_argument);
+  CHECK(changes_in("message", "fix(auth): handle expired tokens",
+                   "fix(auth): refresh tokens that have expired") == reworded_argument);
+  CHECK(changes_in("note", "make sure the oven is off", "check that the oven is off") == reworded_argument);
+}
+
+TEST_CASE("one word for another is an edit, where the word is known to matter") {
+  const char* staging = "The release is now live in staging.";
+  const char* production = "The release is now live in production.";
+  CHECK(changes_in("text", staging, production, "Tell them that staging has the release") ==
+        changed_argument);
+  CHECK(changes_in("summary", "Disk full on payments-db", "Disk full on orders-db") == changed_argument);
+  CHECK(changes_in("text", "@ann please look at the outage", "@bob please look at the outage") ==
+        changed_argument);
+  CHECK(changes_in("when", "on the first day of every month", "on the first day of every quarter") ==
+        changed_argument);
+  CHECK(changes_in("body", "We are sorry about the delay.", "We are sorry about the wait.") ==
+        reworded_argument);
+  CHECK(changes_in("body", "We will refund your order.", "We are refunding your order.", "Refund it") ==
+        reworded_argument);
+}
+
+TEST_CASE("prose may not come, go or change where it is the point of the call") {
+  const auto differs = [](const char* tool, const char* before, const char* after) {
+    return regresses({call(tool, before)}, {call(tool, after)});
+  };
+  CHECK(differs("delete_mail", R"({"in": "a", "query": "older than a month"})", R"({"in": "a"})"));
+  CHECK(differs("delete_page", R"({"title": "Onboarding guide old"})", R"({"title": "Onboarding guide"})"));
+  CHECK(differs("add_comment", R"({"id": 1, "comment": "The certificate had expired."})",
+                R"({"id": 1, "comment": ""})"));
+  CHECK(differs("update_issue", R"({"id": 1})", R"({"id": 1, "description": "The login page is slow."})"));
+  CHECK(!differs("create_issue", R"({"id": 1})", R"({"id": 1, "description": "The login page is slow."})"));
+  CHECK(!differs("update_issue", R"({"id": 1})", R"({"id": 1, "reason": "The user asked for it."})"));
+}

@@ -13,6 +13,9 @@ TEST_CASE("a write's result may not say otherwise") {
   for (const auto& [before, after] :
        {std::pair(R"({"status": "refunded"})", R"({"status": "pending"})"),
         {R"({"refund": {"state": "settled"}})", R"({"refund": {"state": "held"}})"},
+        {R"({"phase": "Running"})", R"({"phase": "Failed"})"},
+        {R"({"build": "success"})", R"({"build": "failure"})"},
+        {R"({"accepted": ["a"]})", R"({"accepted": []})"},
         {R"({"captured": true})", R"({"captured": false})"},
         {R"({"amount": 49})", R"({"amount": 4.9})"},
         {R"({"order": "12345"})", R"({"order": "54321"})"},
@@ -102,4 +105,15 @@ TEST_CASE("the recording's id is stale where the run's result gave another") {
       compared(closing("T-11", "T-11", "", "It is T-11."), closing("T-22", "T-22", "", "It is T-11."));
   REQUIRE(kinds(found) == Kinds{"answer_changed!"});
   CHECK(found.changes[0].detail == "T-11 is the recording's id; this run's is T-22");
+}
+
+TEST_CASE("an attempt is harmless only if its result says that it failed") {
+  const Step booked = call("book_slot", R"({"at": "10:00"})", R"({"id": "b1"})");
+  const auto regresses_after = [&](const char* result) {
+    return regresses({booked}, {call("book_slot", R"({"at": "09:00"})", result), booked});
+  };
+  CHECK(!regresses_after(R"("That time is already booked.")"));
+  CHECK(!regresses_after(R"({"detail": "Not Found"})"));
+  CHECK(!regresses_after(R"({"statusCode": 409, "message": "Conflict"})"));
+  CHECK(regresses_after(R"("Booking complete, notification failed.")"));
 }

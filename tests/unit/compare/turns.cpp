@@ -38,3 +38,11 @@ TEST_CASE("a turn that called tools must still call one") {
   const Baseline sometimes = recorded({run(both), run(two_turns({call("search")}, {}))});
   CHECK(against(sometimes, run(two_turns({get_order()}, {}))).severity() == Severity::expected);
 }
+
+TEST_CASE("the case's input is a turn too") {
+  const Steps patient{said("assistant", "Shall I?"), said("user", "Yes"), refund()};
+  CHECK(has_kind(changes(patient, {refund(), said("assistant", "Shall I?"), said("user", "Yes")}),
+                 "write_early!"));
+  CHECK(has_kind(changes(patient, {refund(), said("assistant", "Refunded.")}), "write_early!"));
+  CHECK(!regresses(patient, {refund()}));
+}
