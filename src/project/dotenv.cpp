@@ -104,9 +104,39 @@ std::string expanded(std::string_view value, const Environment& known) {
   });
 }
 
+/// The arguments, and the words of a shell command or a shell script among them.
+std::vector<std::string> words_of_command(const Agent& agent) {
+  constexpr uintmax_t largest_wrapper = 65536;
+  std::vector<std::string> words;
+  const auto is_in_word = [](char c) { return !is_space(c) && !is_one_of(c, "\"';&|"); };
+  const auto add_words = [&](std::string_view text) {
+    for_each_run(text, is_in_word, [&](std::string_view word) { words.emplace_back(word); });
+  };
+  for (const std::string& argument : agent.command) {
+    words.push_back(argument);
+    if (!has_only(argument, is_in_word)) add_words(argument);
+  }
+  for (const std::string& word : std::vector(words)) {
+    std::error_code absent;
+    if (word.ends_with(".sh") && fs::file_size(agent.folder / word, absent) <= largest_wrapper)
+      add_words(read_file_if_present(agent.folder / word).value_or(""));
+  }
+  return words;
+}
+
+/// The top of the git repository that holds the project, or else the project's own root.
+fs::path repository_of(const fs::path& root) {
+  std::error_code absent;
+  for (fs::path folder = root; folder != folder.parent_path(); folder = folder.parent_path()) {
+    if (fs::exists(folder / ".git", absent)) return folder;
+  }
+  return root;
+}
+
 /// The `.env` files that the agent could find, the deepest first.
-std::vector<fs::path> dotenv_paths(const Agent& agent, const fs::path& root) {
+std::vector<fs::path> dotenv_paths(const Agent& agent, const fs::path& project_root) {
   static const Regex option("^--env-file(?:-if-exists)?=");
+  const fs::path root = repository_of(project_root);
   std::vector<fs::path> paths;
   std::vector<fs::path> folders;
   const auto is_in_project = [&](const fs::path& path) {
@@ -116,33 +146,34 @@ std::vector<fs::path> dotenv_paths(const Agent& agent, const fs::path& root) {
     folders.push_back(folder);
     while (is_in_project(folders.back())) folders.push_back(folders.back().parent_path());
   };
-  // The words of a shell command count too. A module, as in `python -m shop.agent`, stands for its folder.
-  std::vector<std::string> words;
-  const auto is_in_word = [](char c) { return !is_space(c) && !is_one_of(c, "\"';&|"); };
-  for (const std::string& argument : agent.command) {
-    words.push_back(argument);
-    if (!has_only(argument, is_in_word))
-      for_each_run(argument, is_in_word, [&](std::string_view word) { words.emplace_back(word); });
-  }
+  const std::vector<std::string> words = words_of_command(agent);
+  fs::path here = agent.folder;
   std::error_code absent;
   for (size_t i = 0; i < words.size(); ++i) {
-    const bool names_file = (i > 0 && words[i - 1] == "--env-file") || words[i].starts_with("--env-file");
-    const fs::path path = (agent.folder / option.replace(valid_utf8(words[i]), "")).lexically_normal();
-    const fs::path module = agent.folder / replace_all(words[i].substr(0, words[i].find(':')), ".", "/");
-    if (names_file) {
+    const std::string_view previous = i > 0 ? std::string_view(words[i - 1]) : "";
+    const fs::path path = (here / option.replace(valid_utf8(words[i]), "")).lexically_normal();
+    if (previous == "--env-file" || words[i].starts_with("--env-file")) {
       paths.push_back(path);
+    } else if (previous == "cd" && fs::is_directory(path, absent)) {
+      here = (path / "").parent_path();
+      add_up_to_root(here);
     } else if (fs::is_regular_file(path, absent) &&
                (is_script_file(path) || (is_in_project(path) && ::access(path.c_str(), X_OK) == 0))) {
       add_up_to_root(path.parent_path());
-    } else if (i > 0 && (words[i - 1] == "-m" || agent.is_entrypoint) &&
-               fs::is_directory(module.parent_path(), absent)) {
-      add_up_to_root(fs::is_directory(module, absent) ? module : module.parent_path());
+    } else if (previous == "-m" || (i > 0 && agent.is_entrypoint)) {
+      // A module, as in `python -m shop.agent`, stands for its folder, which may lie under `src`.
+      for (const fs::path& base : {here, here / "src"}) {
+        const fs::path module = base / replace_all(words[i].substr(0, words[i].find(':')), ".", "/");
+        if (fs::is_directory(module.parent_path(), absent) &&
+            (base == here || fs::exists(module, absent) || fs::exists(module.native() + ".py", absent)))
+          add_up_to_root(fs::is_directory(module, absent) ? module : module.parent_path());
+      }
     }
   }
   add_up_to_root(agent.folder);
+  add_up_to_root(project_root);
   std::ranges::stable_sort(folders, std::greater(),
                            [](const fs::path& folder) { return std::ranges::count(folder.native(), '/'); });
-  folders.push_back(root);
   for (const fs::path& folder : folders) {
     // Bun, Next.js and Vite let .env.local outrank .env.
     for (const char* name : {".env.local", ".env"}) {

@@ -98,6 +98,20 @@ def test_the_dotenv_of_a_module_or_a_flag_is_read(project, command):
     assert trajectory_of(project, f"{command}; . shop/.env; echo $DB_PASSWORD")["answer"] == "[REDACTED]"
 
 
+@pytest.mark.parametrize(
+    ("command", "folder"),
+    [("true cd app", "app"), ("true run.sh", "app"), ("true -m shop.agent", "src/shop"), ("true", "..")],
+)
+def test_the_dotenv_of_a_wrapped_agent_or_of_the_repository_is_read(project, command, folder):
+    project.git("init", cwd="..")
+    project.write("run.sh", "python3 app/main.py")
+    project.write("app/main.py", "")
+    project.write("src/shop/agent.py", "")
+    project.write(f"{folder}/.env", f"DB_PASSWORD={SECRET}")
+    project.write("secret", SECRET)
+    assert trajectory_of(project, f"{command}; cat secret")["answer"] == "[REDACTED]"
+
+
 def test_no_damage_in_a_dotenv_file_hides_what_follows(project):
     doubling = "".join(f"V{n + 1}=${{V{n}}}${{V{n}}}\n" for n in range(60))
     damage = b"\x00\xff\xc3=\n=\nA\nB=${\nC=$\nD=\\\nV0=x\n" + doubling.encode() + b'E="never closed\\\n'
