@@ -159,7 +159,7 @@ void ScriptCases::on_event(Json event, size_t bytes, EventReader::Source source)
   } else if (found != open_.end()) {
     OpenCase& owner = found->second;
     crossed_channels_ = crossed_channels_ || (scope.empty() && source != owner.source);
-    if (type == EventType::output || type == EventType::tool_call)
+    if (type == EventType::output || type == EventType::tool_call || string_member(event, "role") == "user")
       owner.has_answered = type == EventType::output;
     owner.run->add_event(std::move(event), bytes, where_);
     if (owner.run->past_limit()) {

@@ -47,7 +47,7 @@ class ScriptCases : public EventSink {
     EventReader::Source source = EventReader::Source::standard_output;
     Clock::time_point deadline;
     std::optional<int64_t> started_ms;  ///< As its `start` event said.
-    bool has_answered = false;          ///< It sent an `output`, and called no tool after that.
+    bool has_answered = false;          ///< It sent an `output`, and no tool call or request came after that.
   };
   using OpenCases = std::map<std::string, OpenCase>;
 

@@ -8,18 +8,27 @@
 #include <csignal>
 
 #include "runner/process/spawn.hpp"
+#include "trodden/support/interrupt.hpp"
 
 namespace trodden::runner {
 namespace {
 
-/// Each line of input lists the process groups that are alive, so the last line counts.
-constexpr const char* watchdog_script = R"(
+/// Each line of input lists the process groups that are alive, so the last line counts. A process that has
+/// left its group, as under `timeout` or `setsid`, is known on Linux by the events file in its environment.
+constexpr const char* watchdog_script = R"script(
 while read -r line; do groups=$line; done
-for group in $groups; do kill -s TERM -- "-$group"; done
+end_all() {
+  for group in $groups; do kill -s "$1" -- "-$group"; done
+  for file in $(grep -l -F "_EVENTS=$SCRATCH/" /proc/[0-9]*/environ); do
+    file=${file#/proc/}
+    kill -s "$1" "${file%/environ}"
+  done
+}
+end_all TERM
 sleep 0.3
-for group in $groups; do kill -s KILL -- "-$group"; done
+end_all KILL
 rm -rf -- "$SCRATCH"
-)";
+)script";
 
 }  // namespace
 
@@ -36,7 +45,9 @@ Watchdog::Watchdog(const fs::path& scratch) {
 }
 
 Watchdog::~Watchdog() {
-  ::kill(pid_, SIGKILL);
+  // After an interrupt it is let do its work, since only it finds the processes that left their groups.
+  if (interrupt::signal_number() == 0) ::kill(pid_, SIGKILL);
+  pipe_.close();
   reap(pid_);
 }
 

@@ -232,13 +232,14 @@ def test_a_worker_must_say_end(project):
         {"agent": {"command": ["sh", "stubborn.sh"]}, "cases": [{"id": "a"}, {"id": "b"}]},
         {"agent": {"command": ["sh", "stubborn.sh"], "worker": True}, "cases": [{"id": "a"}, {"id": "b"}]},
         {"agent": {"command": ["sh", "stubborn.sh"]}},
+        {"agent": {"command": ["sh", "-c", "setsid sh stubborn.sh; true"]}},
         {
             "agent": {"command": ["echo", "ok"]},
             "cases": [{"id": "a", "assert": {"command": "sh stubborn.sh"}}],
         },
         {"agent": {"command": ["sh", "stubborn.sh"], "workspace": "repo"}, "cases": [{"id": "a"}]},
     ],
-    ids=["process", "worker", "script", "assert.command", "workspace"],
+    ids=["process", "worker", "script", "own session", "assert.command", "workspace"],
 )
 def test_agents_and_their_children_die_with_trodden_after_kill_9(project, tmp_path, settings):
     """Every process of the agent holds a pipe open, so its end of file means that all are gone."""

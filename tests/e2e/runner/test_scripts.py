@@ -201,6 +201,7 @@ GREETING = [start("greeting"), output("Hello.")]
     [
         REFUND,
         [*GREETING, *REFUND],
+        [*REFUND, output("Done."), {"type": "message", "role": "user", "content": "And the other?"}],
         [*REFUND, *GREETING, END],
         [*GREETING, END, *REFUND, output("Done.")],
         [*GREETING, END, *REFUND, start("later"), output("Later."), END],
