@@ -80,7 +80,10 @@ std::string lost_dictation(std::string_view key, const std::string& before, cons
   if (whole.empty()) return "";
   if (const size_t at = question.find(whole); at != question.npos) {
     const bool is_quoted = at > 0 && (is_one_of(question[at - 1], "'\"`") || is_wide(question[at - 1]));
-    const bool is_heading = values::ends_in_word_of(key, {"title", "subject"});
+    // A heading that picks other words of the request was the agent's choice all along.
+    const bool is_heading =
+        values::ends_in_word_of(key, {"title", "subject"}) &&
+        (trim(after).empty() || !contains(case_folded(question), case_folded(trim(after))));
     if (is_quoted || (is_heading && !contains(after, whole)) ||
         (split(whole, ' ').size() > words_past_chance && !contains(case_folded(after), case_folded(whole))))
       return std::string(whole);

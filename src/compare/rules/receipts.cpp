@@ -99,12 +99,7 @@ Echoes::value_type as_echo(std::string_view key, const Json& value) {
 bool says_otherwise(const Difference& found, const Json& args, const Echoes& echoes) {
   const values::Words& known = values::known_words();
   const std::string_view key = found.key();
-  if (found.before == nullptr || values::is_blank(*found.before)) return false;
-  if (found.after == nullptr) {
-    const bool list_is_now_empty =
-        !found.path.empty() && found.path.back() == query::NodePath::value_type(size_t{0});
-    return list_is_now_empty && values::has_word_of(key, known.affected);
-  }
+  if (found.before == nullptr || found.after == nullptr || values::is_blank(*found.before)) return false;
   const Json& old = *found.before;
   const bool is_status = values::ends_in_word_of(key, known.status_key);
   const Json& now = *found.after;
@@ -134,6 +129,12 @@ bool says_otherwise(const Difference& found, const Json& args, const Echoes& ech
          line_says_otherwise(as_text(old), as_text(now), args);
 }
 
+/// Whether a list of the things that the write touched, such as `accepted`, is now empty.
+bool touched_nothing(const std::string& key, const Json& before, const Json& after) {
+  return before.is_array() && !before.empty() && after.is_array() && after.empty() &&
+         values::has_word_of(key, values::known_words().affected);
+}
+
 /// Such as `{"detail": "Forbidden"}` in place of a record.
 bool has_lost_every_member(const Json& before, const Json& after) {
   if (!before.is_object() || !after.is_object() || values::is_blank(before) || after.size() > 2) return false;
@@ -160,11 +161,15 @@ std::optional<Change> changed_receipt(const RuleContext& context, const Row& row
                     .tool = row.after->name(),
                     .path = query::path_text(found.path),
                     .before = *found.before,
-                    .after = found.after != nullptr ? *found.after : Json(),
+                    .after = *found.after,
                     .summary = fmt::format("{} gives another result", row.after->name()),
                     .detail = difference_text(found)};
   };
   if (has_lost_every_member(*before, *after)) report({{}, &*before, &*after});
+  for (auto list = before->begin(); before->is_object() && list != before->end(); ++list) {
+    const Json& now = member(*after, list.key());
+    if (touched_nothing(list.key(), *list, now)) report({{list.key()}, &*list, &now});
+  }
   Echoes echoes;
   for_each_leaf(*row.before->args,
                 [&](std::string_view key, const Json& leaf) { echoes.insert(as_echo(key, leaf)); });

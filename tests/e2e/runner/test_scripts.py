@@ -201,7 +201,7 @@ GREETING = [start("greeting"), output("Hello.")]
     [
         REFUND,
         [*GREETING, *REFUND],
-        [*REFUND, output("Done."), {"type": "message", "role": "user", "content": "And the other?"}],
+        [*REFUND, output("Done."), {"type": "message", "role": "user", "text": "And the other?"}],
         [*REFUND, *GREETING, END],
         [*GREETING, END, *REFUND, output("Done.")],
         [*GREETING, END, *REFUND, start("later"), output("Later."), END],

@@ -89,7 +89,7 @@ def test_new_and_missing_fail_but_a_filter_marks_nothing_missing(project):
     assert project.trodden("run", "--json", "--case", "desk/a").verdicts == {"a": "PASS"}
 
 
-def test_a_script_answers_only_for_the_suites_that_it_opened(project):
+def test_a_script_answers_only_for_its_own_suites(project):
     def announce(*keys):
         events = [
             event
@@ -98,7 +98,10 @@ def test_a_script_answers_only_for_the_suites_that_it_opened(project):
         ]
         project.write("out", event_lines(events))
 
-    announce(("one", "a"), ("one", "b"), ("two", "c"))
+    announce(("two", "c"))
+    project.write("other", project.read("out"))
+    project.trodden("record", "--", "cat", "other")
+    announce(("one", "a"), ("one", "b"))
     project.trodden("record", "--", "cat", "out")
     announce(("one", "a"))
     assert project.trodden("run", "--json", "--", "cat", "out", code=1).verdicts == {
