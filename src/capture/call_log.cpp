@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "capture/credentials.hpp"
+#include "capture/replay/carried_secrets.hpp"
 #include "capture/replay/continuation.hpp"
 #include "capture/replay/key_orders.hpp"
 #include "capture/reported_exchange.hpp"
@@ -85,6 +86,7 @@ std::optional<Exchange> CallLog::replay(Attempt& attempt) {
   }
   Exchange answer = replayer_->answer_of(*recorded);
   answer.request = std::move(attempt.exchange.request);
+  carry_secrets(answer, [&](Json& value) { redact(value); });
   attempt.exchange = std::move(answer);
   attempt.replayed = true;
   replayer_->pair(*recorded, replayed_.emplace_back(attempt.exchange));
@@ -358,6 +360,7 @@ SharedRecording CallLog::recording() {
     redact(exchange.key_orders);
     // A stream that no longer spells its reply may still hold what was redacted there.
     if (!has_usable_stream(exchange)) exchange.stream = nullptr;
+    note_secret_places(attempt->exchange, exchange.response);
     times.push_back({attempt->started, attempt->ended});
   }
   note_overlaps(exchanges, times);

@@ -42,6 +42,11 @@ class AnswerText {
   std::vector<std::string> spellings_;
 };
 
+/// The answer as the agent gave it. A run that was read back from a store has only the redacted one.
+const Json& given_answer(const Trajectory& run) {
+  return run.unredacted_answer.is_null() ? run.answer : run.unredacted_answer;
+}
+
 void add_text_failures(const project::OutputAssertions& output, const Evidence& evidence,
                        Failures& failures) {
   if (output.contains.empty() && output.contains_any.empty() && output.not_contains.empty() &&
@@ -55,9 +60,10 @@ void add_text_failures(const project::OutputAssertions& output, const Evidence& 
                                          fmt::format("the answer {} {}", problem, brief_text(expected)),
                                          expected, answer));
   };
-  // The answer has been redacted, so a phrase that is a secret is looked for as its mark.
+  const AnswerText given(given_answer(evidence.run));
+  // Where only the redacted answer is left, a phrase that is a secret is looked for as its mark.
   const auto has = [&](const std::string& phrase) {
-    return text.has(phrase) || text.has(evidence.redactor.redact(phrase));
+    return text.has(phrase) || given.has(phrase) || given.has(evidence.redactor.redact(phrase));
   };
   for (const std::string& phrase : output.contains) {
     if (!has(phrase)) fail("contains", "does not contain", phrase);
@@ -65,16 +71,14 @@ void add_text_failures(const project::OutputAssertions& output, const Evidence& 
   for (const std::vector<std::string>& phrases : output.contains_any) {
     if (std::ranges::none_of(phrases, has)) fail("contains_any", "contains none of", phrases);
   }
-  const AnswerText unredacted(evidence.run.unredacted_answer);
   for (const std::string& phrase : output.not_contains) {
-    if (has(phrase)) {
-      fail("not_contains", "must not contain", evidence.redactor.redact(phrase));
-    } else if (unredacted.has(phrase)) {
-      fail("not_contains", "must not contain", redaction_mark);
-    }
+    if (!has(phrase)) continue;
+    const std::string shown = evidence.redactor.redact(phrase);
+    fail("not_contains", "must not contain", text.has(shown) ? std::string_view(shown) : redaction_mark);
   }
   for (const Regex& regex : output.regex) {
-    if (!text.any([&](const std::string& spelling) { return regex.found_in(spelling); })) {
+    const auto matches = [&](const std::string& spelling) { return regex.found_in(spelling); };
+    if (!given.any(matches) && !text.any(matches)) {
       fail("regex", "does not match", regex.pattern());
     }
   }
@@ -132,10 +136,15 @@ void add_output_failures(const project::OutputAssertions& output, const Evidence
     failures.push_back(assertion_failure(rule, "the answer is not JSON", "JSON", answer));
     return;
   }
-  for (const query::JsonSchema& schema : output.json_schema)
-    add_schema_failure(schema, *structured, failures);
-  for (const project::ValueTest& test : output.jsonpath)
-    add_path_failure(redacted(test, evidence.redactor), *structured, failures);
+  // What holds for the answer as it was given holds. A failure quotes only the redacted one.
+  const std::optional<Json> given = structured_form(evidence.run.unredacted_answer);
+  for (const query::JsonSchema& schema : output.json_schema) {
+    if (!given || !schema.validate(*given).empty()) add_schema_failure(schema, *structured, failures);
+  }
+  for (const project::ValueTest& test : output.jsonpath) {
+    if (!given || values_failing(test, *given))
+      add_path_failure(redacted(test, evidence.redactor), *structured, failures);
+  }
 }
 
 }  // namespace trodden::check

@@ -58,14 +58,34 @@ bool ends_inline_value(std::string_view rest) {
   return is_one_of(rest.front(), "&;,") && end != next.end() && is_one_of(*end, "=;");
 }
 
-enum class Extent { rest_of_line, word, inline_word };
+/// Whether `rest` begins with another field or command, as in `&AMOUNT=49`, `,amount:49` and `;refund(49)`.
+bool starts_next_field(std::string_view rest) {
+  if (!is_one_of(rest.front(), "&;,|")) return false;
+  const std::string_view next = rest.substr(1, longest_look_back);
+  const auto length = static_cast<size_t>(std::ranges::find_if_not(next, is_name_character) - next.begin());
+  return length > 1 && length + 1 < next.size() && is_letter(next.front()) && is_one_of(next[length], "=:(");
+}
+
+/// A header's value goes on after its scheme, and after each separator of a list.
+bool continues_header(std::string_view so_far) {
+  if (so_far.ends_with(';') || so_far.ends_with(',')) return true;
+  return so_far.size() < longest_look_back &&
+         credential_words().authorization_scheme.contains(ascii_lower(so_far));
+}
+
+enum class Extent { header, word, inline_word, path_segment };
 
 std::string_view bare_value(std::string_view rest, Extent extent) {
   size_t end = 0;
   for (; end < rest.size() && !is_one_of(rest[end], "\"\r\n"); ++end) {
     if (rest[end] == '\\' && end + 1 < rest.size() && is_one_of(rest[end + 1], "nrt\"\\")) break;
-    if (extent == Extent::rest_of_line ? rest[end] == '\'' : is_space(rest[end])) break;
-    if (extent == Extent::inline_word && ends_inline_value(rest.substr(end))) break;
+    if (extent == Extent::header) {
+      if (rest[end] == '\'' || (is_space(rest[end]) && !continues_header(rest.substr(0, end)))) break;
+      continue;
+    }
+    if (is_space(rest[end]) || starts_next_field(rest.substr(end))) break;
+    if (extent != Extent::word && ends_inline_value(rest.substr(end))) break;
+    if (extent == Extent::path_segment && is_one_of(rest[end], "/?")) break;
   }
   return rest.substr(0, end);
 }
@@ -81,7 +101,7 @@ bool is_expression(std::string_view value, std::string_view after, bool follows_
 
 bool ends_line(std::string_view after) {
   after.remove_prefix(std::min(after.find_first_not_of(" \t"), after.size()));
-  return after.empty() || is_one_of(after.front(), "\r\n#");
+  return after.empty() || is_one_of(after.front(), "\r\n#;");
 }
 
 /// The text around one `=` or `:`.
@@ -98,8 +118,9 @@ struct Assignment {
   std::string_view value(const CredentialName& credential) const {
     if (is_quote(rest.front())) return quoted_value(rest);
     if (rest.starts_with('{') || rest.starts_with("${")) return {};
-    if (sign == ':' && credential.is_header()) return bare_value(rest, Extent::rest_of_line);
+    if (sign == ':' && credential.is_header()) return bare_value(rest, Extent::header);
     const bool is_tight = sign == '=' && !is_spaced;
+    if (is_tight && before.ends_with('/')) return bare_value(rest, Extent::path_segment);
     const bool opens_line = is_line_start(before);
     if (is_tight && opens_line && !has_any(name, is_lower)) return bare_value(rest, Extent::word);
     if (!is_tight && !opens_line) return {};
@@ -110,7 +131,8 @@ struct Assignment {
     if (is_expression(word, after, sign == '=' && is_spaced)) return {};
     if (is_tight) return word;
     const std::string_view whole = bare_value(rest, Extent::word);
-    return ends_line(rest.substr(whole.size())) && whole.size() > 1 ? whole : std::string_view();
+    const std::string_view tail = rest.substr(whole.size());
+    return (ends_line(tail) || starts_next_field(tail)) && whole.size() > 1 ? whole : std::string_view();
   }
 };
 
@@ -128,10 +150,75 @@ Assignment assignment_at(std::string_view text, size_t sign) {
   rest.remove_prefix(blanks);
   if (rest.size() > 1 && rest[0] == '[' && is_quote(rest[1])) rest.remove_prefix(1);
   // After a quoted name comes a quoted value, or else a number, an object or code.
-  const bool needs_quote = named.size() < left.size();
+  const bool needs_quote = has_any(left.substr(named.size()), is_quote);
   if (!rest.empty() && !is_one_of(rest.front(), "=:") && (!needs_quote || is_quote(rest.front())))
     assignment.rest = rest;
+  // In `api_key: str = "..."`, the type stands between the name and the sign.
+  if (assignment.sign == '=' && !rest.empty() && is_quote(rest.front()) &&
+      assignment.before.ends_with(": ") &&
+      credential_words().not_a_value.contains(ascii_lower(assignment.name)))
+    assignment.name = trailing_name(without_trailing(assignment.before, ": "));
   return assignment;
+}
+
+/// A name and a value with no `=` or `:` between them.
+struct Neighbours {
+  std::string_view name;
+  std::string_view value;
+};
+
+/// `--password VALUE` and `ENV DB_PASSWORD VALUE`, where `rest` begins with the name.
+Neighbours separated_by_space(std::string_view rest) {
+  rest = rest.substr(0, 4 * longest_look_back);
+  const auto length = static_cast<size_t>(std::ranges::find_if_not(rest, is_name_character) - rest.begin());
+  if (length + 1 >= rest.size() || rest[length] != ' ' || rest[length + 1] == '-') return {};
+  const std::string_view value = rest.substr(length + 1);
+  return {rest.substr(0, length),
+          is_quote(value.front()) ? quoted_value(value) : bare_value(value, Extent::inline_word)};
+}
+
+/// Also `getenv("API_KEY", "VALUE")`, `<password>VALUE</password>` and `curl -u ann:VALUE`.
+Neighbours neighbours_at(std::string_view text, size_t at) {
+  const size_t from = at - std::min(at, longest_look_back);
+  std::string_view left = text.substr(from, at - from);
+  std::string_view rest = text.substr(at + 1, 4 * longest_look_back);
+  if (left.empty() || rest.empty()) return {};
+  if (text[at] == '-') return left.ends_with(" -") ? separated_by_space(rest) : Neighbours();
+  if (text[at] == 'V') {
+    const bool is_instruction =
+        left.ends_with("EN") && rest.front() == ' ' && is_line_start(left.substr(0, left.size() - 2));
+    return is_instruction ? separated_by_space(rest.substr(1)) : Neighbours();
+  }
+  if (text[at] == ',') {
+    if (!is_quote(left.back())) return {};
+    left.remove_suffix(1);
+  }
+  const std::string_view name = trailing_name(left);
+  left.remove_suffix(name.size());
+  if (text[at] == ':') {
+    if (!left.ends_with(" -u ") && !left.ends_with(" --user ")) return {};
+    return {"password", bare_value(rest, Extent::inline_word)};
+  }
+  if (text[at] == '>') {
+    const size_t end = left.ends_with('<') ? rest.find_first_of("<\n") : rest.npos;
+    return end != rest.npos && rest.substr(end).starts_with("</") ? Neighbours{name, rest.substr(0, end)}
+                                                                  : Neighbours();
+  }
+  if (!left.ends_with("(\"") && !left.ends_with("('")) return {};
+  if (rest.front() == ' ') rest.remove_prefix(1);
+  return !rest.empty() && is_quote(rest.front()) ? Neighbours{name, quoted_value(rest)} : Neighbours();
+}
+
+/// Prose and lists of names have these forms too, so a value that reads as words stays.
+std::optional<TextSpan> neighbouring_credential(std::string_view text, size_t at) {
+  const auto [name, value] = neighbours_at(text, at);
+  const std::optional<TextSpan> part =
+      value.empty() ? std::nullopt : CredentialName(name).credential_in(value);
+  if (!part || reads_as_words(value) || value.starts_with('$') || value.starts_with('<') ||
+      value.starts_with('{'))
+    return std::nullopt;
+  const auto begin = static_cast<size_t>(value.data() - text.data());
+  return TextSpan{begin + part->begin, begin + part->end};
 }
 
 }  // namespace
@@ -139,7 +226,15 @@ Assignment assignment_at(std::string_view text, size_t sign) {
 std::vector<TextSpan> find_assigned_credentials(std::string_view text) {
   std::vector<TextSpan> found;
   for (size_t at = 0; at < text.size(); ++at) {
-    if (text[at] != '=' && text[at] != ':') continue;
+    const char c = text[at];
+    if (c == ':' || c == ',' || c == '-' || c == '>' || c == 'V') {
+      if (const std::optional<TextSpan> neighbour = neighbouring_credential(text, at)) {
+        found.push_back(*neighbour);
+        at = neighbour->end - 1;
+        continue;
+      }
+    }
+    if (c != '=' && c != ':') continue;
     const Assignment assignment = assignment_at(text, at);
     if (assignment.rest.empty()) continue;
     const bool is_pair = assignment.name == "value" || assignment.name == "Value";

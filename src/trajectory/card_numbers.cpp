@@ -38,15 +38,20 @@ bool is_card_number(std::string digits) {
 }
 
 /// One id in ten passes the Luhn check, so the words before a number decide what it is.
-bool labels_other_number(std::string_view label) {
-  static const Regex word(R"([A-Z]?[a-z]+|[A-Z]+(?![a-z]))");
-  std::vector<TextSpan> words = word.find_all(label);
+bool labels_other_number(std::string_view label, bool is_grouped) {
+  std::vector<std::string> words = words_of(label);
+  if (words.empty()) return false;
+  const auto last = std::find_if(label.rbegin(), label.rend(), is_alphanumeric);
+  if (!is_grouped && is_letter(*last) && credential_words().quantity.contains(words.back())) return true;
+  // All the words of a heading count, as in "Card for this order: ".
+  if (label.ends_with(": ") && !contains(label, "\"") && !contains(label, "\n") &&
+      std::ranges::find(words, "card") != words.end())
+    return false;
   if (words.size() > 2) words.erase(words.begin(), words.end() - 2);
   bool is_other = false;
-  for (const TextSpan span : words) {
-    const std::string lower = ascii_lower(label.substr(span.begin, span.end - span.begin));
-    if (lower == "card" || lower == "with") return false;
-    is_other = is_other || credential_words().number_label.contains(lower);
+  for (const std::string& word : words) {
+    if (is_one_of(word, {"card", "with", "using", "via"}) || (is_grouped && word == "account")) return false;
+    is_other = is_other || credential_words().number_label.contains(word);
   }
   return is_other;
 }
@@ -62,7 +67,8 @@ std::vector<TextSpan> find_card_numbers(std::string_view text, std::string_view 
   for (const TextSpan number : candidate.find_all(text)) {
     if (!is_card_number(std::string(text.substr(number.begin, number.end - number.begin)))) continue;
     const size_t length = std::min(number.begin, longest_label);
-    if (labels_other_number(number.begin == 0 ? name : text.substr(number.begin - length, length))) continue;
+    const std::string_view label = number.begin == 0 ? name : text.substr(number.begin - length, length);
+    if (labels_other_number(label, !is_digit(text[number.begin + 4]))) continue;
     cards.push_back({number.begin, number.end - 4});
   }
   return cards;

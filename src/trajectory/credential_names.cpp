@@ -1,5 +1,8 @@
 #include "trajectory/credential_names.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <bitset>
 
@@ -27,6 +30,36 @@ bool names_secret_variable(const std::vector<std::string_view>& parts) {
   return parts.back() == "auth" || std::ranges::any_of(parts, is_secret_part);
 }
 
+/// The parts of a variable's name, less those at its end that only say which secret it is.
+std::vector<std::string_view> unqualified_parts(std::string_view lower_name) {
+  std::vector<std::string_view> parts = split(lower_name, '_');
+  while (parts.size() > 1 &&
+         (credential_words().qualifier.contains(parts.back()) || has_only(parts.back(), is_digit)))
+    parts.pop_back();
+  return parts;
+}
+
+bool reads_as_word(std::string_view run) {
+  if (run.size() <= 3) return !has_digit(run) || !has_any(run, is_upper) || !has_any(run, is_lower);
+  if (has_only(run, is_digit)) return run.size() <= 8;
+  if (run.size() >= 16 || !has_only(run, is_letter)) return false;
+  const auto capitals = static_cast<size_t>(std::ranges::count_if(run, is_upper));
+  return capitals == run.size() || capitals * 4 <= run.size();
+}
+
+bool is_fraction(std::string_view value) {
+  const size_t point = value.find('.');
+  return point != value.npos && has_only(value.substr(0, point), is_digit) &&
+         has_only(value.substr(point + 1), is_digit);
+}
+
+/// An address on a blockchain is called a token too. Solana's is 32 bytes in base58.
+bool is_chain_address(std::string_view value) {
+  const auto is_base58 = [](char c) { return is_alphanumeric(c) && !is_one_of(c, "0OIl"); };
+  return value.starts_with("0x") || (value.size() == 44 && value.front() <= 'J' && has_any(value, is_upper) &&
+                                     has_only(value, is_base58));
+}
+
 bool has_file_extension(std::string_view value) {
   static const Regex extension(R"(\w\.[a-z][a-z0-9]{1,6}$)");
   return extension.found_in(value);
@@ -50,14 +83,17 @@ bool may_end_like_credential(std::string_view name) {
   static const std::bitset<1024> endings = [&] {
     const CredentialWords& words = credential_words();
     std::bitset<1024> found;
-    for (const WordSet* list : {&words.password_ending, &words.credential_ending, &words.ambiguous_name,
-                                &words.ambiguous_parameter, &words.authorization_name, &words.cookie_name}) {
+    for (const WordSet* list :
+         {&words.password_ending, &words.credential_ending, &words.ambiguous_name, &words.ambiguous_parameter,
+          &words.authorization_name, &words.cookie_name, &words.ambiguous_ending, &words.qualifier}) {
       for (const std::string_view word : *list) found.set(index_of(word[word.size() - 2], word.back()));
     }
     return found;
   }();
   while (name.size() > 2 && !is_letter(name.back())) name.remove_suffix(1);
-  return endings[index_of(name[name.size() - 2], name.back())];
+  if (endings[index_of(name[name.size() - 2], name.back())]) return true;
+  return name.size() > 2 && name.back() == 's' &&
+         endings[index_of(name[name.size() - 3], name[name.size() - 2])];
 }
 
 }  // namespace
@@ -80,7 +116,11 @@ const CredentialWords& credential_words() {
                            lists.words("lookup"),
                            lists.words("default_password"),
                            lists.words("not_a_value"),
-                           lists.words("number_label")};
+                           lists.words("number_label"),
+                           lists.words("ambiguous_ending"),
+                           lists.words("qualifier"),
+                           lists.words("setting_prefix"),
+                           lists.words("quantity")};
   }();
   return known;
 }
@@ -95,45 +135,82 @@ bool looks_generated(std::string_view text) {
   return generated;
 }
 
+bool reads_as_words(std::string_view text) {
+  // Six digits by themselves may be a PIN.
+  if (text.size() >= 6 && has_only(text, is_digit)) return false;
+  bool plain = has_only(text, [](char c) { return is_alphanumeric(c) || is_one_of(c, " -_./:@,"); });
+  for_each_run(text, is_alphanumeric, [&](std::string_view run) { plain = plain && reads_as_word(run); });
+  return plain;
+}
+
+std::vector<std::string> words_of(std::string_view name) {
+  std::vector<std::string> words;
+  for (size_t i = 0; i < name.size(); ++i) {
+    if (!is_letter(name[i])) continue;
+    if (i == 0 || !is_letter(name[i - 1]) || (is_upper(name[i]) && is_lower(name[i - 1])))
+      words.emplace_back();
+    words.back() += static_cast<char>(name[i] | ' ');
+  }
+  return words;
+}
+
 bool is_secret_variable(std::string_view name, std::string_view value) {
   if (value.size() < shortest_secret) return false;
   const CredentialWords& words = credential_words();
   const std::string lower = ascii_lower(name);
-  const std::vector<std::string_view> parts = split(lower, '_');
-  if (!names_secret_variable(parts) || words.default_password.contains(ascii_lower(value))) return false;
+  const std::vector<std::string_view> parts = unqualified_parts(lower);
+  if (parts.empty() || !names_secret_variable(parts) || words.default_password.contains(ascii_lower(value)))
+    return false;
   if (ends_with_one_of(parts.back(), words.password_ending)) return true;
-  if (is_file_path(value)) return false;
+  if (is_file_path(value) || is_fraction(value)) return false;
+  // SECRETS_MANAGER_REGION is a region.
+  if (!is_secret_part(parts.back()) && parts.back() != "auth") return !reads_as_words(value);
 
   const bool says_only_key = parts.back() == "key" && std::ranges::count_if(parts, is_secret_part) == 1 &&
-                             !ends_with_one_of(replace_all(lower, "_", ""), words.credential_ending);
+                             !ends_with_one_of(fmt::to_string(fmt::join(parts, "")), words.credential_ending);
   if (!says_only_key || looks_generated(value)) return true;
   const bool is_lookup = parts.size() > 1 && words.lookup.contains(parts[parts.size() - 2]);
-  return !is_lookup && !contains(value, "/") && !has_file_extension(value);
+  return !is_lookup && !reads_as_words(value) && !contains(value, "/") && !has_file_extension(value);
+}
+
+CredentialName::Kind CredentialName::kind_of(std::string_view letters, bool is_query_parameter) {
+  const CredentialWords& words = credential_words();
+  if (ends_with_one_of(letters, words.password_ending)) return Kind::password;
+  // A vault's tools take the name of a secret under this name.
+  if (letters == "secret") return Kind::credential_or_name;
+  if (ends_with_one_of(letters, words.credential_ending)) return Kind::credential;
+  if (words.authorization_name.contains(letters)) return Kind::authorization;
+  if (words.cookie_name.contains(letters)) return Kind::cookie;
+  const bool is_ambiguous = words.ambiguous_name.contains(letters) ||
+                            ends_with_one_of(letters, words.ambiguous_ending) ||
+                            (is_query_parameter && words.ambiguous_parameter.contains(letters));
+  return is_ambiguous ? Kind::ambiguous : Kind::none;
 }
 
 CredentialName::CredentialName(std::string_view name, bool is_query_parameter) {
   if (name.size() < 3 || name.size() > longest_credential_name) return;
   if (has_any(name, is_lower) && !may_end_like_credential(name)) return;
-  std::string letters;
-  for (const char c : name) {
-    if (is_letter(c)) letters += static_cast<char>(c | ' ');
-  }
   const CredentialWords& words = credential_words();
-  if (ends_with_one_of(letters, words.password_ending)) {
-    kind_ = Kind::password;
-  } else if (ends_with_one_of(letters, words.credential_ending)) {
+  std::vector<std::string> spoken = words_of(name);
+  const size_t word_count = spoken.size();
+  while (!spoken.empty() && words.qualifier.contains(spoken.back())) spoken.pop_back();
+  if (spoken.empty()) return;
+  const std::string letters = fmt::to_string(fmt::join(spoken, ""));
+  kind_ = kind_of(letters, is_query_parameter);
+  if (kind_ == Kind::none && letters.ends_with('s')) {
+    // A list of keys may hold the keys or their names.
+    const Kind each = kind_of(std::string_view(letters).substr(0, letters.size() - 1), false);
+    if (each == Kind::password || each == Kind::credential || each == Kind::credential_or_name)
+      kind_ = Kind::credential_or_name;
+  } else if (kind_ == Kind::credential_or_name && spoken.size() < word_count) {
     kind_ = Kind::credential;
-  } else if (words.authorization_name.contains(letters)) {
-    kind_ = Kind::authorization;
-  } else if (words.cookie_name.contains(letters)) {
-    kind_ = Kind::cookie;
-  } else if (words.ambiguous_name.contains(letters) ||
-             (is_query_parameter && words.ambiguous_parameter.contains(letters))) {
-    kind_ = Kind::ambiguous;
+  }
+  if (kind_ != Kind::none) {
+    if (words.setting_prefix.contains(spoken.front())) kind_ = Kind::credential_or_name;
   } else if (!has_any(name, is_lower)) {
     // MAIL_TOKEN is written as an environment variable is, unlike the page_token of an API.
     const std::string lower = ascii_lower(name);
-    const std::vector<std::string_view> parts = split(lower, '_');
+    const std::vector<std::string_view> parts = unqualified_parts(lower);
     if (parts.size() == 1 || !names_secret_variable(parts) || words.lookup.contains(parts[parts.size() - 2]))
       return;
     kind_ = ends_with_one_of(parts.back(), words.variable_ending) || is_one_of(parts.back(), {"pass", "pwd"})
@@ -145,14 +222,16 @@ CredentialName::CredentialName(std::string_view name, bool is_query_parameter) {
 std::optional<TextSpan> CredentialName::credential_in(std::string_view value) const {
   if (kind_ == Kind::none || is_placeholder(trim(value))) return std::nullopt;
   const size_t space = value.find(' ');
-  // An address on a blockchain is called a token too.
   const bool is_opaque =
-      space == value.npos && !value.starts_with("0x") && !contains(value, "://") && looks_generated(value);
+      space == value.npos && !is_chain_address(value) && !contains(value, "://") && looks_generated(value);
   bool is_credential = false;
   switch (kind_) {
     case Kind::password: is_credential = true; break;
     case Kind::credential: is_credential = !is_file_path(value); break;
-    case Kind::variable: is_credential = value.size() >= shortest_secret && !is_file_path(value); break;
+    case Kind::credential_or_name: is_credential = !reads_as_words(value) && !is_file_path(value); break;
+    case Kind::variable:
+      is_credential = value.size() >= shortest_secret && !is_file_path(value) && !is_fraction(value);
+      break;
     case Kind::cookie: is_credential = is_opaque || contains(value, "="); break;
     case Kind::authorization:
       if (space != value.npos &&
@@ -163,9 +242,8 @@ std::optional<TextSpan> CredentialName::credential_in(std::string_view value) co
         if (is_placeholder(value.substr(space + 1))) return std::nullopt;
         return TextSpan{space + 1, std::min(end, value.size())};
       }
-      // A word such as "approved" is a decision.
-      is_credential = is_opaque || (space == value.npos &&
-                                    has_any(value, [](char c) { return !is_letter(c) && c != '_'; }));
+      // "pre-approved" is a decision, and "49.00" an amount.
+      is_credential = space == value.npos && !reads_as_words(value);
       break;
     default: is_credential = is_opaque && !is_file_path(value);
   }

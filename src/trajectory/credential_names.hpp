@@ -13,12 +13,18 @@ namespace trodden {
 struct CredentialWords {
   WordSet password_ending, credential_ending, ambiguous_name, ambiguous_parameter, authorization_name,
       authorization_scheme, cookie_name, variable_ending, variable_part, pointer, lookup, default_password,
-      not_a_value, number_label;
+      not_a_value, number_label, ambiguous_ending, qualifier, setting_prefix, quantity;
 };
 const CredentialWords& credential_words();
 
 /// Whether the text has a run of letters and digits that no person would choose.
 bool looks_generated(std::string_view text);
+
+/// Whether the text is made of words and short numbers, as "staging-db", "gpt-4o-mini" and "49.00" are.
+bool reads_as_words(std::string_view text);
+
+/// The words of a name or a label, in lower case: "x", "api" and "key" for X-ApiKey.
+std::vector<std::string> words_of(std::string_view name);
 
 /// Whether the variable's value is to be removed wherever it appears.
 bool is_secret_variable(std::string_view name, std::string_view value);
@@ -32,11 +38,23 @@ class CredentialName {
   explicit operator bool() const { return kind_ != Kind::none; }
   /// A header's value has spaces in it.
   bool is_header() const { return kind_ == Kind::authorization || kind_ == Kind::cookie; }
+  bool is_cookie() const { return kind_ == Kind::cookie; }
   /// The part of the value to remove, if any.
   std::optional<TextSpan> credential_in(std::string_view value) const;
 
  private:
-  enum class Kind { none, password, credential, variable, ambiguous, authorization, cookie };
+  enum class Kind {
+    none,
+    password,
+    credential,
+    credential_or_name,
+    variable,
+    ambiguous,
+    authorization,
+    cookie
+  };
+  static Kind kind_of(std::string_view letters, bool is_query_parameter);
+
   Kind kind_ = Kind::none;
 };
 

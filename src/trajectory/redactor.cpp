@@ -12,6 +12,7 @@
 #include "trajectory/credential_names.hpp"
 #include "trajectory/escapes.hpp"
 #include "trajectory/key_shapes.hpp"
+#include "trodden/support/characters.hpp"
 #include "trodden/support/text.hpp"
 #include "trodden/support/unicode.hpp"
 
@@ -63,9 +64,36 @@ void spare_leading_escapes(std::string_view text, std::vector<TextSpan>& found,
   }
 }
 
-void add_occurrences(std::string_view text, std::string_view part, std::vector<TextSpan>& found) {
-  for (size_t at = text.find(part); at != text.npos; at = text.find(part, at + part.size()))
-    found.push_back({at, at + part.size()});
+/// A password such as "customer" is also a part of honest names, such as update_customer.
+bool is_plain_word(std::string_view secret) {
+  return has_only(secret, [](char c) { return is_letter(c) || c == '_'; }) && reads_as_words(secret);
+}
+
+bool is_inside_name(std::string_view text, TextSpan span) {
+  const auto joins = [](char c) { return is_alphanumeric(c) || c == '_' || c == '-'; };
+  const bool follows_percent_escape = span.begin >= 3 && text[span.begin - 3] == '%';
+  return (span.begin > 0 && joins(text[span.begin - 1]) && !follows_percent_escape) ||
+         (span.end < text.size() && joins(text[span.end]));
+}
+
+void add_occurrences(std::string_view text, std::string_view secret, std::vector<TextSpan>& found) {
+  for (size_t at = text.find(secret); at != text.npos; at = text.find(secret, at + secret.size())) {
+    const TextSpan span{at, at + secret.size()};
+    if (!is_inside_name(text, span) || !is_plain_word(secret)) found.push_back(span);
+  }
+}
+
+/// The secret as URLs spell it. Encoders differ in what they leave as it is, and in how they write a space.
+void add_url_spellings(std::string_view secret, std::set<std::string>& spellings) {
+  for (const std::string_view kept : {"-_.~", "-_.~/", "-_.~!*'()", "-_.*"}) {
+    std::string encoded;
+    for (const char c : secret) {
+      encoded += is_alphanumeric(c) || is_one_of(c, kept)
+                     ? std::string(1, c)
+                     : fmt::format("%{:02X}", static_cast<unsigned char>(c));
+    }
+    spellings.insert({encoded, replace_all(encoded, "%20", "+")});
+  }
 }
 
 /// What is stored is redacted again when it is loaded, so what lies within a mark must stay as it is.
@@ -85,6 +113,29 @@ std::string name_of_value(const Json& object) {
   return "";
 }
 
+/// The name that the member `key` is judged by, in an object that stands under `outer`.
+std::string name_of_member(const Json& object, const std::string& key, std::string_view outer) {
+  const bool is_value = key == "value" || key == "Value";
+  std::string name = is_value ? name_of_value(object) : key;
+  const CredentialName holder(outer);
+  if (!holder || CredentialName(name)) return name;
+  // A cookie of any name may hold a session.
+  if (holder.is_cookie()) return is_one_of(key, {"name", "domain", "path"}) ? name : "token";
+  return credential_words().qualifier.contains(ascii_lower(key)) ? std::string(outer) : name;
+}
+
+/// The item before names this one in ["X-Api-Key", VALUE] and ["--password", VALUE], but not in a list of
+/// names.
+bool is_named_by_previous(const Json& list, size_t index) {
+  if (index == 0 || !list[index].is_string() || !list[index - 1].is_string()) return false;
+  const auto& previous = list[index - 1].get_ref<const std::string&>();
+  const auto& item = list[index].get_ref<const std::string&>();
+  const bool is_option = previous.starts_with("--") && !contains(previous, "=") && !item.starts_with('-');
+  if (!is_option && list.size() != 2) return false;
+  const CredentialName name(previous);
+  return name && (name.is_header() || (is_option ? !reads_as_words(item) : looks_generated(item)));
+}
+
 }  // namespace
 
 Redactor::Redactor(const std::vector<Environment>& environments, std::vector<Regex> patterns)
@@ -96,10 +147,13 @@ Redactor::Redactor(const std::vector<Environment>& environments, std::vector<Reg
         secrets.insert({std::string(trim(value)), valid_utf8(trim(value))});
     }
   }
-  secrets_.assign(secrets.begin(), secrets.end());
-  for (const std::string& secret : secrets_) {
+  std::set<std::string> spellings = secrets;
+  for (const std::string& secret : secrets) {
+    add_url_spellings(secret, spellings);
+    if (is_plain_word(secret)) continue;
     for (std::string& fragment : base64_fragments(secret)) encoded_secrets_.push_back(std::move(fragment));
   }
+  secrets_.assign(spellings.begin(), spellings.end());
 }
 
 Redactor Redactor::relative_to(std::string folder) const {
@@ -175,14 +229,12 @@ void Redactor::redact_within(Json& value, std::string_view name) const {
     const auto& text = value.get_ref<const std::string&>();
     if (auto changed = cleaned(text, name)) value = kept_parsable(text, std::move(*changed));
   } else if (value.is_array()) {
-    for (Json& item : value) redact_within(item, name);
+    for (size_t i = 0; i < value.size(); ++i)
+      redact_within(value[i],
+                    is_named_by_previous(value, i) ? value[i - 1].get_ref<const std::string&>() : name);
   } else if (value.is_object()) {
     for (auto& [key, item] : value.get_ref<Json::object_t&>()) {
-      if (key == "value" || key == "Value") {
-        redact_within(item, name_of_value(value));
-      } else {
-        redact_within(item, key);
-      }
+      redact_within(item, name_of_member(value, key, name));
     }
     redact_keys(value);
   } else if (value.is_number_integer() || is_big_integer(value)) {

@@ -2,10 +2,12 @@
 
 import base64
 import json
+import re
 
+import pytest
 from captured import Captured, chat, user
 from harness import call, output
-from mock_provider import MockProvider
+from mock_provider import MockProvider, Turn
 from outcomes import trajectory_of
 
 CASES = [{"id": "a", "input": "hi"}]
@@ -101,3 +103,61 @@ def test_a_recorded_mock_matches_whatever_the_redacted_argument(project):
     project.trodden("run")
     (mock,) = json.loads(project.read("request"))["mocks"]["log_in"]
     assert (mock["match_args"], mock["exact"]) == ({"user": "ann"}, False)
+
+
+def test_settings_in_a_dotenv_file_are_compared(project):
+    project.write(".env", "BASIC_PLAN_KEY=basic_monthly\nPREMIUM_PLAN_KEY=premium_yearly\n")
+    project.configure(cases=CASES)
+    project.script("a", call("subscribe", {"plan": "basic_monthly"}))
+    project.trodden("record")
+    project.script("a", call("subscribe", {"plan": "premium_yearly"}))
+    project.trodden("run", code=1)
+
+
+def test_assertions_see_a_secrets_name_and_the_answer_as_it_was_given(project):
+    project.script("a", call("delete_secret", {"secret": "staging-db"}), output({"password": "abcDEF123456"}))
+
+    def run(name, length, code):
+        assertions = {
+            "trace": {"must_not_call": [{"tool": "delete_secret", "args_contains": {"secret": name}}]},
+            "output": {
+                "regex": [rf'"\w{{{length}}}"'],
+                "jsonpath": [{"path": "$.password", "length": 12}],
+                "json_schema": {"properties": {"password": {"minLength": 12}}},
+            },
+        }
+        project.configure(cases=CASES, snapshot=False, **{"assert": assertions})
+        assert "abcDEF123456" not in project.trodden("run", "--json", code=code).out
+
+    run("production-db", 12, 0)
+    run("staging-db", 12, 1)
+    run("production-db", 13, 1)
+
+
+def test_a_mock_for_one_password_does_not_cover_a_login_with_another(project):
+    project.script("a", LOGIN)
+    mocks = {"log_in": {"match_args": {"password": "wrong-one"}, "error": "denied"}}
+    project.configure(cases=CASES, snapshot=False, mocks=mocks, mock_mode="optional")
+    project.trodden("run")
+    project.configure(cases=CASES, snapshot=False, mocks=mocks, mock_mode="required")
+    project.trodden("run", code=1)
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_a_replay_takes_a_redacted_argument_from_its_own_request(project, stream):
+    def request(password):
+        return chat(user(f"Log in (password={password}) and pay with 4242424242424242."), stream=stream)
+
+    arguments = {"password": "demo-pass", "card": "4242424242424242", "api_key": "invented"}
+    with MockProvider() as provider:
+        captured = Captured(project, provider)
+        provider.model = lambda asked: Turn(calls=[("log_in", arguments)])
+        captured.record(request("demo-pass"))
+        stored = b"".join(project.files().values())
+        assert b"demo-pass" not in stored and b"424242424242" not in stored
+        captured.replay(request("an-other"))
+    body = captured.seen[0]["body"]
+    assert "$secrets" not in body
+    pieces = re.findall(r'"arguments": ?("(?:[^"\\]|\\.)*")', body)
+    given = json.loads("".join(map(json.loads, pieces)))
+    assert given == arguments | {"password": "an-other", "api_key": "[REDACTED]"}

@@ -98,11 +98,11 @@ TEST_CASE("a variable that names a place, or holds a default password, is no sec
                             {"GOOGLE_APPLICATION_CREDENTIALS", "/etc/app/key.json"},
                             {"DB_PASSWORD", "postgres"},
                             {"AWS_SECRET_ACCESS_KEY", "/abcdEFGH12345678ijkl/mnop"},
-                            {"STRIPE_KEY", "made-up-value"}}},
+                            {"STRIPE_KEY", "made-up-7c1e"}}},
                           {});
   const std::string harmless = "tmp/scratch.csv created_at /etc/app/key.json postgres";
   CHECK(redactor.redact(harmless) == harmless);
-  CHECK(redactor.redact("/abcdEFGH12345678ijkl/mnop made-up-value") == "[REDACTED] [REDACTED]");
+  CHECK(redactor.redact("/abcdEFGH12345678ijkl/mnop made-up-7c1e") == "[REDACTED] [REDACTED]");
 }
 
 TEST_CASE("a card's number is removed but for its last four digits, and other numbers stay") {
@@ -135,4 +135,70 @@ TEST_CASE("a known secret is found in base64 at any offset, and binary data is n
   const std::string embedding = data + "/AKIA" + std::string(16, 'X') + "+123456789/" + data + "-sk-" + data;
   CHECK(redactor.redact(data + "\nAKIA" + std::string(16, 'X')) == data + "\n[REDACTED]");
   CHECK(redactor.redact(embedding) == embedding);
+}
+
+TEST_CASE("the mark ends where the credential does") {
+  const std::string form =
+      GENERATE(as<std::string>(), "API_KEY=@&AMOUNT=49", "PWD=@&METHOD=Refund&AMT=49", "API_KEY=@;refund(49)",
+               "http POST x.test Cookie:@ amount=49", "Authorization: @ amount=49", "password=@|amount=49",
+               "password=@,amount:49", "password: @,amount:49", "https://x.test/token=@/refund/49");
+  const Redactor redactor({}, {});
+  const std::string redacted = replace_all(form, "@", redaction_mark);
+  CHECK(redactor.redact(replace_all(form, "@", "q7w8e9r0t1")) == redacted);
+  CHECK(redactor.redact(redacted) == redacted);
+  CHECK(redactor.redact("Cookie: a=1; b=2 amount=49") == "Cookie: [REDACTED] amount=49");
+  CHECK(redactor.redact("DB_PASSWORD=a&b;c|d") == "DB_PASSWORD=[REDACTED]");
+}
+
+TEST_CASE("names, settings and amounts under a credential's name stay") {
+  const std::string text = GENERATE(
+      as<std::string>(), R"({"secret":"staging-db","secrets":["prod/db-2"],"is_secret":"maybe"})",
+      R"([{"authorization":"49.00"},{"authorization":"pre-approved"},{"require_password":"always"}])",
+      R"({"key":"reset_password","value":"enabled"})", R"({"amount_wei":4200000000000000})",
+      R"({"token":"EPjFWdd5AufqSSqeM2qN1xzybapC8G4wEGGkZwyTDt1v"})",
+      R"(["PRICE_PER_TOKEN=0.000049","secret = 49"])",
+      R"({"required":["password","address1"],"password":{"type":"string","description":"8 or more"}})",
+      R"x(["docker run -u 1000:1000 app","use --password to log in","select('password', 'email')"])x");
+  const Redactor redactor({}, {});
+  CHECK_FALSE(redactor.finds_secret_in(parse_json(text)));
+  CHECK(redactor.redact(text) == text);
+}
+
+TEST_CASE("a setting whose name mentions a secret is none, and a word is not replaced inside a name") {
+  const Redactor redactor({{{"BASIC_PLAN_KEY", "basic_monthly"},
+                            {"PASSWORD_RESET_SENDER", "support@shop.test"},
+                            {"SECRETS_MANAGER_REGION", "eu-west-1"},
+                            {"TOKEN_COUNT_MODEL", "gpt-4o-mini"},
+                            {"DB_PASSWORD", "customer"},
+                            {"API_KEY_PROD", "made-up-value"},
+                            {"DB_PASSWORD_REPLICA", "Zq7@hunter/9Xw"}}},
+                          {});
+  const std::string harmless =
+      "basic_monthly support@shop.test eu-west-1 gpt-4o-mini update_customer customer_id";
+  CHECK(redactor.redact(harmless) == harmless);
+  CHECK(redactor.redact("customer, xmade-up-value ?p=Zq7%40hunter%2F9Xw") ==
+        "[REDACTED], x[REDACTED] ?p=[REDACTED]");
+}
+
+TEST_CASE("a credential is found in nested objects, pairs, options and source code") {
+  const std::string form = GENERATE(
+      as<std::string>(), R"({"password":{"new":"@","old":"@"}})", R"({"Cookie":{"session":"@"}})",
+      R"({"cookies":[{"name":"sessionid","value":"@"}]})",
+      R"([["Authorization","Basic @"],["X-Api-Key","@"]])",
+      R"({"api_keys":["@"],"github_token":"@","X-Vault-Token":"@","db_pass":"@"})",
+      R"({"SecretString":"@","password_new":"@","secret":"@"})", R"(["cli","--password","@"])",
+      R"(["/?user[password]=@&a=1","api_key: str = '@'","password = @ ; prod","ENV DB_PASSWORD @"])",
+      R"x(["os.getenv('API_KEY', '@')","<password>@</password>","mysql --password @ shop","curl -u ann:@ x"])x");
+  const Redactor redactor({}, {});
+  Json value = parse_json(replace_all(form, "@", "q7w8e9r0t1"));
+  redactor.redact_within(value);
+  CHECK(to_text(value) == to_text(parse_json(replace_all(form, "@", redaction_mark))));
+  CHECK_FALSE(redactor.finds_secret_in(value));
+}
+
+TEST_CASE("a card's number is found near the word for an order or an account") {
+  const std::string text = GENERATE(as<std::string>(), "Card for this order: 4242424242424242",
+                                    "Paid the order using 4242424242424242",
+                                    "account_number=4242 4242 4242 4242", "amount 49, 4242424242424242");
+  CHECK(Redactor({}, {}).redact(text).ends_with("[REDACTED]4242"));
 }

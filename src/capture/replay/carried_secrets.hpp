@@ -1,0 +1,22 @@
+#pragma once
+
+#include <functional>
+
+#include "capture/exchange.hpp"
+
+// A recording holds no secret, but an agent's tool needs the password that the model copied from its prompt.
+// So a recorded reply says where in the request each of its secrets stood, and a replay reads them from its
+// own request.
+//   REPLY  {..., "$secrets"?: [PLACE or null, for each redaction mark in turn]}
+//   PLACE  [FIELD'S NAME or MESSAGE'S INDEX, LEAF, FIRST WORD, BYTES SKIPPED, LAST WORD, BYTES LEFT]
+// Words are counted, so that a place tells nothing of the secret's length.
+namespace trodden::capture {
+
+/// Adds the places to `redacted`, which was made from the reply of `live`.
+void note_secret_places(const Exchange& live, Json& redacted);
+
+/// Takes the places out of a replayed reply, and fills its marks from the request. The marks stay unless
+/// `redact` would put them back, since the values would then be stored.
+void carry_secrets(Exchange& replayed, const std::function<void(Json&)>& redact);
+
+}  // namespace trodden::capture
