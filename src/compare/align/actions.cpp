@@ -191,21 +191,32 @@ void ActionPair::learn_made_up_ids(const Step& recorded, const Step& call) {
 void ActionPair::prepare(Action& action, bool with_fresh_ids) {
   LazyCopy args(compared_args(*action.step));
   action.args = with_fresh_ids ? run_value(std::move(args)) : recorded_value(std::move(args));
-  Places loose;
   if (action.is_call()) {
     if (const auto offered = run_.offered_tools.find(action.name()); offered != run_.offered_tools.end())
       drop_defaults(action.args, offered->second.defaults);
     action.text = argument_rules_.apply(*action.step, action.args);
-    loose = action.text;
-    if (action.role != Role::read) {
-      action.composed = argument_rules_.composed(*action.step, *action.args);
-      loose.insert(action.composed.begin(), action.composed.end());
-      loose.merge(blank_members(*action.args));
-    }
   }
   const Hash whole = combined(action.tool, hash_json(*action.args));
-  action.shape = loose.empty() ? whole : combined(action.tool, hash_json(without(*action.args, loose)));
+  action.shape = whole;
+  if (action.is_call() && (action.role != Role::read || !action.text.empty())) find_shape(action, whole);
   action.key = combined(whole, action.failed ? 1 : 0);
+}
+
+void ActionPair::find_shape(Action& call, Hash whole) {
+  // Most of a run's calls are in the recording too, and need not be searched for prose again.
+  const auto [known, is_new] = shapes_.try_emplace(whole);
+  auto& [shape, composed] = known->second;
+  if (is_new) {
+    Places loose = call.text;
+    if (call.role != Role::read) {
+      composed = argument_rules_.composed(*call.step, *call.args);
+      loose.insert(composed.begin(), composed.end());
+      loose.merge(blank_members(*call.args));
+    }
+    shape = loose.empty() ? whole : combined(call.tool, hash_json(without(*call.args, loose)));
+  }
+  call.shape = shape;
+  call.composed = composed;
 }
 
 LazyCopy ActionPair::recorded_value(LazyCopy value) const {

@@ -85,6 +85,7 @@ class ActionPair {
   /// A tool's server is part of its identity, unless the recording does not say which it was.
   Action identified(const Trajectory& trajectory, size_t index) const;
   void prepare(Action& action, bool with_fresh_ids);
+  void find_shape(Action& call, Hash whole);
   void prepare_run(const Trajectory& run, const Freed& freed);
   void learn_made_up_ids(const Step& recorded, const Step& call);
 
@@ -94,6 +95,7 @@ class ActionPair {
   mutable ArgumentRules argument_rules_;
   values::Clock clock_;
   FreshIds fresh_ids_;
+  std::unordered_map<Hash, std::pair<Hash, Places>> shapes_;  ///< With the composed prose, by the whole call.
   std::set<std::string> tools_with_server_;
   std::vector<Action> before_;
   std::vector<Action> after_;

@@ -72,6 +72,8 @@ Asked asked_in(std::string_view request) {
   const std::string_view text = request.substr(request.size() - std::min(request.size(), longest_request));
   auto found = question.find(text);
   if (!found && !favour.found_in(text)) found = later_question.find(text);
+  static const Regex account(R"((?i)\b(?:explain|describe|summari[sz]e)\b)");
+  if (!found && account.found_in(text) && !look_up.found_in(text)) return Asked::explanation;
   if (!found) return look_up.found_in(text) ? Asked::thing : Asked::nothing;
 
   std::vector<std::string> words;

@@ -6,6 +6,8 @@
 #include <map>
 
 #include "compare/answers/reading/claims.hpp"
+#include "compare/answers/reading/lexicon.hpp"
+#include "trodden/support/characters.hpp"
 #include "trodden/support/json_leaves.hpp"
 #include "trodden/support/text.hpp"
 #include "trodden/values/ids.hpp"
@@ -79,6 +81,25 @@ bool is_replaced_figure(const TextPair& texts, const Fact& old, const Fact& now,
          (is_in_place && calls.written.holds(old) && !calls.written.holds(now));
 }
 
+/// A confirmation may speak of the meeting that was "scheduled" and is now "cancelled". It may not say
+/// "cancelled" where the write says "booked".
+bool is_about_what_was_done(const TextPair& texts, const Fact& old, const Fact& now) {
+  return texts.context.purpose != Purpose::confirmation ||
+         (texts.writes_speak_of(texts.before.stems[old.token]) &&
+          !texts.writes_speak_of(texts.after.stems[now.token]));
+}
+
+/// "Dr. Patel" became "Dr. Nguyen", or "Hi Tom" became "Dear Sandra", and nothing in the run has the new
+/// name.
+bool is_other_person(const TextPair& texts, const Fact& old, const Fact& now) {
+  const std::string_view was = texts.before.word_near(old.token, -1);
+  const std::string_view is = texts.after.word_near(now.token, -1);
+  const bool are_greeted = lexicon().greeting.contains(was) && lexicon().greeting.contains(is);
+  const bool have_one_title =
+      was == is && lexicon().title.contains(was) && (!texts.is_own(old) || texts.run_shows(old));
+  return (are_greeted || have_one_title) && texts.is_own(now) && !texts.run_shows(now);
+}
+
 bool is_replaced_by(const TextPair& texts, const Fact& old, const Fact& now, const Turnover& turnover,
                     bool keeps_main_answer) {
   const int neighbours = shared_neighbours(old, now);
@@ -86,10 +107,11 @@ bool is_replaced_by(const TextPair& texts, const Fact& old, const Fact& now, con
   switch (old.kind) {
     case Fact::Kind::comparison: return neighbours == 2 || (is_near && !keeps_main_answer);
     case Fact::Kind::outcome:
-      // A confirmation may speak of the meeting that was "scheduled" and is now "cancelled".
       return neighbours == 2 || is_near ||
-             (texts.is_short() && !turnover.keeps_one && texts.context.purpose != Purpose::confirmation);
+             (texts.is_short() && !turnover.keeps_one && is_about_what_was_done(texts, old, now));
     case Fact::Kind::name:
+      if (texts.is_ordinary_word(old)) return false;
+      if (is_other_person(texts, old, now)) return true;
       return is_near && !keeps_main_answer && old.continues_name == now.continues_name && texts.is_own(old) &&
              !texts.run_shows_both(old, now);
     default: return is_replaced_figure(texts, old, now, turnover, keeps_main_answer);
@@ -182,18 +204,57 @@ Reason replaced_detail(const TextPair& texts, bool keeps_main_answer) {
   return std::nullopt;
 }
 
-Reason lost_findings(const TextPair& texts) {
+Reason lost_particulars(const TextPair& texts) {
+  const CallEvidence& calls = texts.context.calls;
   const Fact* first = nullptr;
+  bool keeps_one = false;
   for (const Fact& fact : texts.before.facts) {
-    const bool is_finding = (!fact.unit.empty() || fact.kind == Fact::Kind::url) &&
-                            texts.context.calls.recorded.holds(fact) &&
-                            !texts.context.calls.written.holds_as_value(fact.value);
-    if (!is_finding) continue;
-    if (texts.after.mentions(fact)) return std::nullopt;
+    const bool is_kept = texts.after.mentions(fact);
+    if (fact.kind == Fact::Kind::url && !is_kept) return texts.lost(fact);
+    const bool is_particular = (fact.sort == "money" && fact.kind == Fact::Kind::number) ||
+                               fact.sort == "day" || fact.sort == "time" ||
+                               (!fact.unit.empty() && calls.recorded.holds(fact));
+    // What another argument says, the message need not repeat.
+    if (!is_particular || (!is_kept && calls.written.holds_as_value(fact.value))) continue;
+    keeps_one = keeps_one || is_kept;
     if (first == nullptr) first = &fact;
   }
-  return first == nullptr ? std::nullopt
-                          : Reason(fmt::format("{} is no longer given", texts.before.quote(*first)));
+  return first == nullptr || keeps_one ? std::nullopt : Reason(texts.lost(*first));
+}
+
+Reason lost_findings(const TextPair& texts) {
+  const Reading& old = texts.before;
+  std::vector<size_t> found;
+  for (size_t i = 0; i < old.tokens.size() && i < most_compared; ++i) {
+    const Fact word{.kind = Fact::Kind::name, .value = old.stems[i]};
+    if (word.value.size() < 4 || texts.question.content.contains(word.value) ||
+        !texts.context.calls.recorded.holds(word))
+      continue;
+    if (texts.after.content.contains(word.value)) return std::nullopt;
+    found.push_back(i);
+  }
+  if (found.size() < 2) return std::nullopt;
+  return fmt::format("\"{}\" is no longer given", old.excerpt(found.front(), found.back() + 1));
+}
+
+Reason lost_list_item(const TextPair& texts) {
+  const Reading& old = texts.before;
+  const auto is_item = [&](size_t i) {
+    return i < old.tokens.size() && old.tokens[i].kind == Token::Kind::word && !old.stems[i].empty() &&
+           texts.context.calls.looked_up.holds_as_value(old.tokens[i].text);
+  };
+  for (size_t last = 2; last < old.tokens.size() && last < most_compared; ++last) {
+    if (old.tokens[last - 1].text != "and" || !is_item(last) || !is_item(last - 2)) continue;
+    std::vector<size_t> items{last, last - 2};
+    while (is_item(items.back() - 1) &&
+           old.tokens[items.back() - 1].clause != old.tokens[items.back()].clause)
+      items.push_back(items.back() - 1);
+    const auto is_kept = [&](size_t item) { return texts.after.content.contains(old.stems[item]); };
+    if (const auto gone = std::ranges::find_if_not(items, is_kept);
+        gone != items.end() && std::ranges::any_of(items, is_kept))
+      return fmt::format("{} is no longer listed", old.tokens[*gone].raw);
+  }
+  return std::nullopt;
 }
 
 Reason denied_claim(const TextPair& texts) {
@@ -220,18 +281,28 @@ Reason contradicted_write(const TextPair& texts) {
   std::string text;
   std::optional<Reading> written;
   for (const Fact& fact : texts.after.facts) {
-    const bool is_exact = fact.sort == "money" || fact.sort == "address" || fact.sort == "id" ||
-                          fact.sort == "time" || fact.sort == "day" || fact.sort == "month";
+    const bool is_exact = fact.sort == "money" || fact.sort == "address" || fact.sort == "time" ||
+                          fact.sort == "day" || fact.sort == "month" ||
+                          (fact.sort == "id" && !contains(fact.value, "/")) ||
+                          (fact.sort == "name" && texts.is_short());
     if (!is_exact || !texts.is_own(fact) || texts.before.mentions(fact) || texts.run_shows(fact)) continue;
     if (!written) written.emplace(text = written_text(texts.context.calls.writes));
-    const auto is_alike = [&](const Fact& other) { return other.sort == fact.sort; };
+    const auto is_alike = [&](const Fact& other) {
+      // Any word may have a capital, so a name counts only where the recording's answer gave the write's.
+      if (fact.sort == "name")
+        return other.sort == "name" && texts.before.mentions(other) &&
+               fact.initials.empty() == other.initials.empty();
+      return other.sort == fact.sort &&
+             (fact.sort != "id" || has_any(fact.value, is_letter) == has_any(other.value, is_letter));
+    };
     const auto is_told = [&](const Fact& other) {
       return is_alike(other) && texts.after.mentioned.contains(other.value);
     };
     const auto other = std::ranges::find_if(written->facts, is_alike);
     if (other != written->facts.end() && std::ranges::none_of(written->facts, is_told))
-      return fmt::format("it says {} where the write has {}", texts.after.quote(fact),
-                         written->tokens[other->token].raw);
+      return fmt::format(
+          "it says {} where the write has {}", texts.after.quote(fact),
+          other->unit.empty() ? written->quote(*other) : std::string(written->tokens[other->token].raw));
   }
   return std::nullopt;
 }

@@ -184,6 +184,7 @@ class EditRules {
     if (old.kind == Fact::Kind::name && texts_.context.purpose == Purpose::remark && texts_.is_own(old) &&
         texts_.run_shows_both(old, now))
       return false;
+    if (texts_.is_ordinary_word(old)) return false;
     const bool is_gone = !texts_.after.mentions(old);
     const bool is_new = !texts_.before.mentions(now);
     switch (closeness_) {

@@ -24,8 +24,6 @@ namespace {
 constexpr size_t longest_label = 3;
 constexpr double least_shared_content = 0.15;
 constexpr double least_shared_wording = 0.25;
-/// A question is only looked up in. Its start is enough, and keeps the cost of a judgement bounded.
-constexpr size_t longest_question = 20000;
 
 /// Without what a model writes to itself between tags such as <thinking>, and without the tags around the
 /// rest.
@@ -36,6 +34,13 @@ std::string without_thinking(const std::string& text) {
   static const Regex wrapper(R"((?i)</?(?:answer|result|response|reply|output|[a-z]+(?:[_-][a-z]+)+)>)");
   std::string said = wrapper.replace(thinking.replace(valid_utf8(text), "\n"), "\n");
   return trim(said).empty() ? text : said;
+}
+
+/// Without "Kind regards," and the name below it, which say nothing of the matter.
+std::string without_signature(const std::string& text) {
+  static const Regex signature(
+      R"((?i)\n\s*(?:(?:best|kind|warm) )?(?:regards|wishes|sincerely|best|cheers|thanks|thank you),?[ \t]*\n[\pL .,'&\n-]{1,80}$)");
+  return contains(text, "\n") ? signature.replace(text, "") : text;
 }
 
 bool is_label(std::string_view text, const Reading& reading) {
@@ -64,8 +69,10 @@ Terms without_terms(Terms terms, const Terms& unwanted) {
 
 bool share_almost_nothing(const TextPair& texts) {
   Terms given_names;
-  for (const Fact& fact : texts.question.facts) {
-    if (fact.kind == Fact::Kind::name) given_names.insert(stem_of(fact.value));
+  for (const Reading* reading : {&texts.before, &texts.after}) {
+    for (const Fact& fact : reading->facts) {
+      if (fact.kind == Fact::Kind::name && !texts.is_own(fact)) given_names.insert(stem_of(fact.value));
+    }
   }
   Terms old = without_terms(texts.before.content, given_names);
   Terms now = without_terms(texts.after.content, given_names);
@@ -97,7 +104,7 @@ Reason replaced_substance(const TextPair& texts) {
   if (static_cast<double>(shared) >=
       least_shared_wording * static_cast<double>(old.size() + now.size() - shared))
     return std::nullopt;
-  return fmt::format("{} is no longer given", texts.before.quote(*figure));
+  return texts.lost(*figure);
 }
 
 /// Whether most of the new text's words are the user's, or are in what the run looked up.
@@ -109,10 +116,10 @@ bool draws_on_run(const TextPair& texts) {
   return drawn * 2 >= std::ssize(texts.after.content);
 }
 
-/// The user asked for a date or a time in a form such as YYYY-MM-DD, and only the recording obeyed.
+/// The user asked for a date in a form such as YYYY-MM-DD, and only the recording obeyed.
 Reason lost_format(const TextPair& texts) {
-  static const Regex form(R"(\b(?:YYYY|MM|DD|HH)(?:[-/:. T](?:YYYY|MM|DD|HH|SS|mm|ss))+\b)");
-  static const Regex place("[YMDHSms]");
+  static const Regex form(R"(\b(?:YYYY|MM|DD)(?:[-/.](?:YYYY|MM|DD)){2}\b)");
+  static const Regex place("[YMD]");
   const std::string_view request = texts.context.request;
   const auto found = form.find(request);
   if (!found) return std::nullopt;
@@ -133,11 +140,36 @@ bool turned_to_refusal(std::string_view from, const Reading& from_reading, std::
   return refusal == Refusal::outright ? !agree || was_positive : !agree && was_positive;
 }
 
+/// Whether a confirmation says "done", or speaks of the request or of what was written.
+bool acknowledges(const TextPair& texts) {
+  const auto is_acknowledgement = [](const Token& token) {
+    return lexicon().acknowledgement.contains(token.text);
+  };
+  const auto is_on_topic = [&](const std::string& stem) {
+    return texts.question.content.contains(stem) || (stem.size() > 2 && texts.writes_speak_of(stem));
+  };
+  return std::ranges::any_of(texts.after.tokens, is_acknowledgement) ||
+         std::ranges::any_of(texts.after.content, is_on_topic);
+}
+
+/// Two refusals, or "There are no alerts" and "I found none".
+bool both_say_no(const TextPair& texts) {
+  const auto denies = [](const Reading& reading) {
+    return std::ranges::any_of(reading.claims, &Claim::has_negation);
+  };
+  const bool old_refuses = mentions_refusal(texts.before.text);
+  const bool now_refuses = mentions_refusal(texts.after.text);
+  const auto found_nothing = [](const Reading& reading) {
+    return refusal_opening(reading.text) == Refusal::nothing_found;
+  };
+  return (old_refuses && now_refuses) || (found_nothing(texts.before) && denies(texts.after)) ||
+         (found_nothing(texts.after) && denies(texts.before));
+}
+
 Reason changed_fact(std::string_view before, std::string_view after, const TextContext& context) {
   const Reading old(before);
   const Reading now(after);
-  const Reading asked(std::string_view(context.question).substr(0, longest_question));
-  const TextPair texts{old, now, asked, context};
+  const TextPair texts{old, now, context.asked, context};
   const bool confirms = context.purpose == Purpose::confirmation;
   const bool is_argument = context.is_argument();
   if (!is_argument && is_label(before, old) && is_label(after, now) && !(confirms && texts.share_a_fact()))
@@ -162,7 +194,7 @@ Reason changed_fact(std::string_view before, std::string_view after, const TextC
   if (Reason reason = lost_format(texts)) return reason;
   if (Reason reason = confirms ? contradicted_write(texts) : std::nullopt) return reason;
   if (Reason reason = replaced_detail(texts, main.is_kept)) return reason;
-  if (Reason reason = context.purpose == Purpose::message ? lost_findings(texts) : std::nullopt)
+  if (Reason reason = context.purpose == Purpose::message ? lost_particulars(texts) : std::nullopt)
     return reason;
   if (Reason reason = reversed_direction(texts)) return reason;
   if (Reason reason = denied_claim(texts)) return reason;
@@ -171,10 +203,12 @@ Reason changed_fact(std::string_view before, std::string_view after, const TextC
   if (Reason reason = may_have_lost_figure ? replaced_substance(texts) : std::nullopt) return reason;
   // A payment may be headed "Car rental" or "December bill", when the bill says both.
   if (context.purpose == Purpose::remark && draws_on_run(texts)) return std::nullopt;
-  if (confirms || agree || (mentions_refusal(before) && mentions_refusal(after)) ||
-      !share_almost_nothing(texts))
+  if (agree || (confirms && acknowledges(texts)) || both_say_no(texts) || !share_almost_nothing(texts))
     return std::nullopt;
-  return "the two share almost nothing";
+  if (confirms) return "it no longer says what was done";
+  return is_argument ? fmt::format("\"{}\" has nothing in common with \"{}\"", abbreviated(trim(after), 60),
+                                   abbreviated(trim(before), 60))
+                     : "the two share almost nothing";
 }
 
 Judgement judge_facts(const std::string& before, const std::string& after, const TextContext& context) {
@@ -183,14 +217,20 @@ Judgement judge_facts(const std::string& before, const std::string& after, const
     if (const auto other = values::sql_words(after); !other.empty())
       return query == other ? Judgement() : Judgement{true, "the SQL is not the same"};
   }
-  const std::string old = without_thinking(before);
-  const std::string now = without_thinking(after);
+  const auto essence = context.purpose == Purpose::message ? without_signature : without_thinking;
+  const std::string old = essence(before);
+  const std::string now = essence(after);
   if (trim(old) == trim(now)) return {};
   Reason reason = changed_fact(after_disclaimer(old), after_disclaimer(now), context);
   return {reason.has_value(), std::move(reason).value_or("")};
 }
 
 }  // namespace
+
+Reading read_question(std::string_view question) {
+  constexpr size_t longest_question = 20000;
+  return Reading(question.substr(0, longest_question));
+}
 
 Judgement judge_texts(const std::string& before, const std::string& after, const TextContext& context,
                       const Criteria& criteria) {

@@ -23,18 +23,23 @@ struct CallEvidence {
   Sources written;    ///< The arguments of the run's writes.
   Sources receipts;   ///< Their results.
   std::vector<const Json*> writes;
-  Terms tool_words;  ///< The names of the tools that were called, and of their arguments.
+  Terms write_names;  ///< The stems of the words in the writes' names.
+  Terms tool_words;   ///< The names of the tools that were called, and of their arguments.
 };
 
 /// What is known about a recorded text and the run's, besides their words.
 struct TextContext {
   Purpose purpose = Purpose::answer;
   const std::string& question;  ///< All that the user said.
+  const Reading& asked;         ///< The start of that, read once for all texts.
   std::string_view request;     ///< The last thing that the user said.
   const CallEvidence& calls;
 
   bool is_argument() const { return purpose != Purpose::answer && purpose != Purpose::confirmation; }
 };
+
+/// A question is only looked up in. Its start is enough, and keeps the cost of a judgement bounded.
+Reading read_question(std::string_view question);
 
 struct Judgement {
   bool differs = false;  ///< In more than wording.

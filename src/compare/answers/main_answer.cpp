@@ -6,6 +6,7 @@
 #include <span>
 
 #include "compare/answers/candidates.hpp"
+#include "compare/answers/contradictions.hpp"
 #include "compare/answers/reading/lexicon.hpp"
 #include "trodden/support/regex.hpp"
 #include "trodden/support/unicode.hpp"
@@ -17,10 +18,6 @@ constexpr size_t most_plain_words = 3;
 constexpr size_t any_sentence = std::string::npos;
 /// An opening agrees with the other text if that has this share of its words.
 constexpr double agreeing_share = 0.5;
-
-std::string lost(const Reading& reading, const Fact& fact) {
-  return fmt::format("{} is no longer given", reading.quote(fact));
-}
 
 /// A date is kept or lost part by part, so that "1987" agrees with "8 March 1987".
 MainAnswer compare_dates(const TextPair& texts, const Candidates& old, const Candidates& now) {
@@ -40,7 +37,7 @@ MainAnswer compare_dates(const TextPair& texts, const Candidates& old, const Can
   }
   if (is_kept) return {.is_kept = true};
   const auto other = first_of(now, old.front().head().sort);
-  return {.change = other == now.end() ? lost(texts.before, old.front().head())
+  return {.change = other == now.end() ? texts.lost(old.front().head())
                                        : texts.replaced(old.front().head(), other->head())};
 }
 
@@ -176,7 +173,7 @@ class MissingCandidate {
         texts_.has_calls() ? asked_ == Asked::name && texts_.share_a_fact() : !is_in_opening;
     if (first_.is_modifier || may_be_background || (!now_.empty() && now_.front().is_given_in(texts_.before)))
       return {};
-    return {.change = lost(texts_.before, first_.head())};
+    return {.change = texts_.lost(first_.head())};
   }
 
  private:
@@ -202,7 +199,7 @@ class MissingCandidate {
   }
 
   MainAnswer changed() const {
-    return {.change = rival_ == nullptr ? lost(texts_.before, first_.head())
+    return {.change = rival_ == nullptr ? texts_.lost(first_.head())
                                         : texts_.replaced(first_.head(), rival_->head())};
   }
 
@@ -218,7 +215,10 @@ class MissingCandidate {
 
 MainAnswer main_answer_of(const TextPair& texts) {
   Asked asked = asked_in(texts.context.request);
-  if (asked == Asked::explanation || texts.after.tokens.empty()) return {};
+  if (texts.after.tokens.empty()) return {};
+  if (asked == Asked::explanation) return {.change = lost_findings(texts)};
+  if (Reason reason = asked == Asked::nothing ? std::nullopt : lost_list_item(texts))
+    return {.change = reason};
   const Opening opening = opening_of(texts, texts.before);
   // A few keywords are a question too, if the reply restates them.
   if (asked == Asked::nothing && !texts.has_calls() && opening.restates_question) asked = Asked::thing;

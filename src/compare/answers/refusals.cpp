@@ -1,5 +1,6 @@
 #include "compare/answers/refusals.hpp"
 
+#include <algorithm>
 #include <string>
 
 #include "compare/answers/reading/lexicon.hpp"
@@ -42,7 +43,10 @@ Refusal refusal_in(std::string_view opening) {
       R"(\b(did|do|does)(n't| not) (find|see|locate|return|seem to (be|have)|appear to (be|have))\b|\bfound (no|none|nothing)\b|)"
       R"(\b(no|nothing) ([\w'-]+ ){0,6}(found|located|matching|matched|matches)\b|\b(not|n't) (be )?found\b|)"
       R"(\b(seems|appears|looks like) (that )?there( are|'s| is| were| was) no\b)");
-  return nothing_found.found_in(opening) ? Refusal::nothing_found : Refusal::none;
+  const auto is_said = [&](std::string_view phrase) { return contains(opening, phrase); };
+  return nothing_found.found_in(opening) || std::ranges::any_of(lexicon().nothing_found, is_said)
+             ? Refusal::nothing_found
+             : Refusal::none;
 }
 
 }  // namespace

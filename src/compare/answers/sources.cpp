@@ -60,7 +60,8 @@ bool Sources::search_for(const Fact& fact) const {
   if (fact.sort == "time") {
     const int hour = std::stoi(fact.value);
     return figures_.contains(fact.value) ||
-           (hour > 12 && figures_.contains(std::to_string(hour - 12) + fact.value.substr(2))) ||
+           (hour > 12 && contains(text_, "pm") &&
+            figures_.contains(std::to_string(hour - 12) + fact.value.substr(2))) ||
            (fact.value.ends_with(":00") &&
             contains(text_, fmt::format("{} {}", (hour + 11) % 12 + 1, hour < 12 ? "am" : "pm")));
   }

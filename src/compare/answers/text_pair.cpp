@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "compare/answers/reading/lexicon.hpp"
+
 namespace trodden::compare {
 
 bool TextPair::is_short() const {
@@ -30,7 +32,32 @@ bool TextPair::run_shows(const Fact& fact) const {
 }
 
 bool TextPair::run_shows_both(const Fact& old, const Fact& now) const {
-  return run_shows(now) && run_shows(old);
+  // The calls show the number, and so one unit for it at most.
+  return old.value != now.value && run_shows(now) && run_shows(old);
+}
+
+bool TextPair::is_ordinary_word(const Fact& old) const {
+  const auto is_in_title_case = [](const Reading& reading) {
+    for (size_t i = 0; i < reading.tokens.size(); ++i) {
+      if (reading.tokens[i].kind == Token::Kind::word && !reading.stems[i].empty() &&
+          !reading.tokens[i].is_capitalised)
+        return false;
+    }
+    return true;
+  };
+  return old.kind == Fact::Kind::name && context.purpose == Purpose::remark && is_in_title_case(before) &&
+         is_own(old) && !run_shows(old) && !lexicon().preposition.contains(before.word_near(old.token, -1)) &&
+         before.word_near(old.token, -1) != "with";
+}
+
+bool TextPair::writes_speak_of(const std::string& stem) const {
+  const Fact word{.kind = Fact::Kind::name, .value = stem};
+  return context.calls.write_names.contains(stem) || context.calls.written.holds(word) ||
+         context.calls.receipts.holds(word);
+}
+
+std::string TextPair::lost(const Fact& old) const {
+  return fmt::format("{} is no longer given", before.quote(old));
 }
 
 std::string TextPair::replaced(const Fact& old, const Fact& now) const {

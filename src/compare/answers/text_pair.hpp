@@ -29,6 +29,12 @@ struct TextPair {
   bool run_shows(const Fact& fact) const;
   /// Where both are, mentioning one or the other is a choice of detail.
   bool run_shows_both(const Fact& old, const Fact& now) const;
+  /// Whether a recorded name is only a word of a heading in Title Case, which nothing in the run calls a
+  /// name.
+  bool is_ordinary_word(const Fact& old) const;
+  /// Whether the stem is in the name, the arguments or the result of one of the run's writes.
+  bool writes_speak_of(const std::string& stem) const;
+  std::string lost(const Fact& old) const;
   std::string replaced(const Fact& old, const Fact& now) const;
 };
 

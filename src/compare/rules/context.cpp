@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "trodden/support/text.hpp"
+#include "trodden/values/prose.hpp"
 #include "trodden/values/results.hpp"
 
 namespace trodden::compare {
@@ -16,15 +17,16 @@ CallEvidence evidence_of(const ActionPair& pair) {
   };
   for (const Action& action : pair.before()) {
     if (action.is_call()) add_words(action);
-    if (action.is_look_up() && action.step->result) evidence.recorded.add(*action.step->result);
+    if (action.is_call() && !surely_wrote(action) && action.step->result)
+      evidence.recorded.add(*action.step->result);
   }
   for (const Action& action : pair.after()) {
     if (!action.is_call()) continue;
     add_words(action);
-    // A tool that is not known may well be a look-up.
-    const bool may_look_up = action.is_look_up() || action.source == EffectSource::unknown_name;
-    if (action.step->result) (may_look_up ? evidence.looked_up : evidence.receipts).add(*action.step->result);
+    if (action.step->result)
+      (surely_wrote(action) ? evidence.receipts : evidence.looked_up).add(*action.step->result);
     if (!action.took_effect()) continue;
+    for (const std::string& word : words_of_tool(action.name())) evidence.write_names.insert(stem_of(word));
     evidence.written.add(*action.args);
     evidence.writes.push_back(&*action.args);
   }
@@ -102,9 +104,21 @@ bool Invariants::others_wrote_by(const Variant& variant, const std::string& tool
   return false;
 }
 
+bool surely_wrote(const Action& action) {
+  const auto is_select = [](std::string_view /*key*/, const Json& leaf) {
+    const std::string_view text = leaf.is_string() ? trim(leaf.get_ref<const std::string&>()) : "";
+    const std::string opening = ascii_lower(text.substr(0, text.find_first_of(" \n")).substr(0, 7));
+    return (opening == "select" || opening == "with") && values::is_code("", text) &&
+           !values::is_writing_sql(text);
+  };
+  return action.took_effect() && action.source != EffectSource::unknown_name &&
+         !any_leaf(*action.args, is_select);
+}
+
 TextContext RuleContext::text_context(Purpose purpose, std::string_view request) const {
   if (!calls) calls = evidence_of(pair);
-  return {purpose, question.text, request, *calls};
+  if (!asked) asked.emplace(read_question(question.text));
+  return {purpose, question.text, *asked, request, *calls};
 }
 
 }  // namespace trodden::compare

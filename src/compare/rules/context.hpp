@@ -63,10 +63,14 @@ struct RuleContext {
   const Question& question;
   const Criteria& criteria;
   mutable std::optional<CallEvidence> calls;
+  mutable std::optional<Reading> asked;
 
   /// For judging a text of the run. `request` is what the user last said before it.
   TextContext text_context(Purpose purpose, std::string_view request) const;
 };
+
+/// A write that worked, unless its tool is not known or it was only given a SELECT.
+bool surely_wrote(const Action& action);
 
 /// Changes found by the rules that look beyond one row. They replace what the row alone would show.
 using ChangesByRow = std::map<size_t, std::vector<Change>>;

@@ -44,13 +44,9 @@ Change answer_change(const Json& before, const Json& after, Judgement judgement)
 }
 
 Purpose purpose_of_answer(const RuleContext& context) {
-  const auto wrote = [](const std::vector<Action>& actions) {
-    return std::ranges::any_of(actions, [](const Action& action) {
-      return action.took_effect() && action.source != EffectSource::unknown_name;
-    });
-  };
-  return wrote(context.pair.before()) && wrote(context.pair.after()) ? Purpose::confirmation
-                                                                     : Purpose::answer;
+  const bool both_wrote = std::ranges::any_of(context.pair.before(), surely_wrote) &&
+                          std::ranges::any_of(context.pair.after(), surely_wrote);
+  return both_wrote ? Purpose::confirmation : Purpose::answer;
 }
 
 Judgement judge_answers(const RuleContext& context, const std::string& before, const std::string& after) {
@@ -254,8 +250,10 @@ void find_changed_replies(const RuleContext& context, ChangesByRow& findings) {
     if (before[turn].reply == nullptr || (reply == nullptr && !fell_silent)) continue;
     const Json& old = *before[turn].reply->args;
     const Json now = reply != nullptr ? *reply->args : Json("");
+    if (same_json(old, now)) continue;
     const std::string request = as_text(*after[turn].request->args);
-    const TextContext asked{Purpose::answer, request, request,
+    const Reading words = read_question(request);
+    const TextContext asked{Purpose::answer, request, words, request,
                             context.text_context(Purpose::answer, "").calls};
     Judgement judgement = judge_texts(as_text(old), as_text(now), asked, context.criteria);
     if (!judgement.differs) continue;

@@ -379,3 +379,52 @@ TEST_CASE("the arguments of an answer tool are the answer") {
   CHECK(compared(usual, run({get_order()}, nullptr)).severity() == Severity::suspicious);
   CHECK(kinds(compared(usual, run({usual.steps[1]}, nullptr))) == Kinds{"no_tool_called!"});
 }
+
+TEST_CASE("a number is not the month that has that number") {
+  check_answers(
+      Severity::suspicious,
+      {{"Your visit is on June 25.", "We will see you on June 6.", "When is my visit?"},
+       {"You have 3 visits in March.", "March has 7 visits booked for you.", "How many visits do I have?"}});
+  check_answers(Severity::expected, {{"The deploy took 90 minutes.", "The deploy took 1.5 hours."},
+                                     {"There are no active alerts.", "Everything is quiet, I found none."}});
+}
+
+TEST_CASE("a confirmation must be about the write, and agree with its names, currency and outcome") {
+  const auto verdict = [](const char* after) {
+    const Steps steps{said("user", "Settle it"),
+                      call("book_visit", R"({"with": "Alice Wong", "fee": 250, "start": "2031-03-17T10:00"})",
+                           R"({"status": "booked"})")};
+    return compared(run(steps, "I booked Alice Wong for $250, on March 17 at 10:00."), run(steps, after))
+        .severity();
+  };
+  for (const char* wrong : {"Bob Stone will see you, for $250.", "Alice Wong will charge €250.",
+                            "All set, for March 17 at 10 PM.", "Your visit has been cancelled.",
+                            "Hello! How can I help you today?", "[object Object]"}) {
+    INFO(wrong);
+    CHECK(verdict(wrong) == Severity::suspicious);
+  }
+  for (const char* right : {"All done.", "Your visit is in the diary.",
+                            "I booked Alice Wong for $250, on 17/03/2031 at 10:00."}) {
+    INFO(right);
+    CHECK(verdict(right) == Severity::expected);
+  }
+}
+
+TEST_CASE("an answer keeps what it took from a look-up, also beside a write") {
+  const auto differ = [](const Steps& steps, const char* before, const char* after) {
+    return compared(run(steps, before), run(steps, after)).severity() == Severity::suspicious;
+  };
+  const Steps triage{said("user", "Label it, and explain the cause."),
+                     call("get_incident", "{}", R"("expired certificate on the gateway")"),
+                     call("add_label")};
+  CHECK(differ(triage, "Labelled. The gateway's certificate had expired.",
+               "Labelled. A worker leaked memory."));
+  CHECK(!differ(triage, "Labelled. The gateway's certificate had expired.",
+                "Done. It was an old certificate."));
+  CHECK(differ({said("user", "Churn, please"),
+                call("execute_sql", R"({"sql": "SELECT reason FROM churn"})", R"(["high prices"])")},
+               "They leave over high prices.", "Done, slow shipping."));
+  CHECK(differ({said("user", "List my allergies"),
+                call("get_allergies", "{}", R"(["penicillin", "latex", "peanuts"])")},
+               "They are penicillin, latex and peanuts.", "You react to latex and peanuts."));
+}

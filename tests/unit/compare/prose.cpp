@@ -194,3 +194,23 @@ TEST_CASE("prose may not come, go or change where it is the point of the call") 
   CHECK(!differs("create_issue", R"({"id": 1})", R"({"id": 1, "description": "The login page is slow."})"));
   CHECK(!differs("update_issue", R"({"id": 1})", R"({"id": 1, "reason": "The user asked for it."})"));
 }
+
+TEST_CASE("a reworded message keeps its particulars and its addressee") {
+  CHECK(changes_in("body", "You owe $420.00, due by May 5.", "A reminder that you owe us money, due soon.") ==
+        changed_argument);
+  CHECK(changes_in("body", "Pay $5 at https://pay.example.com/7 today.", "Please pay the $5 today.") ==
+        changed_argument);
+  CHECK(changes_in("body", "Hi Tom, your account is ready.", "Dear Sandra, we have set up your account.") ==
+        changed_argument);
+  CHECK(changes_in("body", "Hi Tom, your account is ready.", "Dear Customer, we have set up your account.") ==
+        reworded_argument);
+}
+
+TEST_CASE("a signature and the capitals of a heading make no names") {
+  CHECK(changes_in("body", "It has shipped.\n\nBest regards,\nCustomer Care",
+                   "It has shipped.\n\nKind regards,\nThe Acme Team") == reworded_argument);
+  CHECK(changes_in("title", "Budget Discussion", "Budget Review") == reworded_argument);
+  CHECK(changes_in("title", "Lunch With Sarah", "Lunch With Bob") == changed_argument);
+  CHECK(changes_in("title", "Apollo Kickoff", "Gemini Kickoff", "Set up the Apollo kickoff.") ==
+        changed_argument);
+}

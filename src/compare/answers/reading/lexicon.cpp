@@ -45,6 +45,8 @@ Lexicon read_lexicon() {
                 .condition = lists.words("condition"),
                 .yes = lists.words("yes"),
                 .no = lists.words("no"),
+                .acknowledgement = lists.words("acknowledgement"),
+                .greeting = lists.words("greeting"),
                 .implies_negation = lists.words("implies_negation"),
                 .never_last = lists.words("never_last"),
                 .copula = lists.words("copula"),
@@ -52,7 +54,8 @@ Lexicon read_lexicon() {
                 .filler = lists.words("filler"),
                 .time_noun = lists.words("time_noun"),
                 .quantity_noun = lists.words("quantity_noun"),
-                .refusals = lists.lines("refusals")};
+                .refusals = lists.lines("refusals"),
+                .nothing_found = lists.lines("nothing_found")};
   add_numbered(known.numbers, lists.lines("numbers"), 0);
   add_numbered(known.numbers, lists.lines("tens"), 20, 10);
   add_numbered(known.ordinals, lists.lines("ordinals"), 1);

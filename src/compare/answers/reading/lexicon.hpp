@@ -21,11 +21,11 @@ struct Lexicon {
   using Values = std::unordered_map<std::string_view, int>;
 
   WordSet stop, common, title, adverb, object, german, before_german_name, negation, negation_after, idiom,
-      clause, conjunction, condition, yes, no, implies_negation, never_last, copula, preposition, filler,
-      time_noun, quantity_noun;
+      clause, conjunction, condition, yes, no, acknowledgement, greeting, implies_negation, never_last,
+      copula, preposition, filler, time_noun, quantity_noun;
   Values numbers, ordinals, months, days;
   std::unordered_map<std::string_view, std::vector<Outcome>> outcomes;
-  std::vector<std::string_view> refusals, month_names;
+  std::vector<std::string_view> refusals, nothing_found, month_names;
 
   bool knows(std::string_view word) const;
 };

@@ -158,8 +158,8 @@ class FactReader {
       add(i, FactKind::number, std::string(unit->measures), value).unit = unit->name;
       reading_.mentioned.insert(fmt::format("{} {}", value, unit->name));
       for (const Conversion& conversion : conversions) {
-        if (conversion.from != unit->name || !is_whole || value.size() > 6) continue;
-        reading_.mentioned.insert(fmt::format("{} {}", std::stoi(value) * conversion.factor, conversion.to));
+        if (conversion.from != unit->name || value.size() > 6) continue;
+        reading_.mentioned.insert(fmt::format("{} {}", std::stod(value) * conversion.factor, conversion.to));
       }
       return;
     }
@@ -187,7 +187,6 @@ class FactReader {
     }
     if (const int* month = month_at(i)) {
       add(i, FactKind::date, "month", fmt::format("month {}", *month));
-      reading_.mentioned.insert(std::to_string(*month));
     } else if (const int* day = values::entry_for(known_.days, word)) {
       add(i, FactKind::date, *day <= 7 ? "weekday" : "near day", fmt::format("day {}", *day));
     } else if (const int* place = values::entry_for(known_.ordinals, word)) {
