@@ -13,6 +13,7 @@
 #include "compare/answers/main_answer.hpp"
 #include "compare/answers/reading/lexicon.hpp"
 #include "compare/answers/refusals.hpp"
+#include "trodden/support/characters.hpp"
 #include "trodden/support/regex.hpp"
 #include "trodden/support/text.hpp"
 #include "trodden/support/unicode.hpp"
@@ -71,7 +72,8 @@ bool share_almost_nothing(const TextPair& texts) {
   Terms given_names;
   for (const Reading* reading : {&texts.before, &texts.after}) {
     for (const Fact& fact : reading->facts) {
-      if (fact.kind == Fact::Kind::name && !texts.is_own(fact)) given_names.insert(stem_of(fact.value));
+      if (fact.kind == Fact::Kind::name && !texts.is_own(fact) && texts.context.purpose != Purpose::remark)
+        given_names.insert(stem_of(fact.value));
     }
   }
   Terms old = without_terms(texts.before.content, given_names);
@@ -146,7 +148,8 @@ bool acknowledges(const TextPair& texts) {
     return lexicon().acknowledgement.contains(token.text);
   };
   const auto is_on_topic = [&](const std::string& stem) {
-    return texts.question.content.contains(stem) || (stem.size() > 2 && texts.writes_speak_of(stem));
+    return texts.question.content.contains(stem) ||
+           ((stem.size() > 2 || has_digit(stem)) && texts.writes_speak_of(stem));
   };
   return std::ranges::any_of(texts.after.tokens, is_acknowledgement) ||
          std::ranges::any_of(texts.after.content, is_on_topic);

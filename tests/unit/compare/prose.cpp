@@ -30,7 +30,7 @@ TEST_CASE("prose that the agent composed may be reworded from the first recordin
 }
 
 TEST_CASE("a heading may pick other words from the request") {
-  const char* request = "Pay the December bill for my car rental.";
+  const char* request = "Pay my rental car bill from December.";
   CHECK(changes_in("subject", "December bill", "Car rental", request) == reworded_argument);
   CHECK(changes_in("subject", "December bill", "Birthday gift", request) == changed_argument);
 }
