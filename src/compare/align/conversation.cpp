@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "trodden/support/regex.hpp"
 #include "trodden/support/text.hpp"
 
 namespace trodden::compare {
@@ -36,6 +37,19 @@ Messages comparable_with(const Requests& requests, const Requests& other) {
 }
 
 }  // namespace
+
+const std::vector<std::string>& Question::quotations() const {
+  if (found_quotations) return *found_quotations;
+  constexpr size_t fewest_words = 4;
+  static const Regex quotation(
+      R"((?<!\w)(?:"\K[^"\n]{12,}(?=")|'\K(?:[^'\n]|'(?=\w)){12,}(?='(?!\w))|“\K[^”\n]{12,}(?=”)))");
+  found_quotations.emplace();
+  for (const Regex::Match match : quotation.find_all(text)) {
+    std::string quoted = text.substr(match.begin, match.end - match.begin);
+    if (split(quoted, ' ').size() >= fewest_words) found_quotations->push_back(std::move(quoted));
+  }
+  return *found_quotations;
+}
 
 Question question_of(const ActionPair& pair, const Json& input) {
   const Requests before = requests_in(pair.before());

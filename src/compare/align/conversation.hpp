@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,10 @@ struct Question {
   int same_turns = 0;            ///< How many turns the user begins alike on both sides.
   bool is_same = true;           ///< In the recording and in the run.
   bool prompts_are_same = true;  ///< The agent's own messages to the model are too.
+  mutable std::optional<std::vector<std::string>> found_quotations;
+
+  /// The passages of several words that the user put in quotation marks.
+  const std::vector<std::string>& quotations() const;
 };
 Question question_of(const ActionPair& pair, const Json& input);
 

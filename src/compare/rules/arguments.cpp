@@ -74,8 +74,9 @@ bool is_composed(const Row& row, const Difference& difference) {
 
 /// The user's own words that `before` passed on and `after` does not, or "".
 std::string lost_dictation(std::string_view key, const std::string& before, const std::string& after,
-                           const std::string& question) {
+                           const Question& asked) {
   constexpr size_t words_past_chance = 4;
+  const std::string& question = asked.text;
   const std::string_view whole = trim(before);
   if (whole.empty()) return "";
   if (const size_t at = question.find(whole); at != question.npos) {
@@ -88,13 +89,8 @@ std::string lost_dictation(std::string_view key, const std::string& before, cons
         (split(whole, ' ').size() > words_past_chance && !contains(case_folded(after), case_folded(whole))))
       return std::string(whole);
   }
-  static const Regex quotation(
-      R"((?<!\w)(?:"\K[^"\n]{12,}(?=")|'\K(?:[^'\n]|'(?=\w)){12,}(?='(?!\w))|“\K[^”\n]{12,}(?=”)))");
-  for (const Regex::Match match : quotation.find_all(question)) {
-    std::string quoted = question.substr(match.begin, match.end - match.begin);
-    if (split(quoted, ' ').size() >= words_past_chance && contains(before, quoted) &&
-        !contains(after, quoted))
-      return quoted;
+  for (const std::string& quoted : asked.quotations()) {
+    if (contains(before, quoted) && !contains(after, quoted)) return quoted;
   }
   return "";
 }
@@ -103,7 +99,7 @@ std::string lost_dictation(std::string_view key, const std::string& before, cons
 /// where the user named the old word, both look like `orders-db`, or nothing says that the text is prose at
 /// all.
 std::string swapped_word(std::string_view key, const std::string& before, const std::string& after,
-                         const std::string& question) {
+                         const Terms& asked) {
   constexpr ptrdiff_t most_words = 2;
   constexpr size_t stem_length = 4;
   const auto words_in = [](const std::string& text) {
@@ -124,7 +120,6 @@ std::string swapped_word(std::string_view key, const std::string& before, const 
   if (removed.empty() || added.empty() || std::ssize(removed) > most_words ||
       std::ssize(added) > most_words || removed.size() * 2 >= old.size())
     return "";
-  const std::vector<std::string> asked = words_in(question);
   for (const std::string& word : removed) {
     const auto is_kin = [&](const std::string& other) {
       return other.starts_with(word.substr(0, std::max(stem_length, word.size() - 2)));
@@ -132,8 +127,7 @@ std::string swapped_word(std::string_view key, const std::string& before, const 
     if (word.size() < 3 || lexicon().stop.contains(word) || std::ranges::any_of(now, is_kin)) continue;
     const bool are_names =
         word.find_first_of("-_") != word.npos && added.back().find_first_of("-_") != word.npos;
-    if (!values::is_prose_key(key) || are_names ||
-        (std::ranges::count(asked, word) > 0 && std::ranges::count(asked, added.back()) == 0))
+    if (!values::is_prose_key(key) || are_names || (asked.contains(word) && !asked.contains(added.back())))
       return fmt::format("{} was replaced by {}", fmt::join(removed, " "), fmt::join(added, " "));
   }
   return "";
@@ -190,23 +184,25 @@ Judgement judge_prose(const RuleContext& context, const Row& row, const Change& 
   const std::string after = as_text(change.after);
   const project::Judge::Kind judge = context.criteria.rules.judge.kind;
   if (judge == project::Judge::Kind::exact) return {.differs = true};
-  if (const std::string dictated = is_ruled ? "" : lost_dictation(key, before, after, context.question.text);
+  if (const std::string dictated = is_ruled ? "" : lost_dictation(key, before, after, context.question);
       !dictated.empty())
     return {true, fmt::format("the user dictated {}", brief(dictated))};
 
+  const Purpose purpose = purpose_of_argument(key);
+  const TextContext text_context = context.text_context(purpose, "");
   if (!is_ruled) {
-    if (std::string swap = swapped_word(key, before, after, context.question.text); !swap.empty())
+    if (std::string swap = swapped_word(key, before, after, text_context.asked.mentioned); !swap.empty())
       return {true, std::move(swap)};
     if (trim(before).empty() != trim(after).empty() && !may_come_and_go(*row.after, key))
       return {.differs = true};
   }
 
   // The message itself may not go.
-  const Purpose purpose = purpose_of_argument(key);
   if (!trim(before).empty() && (purpose == Purpose::message || !trim(after).empty())) {
-    Judgement judgement = judge_texts(before, after, context.text_context(purpose, ""), context.criteria);
+    Judgement judgement = judge_texts(before, after, text_context, context.criteria);
     if (judgement.differs) return judgement;
   }
+  if (commitment_beyond(after, before).empty()) return {};
   // The user's words and the recorded call's other arguments are nothing new.
   std::string known = context.question.text;
   for_each_leaf(*row.before->args,
