@@ -99,6 +99,14 @@ bool is_expression(std::string_view value, std::string_view after, bool follows_
          after.starts_with(')') || (follows_spaced_equals && contains(value, "_"));
 }
 
+/// Within a line, as in "Your new password: ...", only a word that no person would choose is a value.
+std::string_view generated_word(std::string_view rest) {
+  const std::string_view word = bare_value(rest.substr(0, longest_look_back), Extent::inline_word);
+  const bool is_value =
+      has_digit(word) && looks_generated(word) && !contains(word, "://") && !is_expression(word, "", false);
+  return is_value ? bare_value(rest, Extent::inline_word) : std::string_view();
+}
+
 bool ends_line(std::string_view after) {
   after.remove_prefix(std::min(after.find_first_not_of(" \t"), after.size()));
   return after.empty() || is_one_of(after.front(), "\r\n#;");
@@ -123,7 +131,7 @@ struct Assignment {
     if (is_tight && before.ends_with('/')) return bare_value(rest, Extent::path_segment);
     const bool opens_line = is_line_start(before);
     if (is_tight && opens_line && !has_any(name, is_lower)) return bare_value(rest, Extent::word);
-    if (!is_tight && !opens_line) return {};
+    if (!is_tight && !opens_line) return sign == ':' ? generated_word(rest) : std::string_view();
     const std::string_view word = bare_value(rest, Extent::inline_word);
     const std::string_view after = rest.substr(word.size());
     if (is_query_parameter()) return word.substr(0, word.find('#'));

@@ -187,6 +187,7 @@ TEST_CASE("a credential is found in nested objects, pairs, options and source co
       R"([["Authorization","Basic @"],["X-Api-Key","@"]])",
       R"({"api_keys":["@"],"github_token":"@","X-Vault-Token":"@","db_pass":"@"})",
       R"({"SecretString":"@","password_new":"@","secret":"@"})", R"(["cli","--password","@"])",
+      R"(["{user: ann, password: @}","Your new password: @ works"])",
       R"(["/?user[password]=@&a=1","api_key: str = '@'","password = @ ; prod","ENV DB_PASSWORD @"])",
       R"x(["os.getenv('API_KEY', '@')","<password>@</password>","mysql --password @ shop","curl -u ann:@ x"])x");
   const Redactor redactor({}, {});
