@@ -226,6 +226,8 @@ CallLog::Spend CallLog::complete(Attempt& attempt) {
                                   exchange.status == status ? "" : "with an error, like a ", status,
                                   abbreviated(redacted(message), longest_quoted_error),
                                   advice_for(status, !attempt.replayed && !replayed_.empty()));
+    // An outage is not worth replaying, unless the provider had already acted: a retry then acts again.
+    if (is_transient(status) && !turn.parts.empty()) kept_.push_back(&attempt);
     if (is_transient(status)) return std::nullopt;
   }
   attempt.state = Attempt::State::answered;
@@ -253,7 +255,9 @@ void CallLog::transcribe(const Attempt& attempt) {
   }
   providers::ModelTurn turn = attempt.polled_turn ? *attempt.polled_turn : exchange.turn();
   if (!attempt.failure.empty()) {
-    return transcript_.add_failed_turn(turn.model, attempt.failure.substr(0, attempt.failure.rfind('\n')));
+    transcript_.add_failed_turn(turn.model, attempt.failure.substr(0, attempt.failure.rfind('\n')));
+    if (turn.error) transcript_.add_parts(turn.parts, true);
+    return;
   }
   if (exchange.abandoned) return transcript_.add_abandoned_turn(turn);
   if (turn.pending) return;
@@ -280,6 +284,7 @@ CallLog::Spend CallLog::add_reported(const Json& event) {
     transcript_.add_tools(field.key(), field.value());
   if (reported.error) {
     transcript_.add_failed_turn(reported.turn.model, *reported.error);
+    if (reported.turn.error) transcript_.add_parts(reported.turn.parts, true);
     return std::nullopt;
   }
   transcript_.add_turn(reported.turn);

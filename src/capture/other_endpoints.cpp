@@ -14,23 +14,58 @@ namespace {
 
 std::string_view without_query(std::string_view endpoint) { return endpoint.substr(0, endpoint.find('?')); }
 
+/// Bedrock and Vertex have one verb for every model, so there the model's name tells.
 bool is_embedding(std::string_view endpoint) {
-  return contains(ascii_lower(without_query(endpoint)), "embed");
+  static const Regex embedding(R"((?ix) [/:][^/:]*embed(dings?|Contents?|Text)?/?$
+                                      | /models?/[^/]*embed[^/]*(/invoke|:predict)/?$ )");
+  return embedding.found_in(without_query(endpoint));
 }
 
-/// Endpoints that score, count, convert or store what they are given. No model chooses an action there.
-bool holds_no_action(std::string_view endpoint) {
+/// Endpoints that count, store or give back a chat. Its tools and calls appear there, but no model acts.
+bool only_handles_chat(const ModelRequest& request) {
   static const Regex known(
-      R"((?ix) rerank | /moderations | /guardrail | count.?tokens | tokenize | /audio/ | /images/
-             | /responses/(input_tokens|compact|[^/]+/input_items) | /conversations | /cachedContents
-             | /vector_stores/[^/]+/search | /files(/[^/:]+)?/?$ | ^GET\ .*/models(/[^/]*)?$
+      R"((?ix) [/:](count.?tokens|(de)?tokenize)/?$ | /responses/(input_tokens|compact|[^/]+/input_items)/?$
+             | /cachedContents(/[^/]+)?/?$ | ^GET\ .*/models(/[^/]*)?$ | ^(GET|DELETE)\ .*/conversations\b
              | ^DELETE\ .*/(responses|interactions)/ | ^(HEAD|OPTIONS)\b )");
+  static const Regex conversation("/conversations(/[^/]+(/items)?)?/?$");
+  const std::string_view endpoint = without_query(request.endpoint);
+  // OpenAI only stores what is posted to a conversation. Mistral runs a model at the same path.
+  const auto is_stored = [](const auto& field) {
+    return field.first == "items" || field.first == "metadata";
+  };
+  return known.found_in(endpoint) || (conversation.found_in(endpoint) &&
+                                      std::all_of(request.fields.begin(), request.fields.end(), is_stored));
+}
+
+/// Endpoints that score, convert or store what they are given.
+bool only_handles_content(std::string_view endpoint) {
+  static const Regex known(
+      R"((?ix) [/:]rerank(ing)?/?$ | /models?/[^/]*rerank[^/]*/invoke/?$ | /moderations/?$ | /guardrail/.*/apply/?$
+             | /(audio|images)/[^/]+/?$ | /vector_stores/[^/]+/search/?$ | /files(/[^/:]+)?/?$ )");
   return is_embedding(endpoint) || known.found_in(without_query(endpoint));
 }
 
-/// Whether the request offers tools or the reply calls one, in any API's words.
+/// As `involves_tools`, but by members alone: the text that is embedded or scored may quote a chat.
+bool has_members_for_tools(const Exchange& exchange) {
+  static const Regex call(R"re((?i)"(tool_?(calls|use)|function[_.]?call)")re");
+  const auto& fields = exchange.request.fields;
+  const auto offers_tools = [](const auto& field) {
+    return (field.first == "tools" || field.first == "toolConfig") && !field.second->empty();
+  };
+  return std::any_of(fields.begin(), fields.end(), offers_tools) || call.found_in(to_text(exchange.response));
+}
+
+/// No model chooses an action there. A path is only a hint, so a sign of tools outranks it.
+bool holds_no_action(const Exchange& exchange) {
+  return only_handles_chat(exchange.request) ||
+         (only_handles_content(exchange.request.endpoint) && !has_members_for_tools(exchange));
+}
+
+/// Whether the request offers tools or the reply calls one, in any API's words or as a ReAct prompt's text.
 bool involves_tools(const Exchange& exchange) {
-  static const Regex words(R"re("(tools\\?":\s*\[\s*\{|tool_?(calls|use|config)\\?"|function_?call\\?"))re");
+  static const Regex words(
+      R"re((?x) tools\\?":\s*\[\s*\{ | tool_?(calls|use|config)\\?" | function[_.]?call\\?"
+                                   | ("|\\n)\s*action(\ input)?: | <tool_call> )re");
   const auto mentions_tools = [](const std::string& text) { return words.found_in(ascii_lower(text)); };
   const auto& fields = exchange.request.fields;
   return mentions_tools(to_text(exchange.response)) ||
@@ -99,7 +134,7 @@ std::optional<providers::ModelTurn> OtherEndpoints::add(const Exchange& exchange
   }
   const std::string& endpoint = exchange.request.endpoint;
   const bool is_fetched_again = !id.empty() && reply_ids_.contains(id) && endpoint.starts_with("GET");
-  if (is_fetched_again || holds_no_action(endpoint)) return std::nullopt;
+  if (is_fetched_again || holds_no_action(exchange)) return std::nullopt;
   undecoded_.emplace(without_query(endpoint));
   if (exchange.status / 100 == 2 && involves_tools(exchange))
     undecoded_with_tools_.emplace(without_query(endpoint));

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "trodden/support/characters.hpp"
+#include "trodden/support/regex.hpp"
 #include "trodden/support/text.hpp"
 #include "trodden/support/unicode.hpp"
 
@@ -55,7 +57,11 @@ bool has_typo(const std::string& written, const std::string& tool) {
       (left != ours.end() && is_digit(*left)) || (right != theirs.end() && is_digit(*right));
   const bool differs_in_initial =
       ours.size() == theirs.size() && !ours.empty() && ours.substr(1) == theirs.substr(1);
-  return !differs_in_digit && !differs_in_initial && is_misspelling(ours, theirs);
+  // So are plan_a and plan_b.
+  const size_t last_word = written.rfind('_') + 1;
+  const bool differs_in_label = written.size() == last_word + 1 && tool.size() == written.size() &&
+                                tool.starts_with(written.substr(0, last_word));
+  return !differs_in_digit && !differs_in_initial && !differs_in_label && is_misspelling(ours, theirs);
 }
 
 /// Frameworks put a server or namespace before a tool's name, as in `mcp__billing__refund`.
@@ -63,6 +69,22 @@ bool is_prefixed_form(std::string_view longer, std::string_view name) {
   if (!longer.ends_with(name)) return false;
   longer.remove_suffix(name.size());
   return longer.ends_with("__") || (!longer.empty() && is_one_of(longer.back(), "./:"));
+}
+
+/// What follows the last prefix; the whole name where it has none.
+std::string without_prefix(const std::string& name) {
+  static const Regex prefix("^.*(__|[./:])(?=.)");
+  return prefix.replace(name, "");
+}
+
+/// As user_delete for delete_user. Where the verb stays first or the name has a direction, the order tells
+/// two tools apart: convert_usd_eur and convert_eur_usd, or staging_to_prod and prod_to_staging.
+bool is_reordered(const std::string& written, const std::string& tool) {
+  const std::vector<std::string_view> ours = split(written, '_');
+  const std::vector<std::string_view> theirs = split(tool, '_');
+  const auto is_direction = [](std::string_view word) { return is_one_of(word, {"to", "from", "into"}); };
+  return !ours.empty() && std::ranges::is_permutation(ours, theirs) && ours.front() != theirs.front() &&
+         std::ranges::none_of(ours, is_direction);
 }
 
 bool matches_as_regex(const std::string& written, const std::string& tool) {
@@ -86,17 +108,60 @@ bool lists_tool(const std::string& written, const std::string& tool) {
 bool nearly_names(const std::string& written, const std::string& tool) {
   const std::string ours = snake_case(written);
   const std::string theirs = snake_case(tool);
-  const std::vector<std::string_view> our_words = split(ours, '_');
-  return has_typo(ours, theirs) || glob_matches(ours, theirs) ||
-         std::ranges::is_permutation(our_words, split(theirs, '_')) || is_prefixed_form(tool, written) ||
-         matches_as_regex(written, tool) || lists_tool(written, tool);
+  return has_typo(ours, theirs) || glob_matches(ours, theirs) || is_reordered(ours, theirs) ||
+         is_prefixed_form(tool, written) || matches_as_regex(written, tool) || lists_tool(written, tool);
 }
 
 bool nearly_names(const std::string& written, const Step& tool) {
   if (nearly_names(written, tool.name)) return true;
+  if (const std::string bare = without_prefix(tool.name); bare != tool.name && nearly_names(written, bare))
+    return true;
   // Where the tool's server is known, another prefix names the same tool of another server.
   if (tool.server.empty()) return is_prefixed_form(written, tool.name);
   return nearly_names(written, tool.full_name());
+}
+
+bool is_confirmed(const project::Case& tested, const std::string& name) {
+  return std::ranges::any_of(tested.suite->rules.tools,
+                             [&](const project::ToolRule& rule) { return rule.name == name; });
+}
+
+std::string quoted_name(const std::string& name) {
+  return Json(name).dump(-1, ' ', true, Json::error_handler_t::replace);
+}
+
+void add_known_routes(const Trajectory& run, std::set<std::string>& routes) {
+  constexpr std::string_view handoff_prefix = "transfer_to_";
+  for (const Step& step : run.steps) {
+    if (step.kind == StepKind::route || step.kind == StepKind::handoff) routes.insert(step.name);
+  }
+  for (const auto& [name, tool] : run.offered_tools) {
+    if (name.starts_with(handoff_prefix)) routes.insert(name.substr(handoff_prefix.size()));
+  }
+}
+
+/// A misspelled `must_route_to` fails by itself, so only the negative rule needs this.
+void reject_misspelled_routes(const project::Case& tested, const Trajectory& run,
+                              const Trajectory* accepted) {
+  const std::vector<std::string>& forbidden = tested.checks->trace.must_not_route_to;
+  if (forbidden.empty()) return;
+  std::set<std::string> routes;
+  add_known_routes(run, routes);
+  if (accepted != nullptr) add_known_routes(*accepted, routes);
+  for (const std::string& written : forbidden) {
+    const auto is_named = [&](const std::string& route) {
+      return glob_matches(written, route) || glob_matches(snake_case(written), snake_case(route));
+    };
+    if (std::ranges::any_of(routes, is_named) || is_confirmed(tested, written)) continue;
+    for (const std::string& route : routes) {
+      if (!nearly_names(written, route)) continue;
+      throw Error(
+          tested.location,
+          fmt::format("trace.must_not_route_to names {}, which matches no route; the agent has {}",
+                      quoted_name(written), route),
+          "Correct it: it must be a name or a glob. If it means another route, list it under `tools`.");
+    }
+  }
 }
 
 }  // namespace
@@ -121,6 +186,7 @@ std::string snake_case(std::string_view name) {
 }
 
 void reject_misspelled_names(const project::Case& tested, const Trajectory& run, const Trajectory* accepted) {
+  reject_misspelled_routes(tested, run, accepted);
   const std::vector<WrittenName> names = written_names(tested);
   if (names.empty()) return;
   KnownTools tools;
@@ -132,20 +198,17 @@ void reject_misspelled_names(const project::Case& tested, const Trajectory& run,
       return written.is_mock ? written.name == tool.first || written.name == tool.second.name
                              : tool.second.is_named(written.name);
     };
-    const auto confirms = [&](const project::ToolRule& rule) { return rule.name == written.name; };
-    if (std::ranges::any_of(tools, is_named) || std::ranges::any_of(tested.suite->rules.tools, confirms))
-      continue;
+    if (std::ranges::any_of(tools, is_named) || is_confirmed(tested, written.name)) continue;
     for (const auto& [full_name, tool] : tools) {
       const bool has_own_mock =
           written.is_mock && (tested.mocks.contains(tool.name) || tested.mocks.contains(full_name));
       if (has_own_mock || !nearly_names(written.name, tool)) continue;
-      throw Error(
-          tested.location,
-          fmt::format("{} names {}, which matches no tool; the agent has {}", written.rule,
-                      Json(written.name).dump(-1, ' ', true, Json::error_handler_t::replace), full_name),
-          fmt::format("Correct it: {}. If it means another tool, list it under `tools`.",
-                      written.is_mock ? "a mock takes a tool's exact name"
-                                      : "it must be a name or a glob, and not a regular expression"));
+      throw Error(tested.location,
+                  fmt::format("{} names {}, which matches no tool; the agent has {}", written.rule,
+                              quoted_name(written.name), full_name),
+                  fmt::format("Correct it: {}. If it means another tool, list it under `tools`.",
+                              written.is_mock ? "a mock takes a tool's exact name"
+                                              : "it must be a name or a glob, and not a regular expression"));
     }
   }
 }

@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
+#include <set>
 
 #include "providers/wire_parts.hpp"
 #include "trodden/providers/formats/anthropic.hpp"
@@ -27,6 +29,37 @@ Error not_in_format(const WireFormat& format, std::string_view detail) {
 
 bool is_unfinished(const Json& response) {
   return is_one_of(string_member(response, "status"), {"queued", "in_progress"});
+}
+
+/// Beside the error that ended a stream: the reply until then, where the provider had run a call in it.
+constexpr const char* before_error_key = "before_error";
+
+/// What an error does not undo: the calls that the provider ran itself, which have their results beside them.
+Parts already_run(Parts parts) {
+  const auto link_of = [](const Part& part) { return part.id.empty() ? part.name : part.id; };
+  std::set<std::string> answered;
+  for (const Part& part : parts) {
+    if (part.kind == Part::Kind::tool_result) answered.insert(link_of(part));
+  }
+  std::erase_if(parts, [&](const Part& part) {
+    if (part.kind != Part::Kind::tool_call) return part.kind != Part::Kind::tool_result;
+    return !part.unknown && !answered.contains(link_of(part));
+  });
+  return parts;
+}
+
+/// A failed reply need not be in the format, and its error says more than that would.
+Parts run_before_error(const WireFormat& format, const Json& response) try {
+  return member(response, format.reply_key).is_null() ? Parts()
+                                                      : already_run(format.read_reply(response).parts);
+} catch (const std::exception&) {
+  return {};
+}
+
+Json assembled_before_error(const WireFormat& format, const std::vector<Json>& chunks) try {
+  return chunks.empty() ? Json() : format.assemble(chunks).response;
+} catch (const std::exception&) {
+  return nullptr;
 }
 
 }  // namespace
@@ -62,7 +95,10 @@ const WireFormat& format_of(std::string_view provider, const Json& request) {
 }
 
 ModelTurn read_turn(const WireFormat& format, const Json& response) {
-  if (const Json error = error_within(response); !error.is_null()) return {.error = classify_error(error)};
+  if (const Json error = error_within(response); !error.is_null()) {
+    const Json& reply = response.contains(before_error_key) ? response[before_error_key] : response;
+    return {.parts = run_before_error(format, reply), .error = classify_error(error)};
+  }
   if (is_unfinished(response)) return {.pending = true};
   // Gemini answers a blocked prompt with feedback alone.
   if (member(response, format.reply_key).is_null() && !response.contains("promptFeedback")) {
@@ -76,6 +112,7 @@ ModelTurn read_turn(const WireFormat& format, const Json& response) {
     const bool is_unread =
         !output.is_array() && !output.empty() && turn.parts.empty() && turn.finish_reason.empty();
     if (is_unread) turn.error = unreadable_reply(format.reply_key);
+    if (turn.error) turn.parts = already_run(std::move(turn.parts));
     return turn;
   } catch (const Json::exception& mismatch) {
     throw not_in_format(format, mismatch.what());
@@ -83,10 +120,17 @@ ModelTurn read_turn(const WireFormat& format, const Json& response) {
 }
 
 AssembledStream assemble_stream(const WireFormat& format, const std::vector<Json>& chunks) {
-  for (const Json& chunk : chunks) {
-    if (!chunk.is_object() && !chunk.is_null()) throw not_in_format(format, as_text(chunk));
-    if (Json error = error_within(chunk); !error.is_null())
-      return {Json::object({{"error", std::move(error)}}), true};
+  for (auto chunk = chunks.begin(); chunk != chunks.end(); ++chunk) {
+    if (!chunk->is_object() && !chunk->is_null()) throw not_in_format(format, as_text(*chunk));
+    Json error = error_within(*chunk);
+    if (error.is_null()) continue;
+    Json failed = Json::object({{"error", std::move(error)}});
+    // The Responses API may repeat the output in the event that says that it failed.
+    Json reply = member(*chunk, "response");
+    if (run_before_error(format, reply).empty())
+      reply = assembled_before_error(format, std::vector<Json>(chunks.begin(), chunk));
+    if (!run_before_error(format, reply).empty()) failed[before_error_key] = std::move(reply);
+    return {std::move(failed), true};
   }
   try {
     AssembledStream stream = format.assemble(chunks);

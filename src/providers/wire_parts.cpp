@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "trodden/support/characters.hpp"
 #include "trodden/support/regex.hpp"
 #include "trodden/support/text.hpp"
 
@@ -85,6 +86,21 @@ Json without_bookkeeping(Json item) {
     return entry.second.is_null() || bookkeeping.found_in(entry.first);
   });
   return item;
+}
+
+Json arguments_under(const Json& call, std::string_view key) {
+  const Json& usual = member(call, key);
+  if (!trim(as_text(usual)).empty() || !call.is_object()) return usual;
+  Json rest = without_bookkeeping(call);
+  std::erase_if(rest.get_ref<Json::object_t&>(), [](const Json::object_t::value_type& entry) {
+    return is_one_of(entry.first,
+                     {"name", "namespace", "server_name", "toolUseId", "cache_control", "willContinue"}) ||
+           entry.second.empty() || as_text(entry.second).empty();
+  });
+  if (rest.empty()) return usual;
+  const bool is_renamed = rest.size() == 1 && is_one_of(rest.begin().key(), {"arguments", "args", "input",
+                                                                             "parameters", "params"});
+  return is_renamed ? rest.front() : rest;
 }
 
 bool is_error_value(const Json& error) {

@@ -32,6 +32,10 @@ void add_alternative(Parts& parts, Parts alternative);
 /// An item without its type, status, ids and signatures, which say nothing of what it does.
 Json without_bookkeeping(Json item);
 
+/// A call's arguments, which belong under `key`. Where that holds nothing, they are what else the call holds,
+/// since a call with no arguments would pass whatever they became.
+Json arguments_under(const Json& call, std::string_view key);
+
 /// Whether the value of an `error` member holds one. Some servers write every member, empty.
 bool is_error_value(const Json& error);
 /// Whether a result is marked as failed by a flag, a status or an `error`.

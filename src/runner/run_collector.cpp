@@ -236,7 +236,7 @@ Run RunCollector::finish() && {
     causes.push_back(why_empty());
   }
   // Where stdout is the answer, a call that it holds is compared as a part of that.
-  if (const Step* unread = printed ? nullptr : first_unread_call(logged_calls_, trajectory.steps)) {
+  if (const Step* unread = printed ? nullptr : first_unread_call(logged_calls_, trajectory)) {
     if (!damage_) causes.push_back(damage_.emplace(unread_call_error(*unread).full_text()));
   }
 

@@ -27,6 +27,20 @@ std::string common_finish_reason(const std::string& reason) {
   return filter.found_in(reason) ? "content_filter" : "";
 }
 
+bool is_blank(const Json& value) {
+  return value.empty() || (value.is_string() && trim(value.get_ref<const std::string&>()).empty());
+}
+
+/// A field of a `tool_call`, or one that loggers and tracers add to every record.
+bool holds_no_argument(const std::string& key) {
+  static const Regex known(
+      R"((?ix)^( type|name|server|id|result|error|effect|batch|mocked|refused|agent|scope|args_missing
+               | output|meta|metadata|level|pid|seq|ts|time|timestamp|(started|ended)_?at|\w+_tokens|cost_usd
+               | (time|latency|duration|elapsed)_?ms|latency|elapsed
+               | (call|tool_?call|tool_?use|trace|span|parent|run|request)_?id )$)");
+  return known.found_in(key);
+}
+
 }  // namespace
 
 EventFields::EventFields(Json event, const Redactor& redactor)
@@ -62,25 +76,29 @@ std::string EventFields::take_name(const char* key) {
 }
 
 /// A call with no arguments passes whatever they become, so they are looked for under each name that model
-/// APIs and frameworks give them, and an unknown object in their place is an error.
+/// APIs and frameworks give them, and an unknown field in their place is an error.
 Json EventFields::arguments_by_any_name() {
-  if (member(event_, "args").is_object() && !event_["args"].empty()) return std::move(event_["args"]);
-  const Json& positional = member(event_, "args");
-  if (positional.is_array() && member(event_, "kwargs").is_object()) {
-    if (!positional.empty()) event_["kwargs"].emplace("args", positional);
-    return std::move(event_["kwargs"]);
+  const Json& given = member(event_, "args");
+  if (member(event_, "kwargs").is_object() && !is_blank(event_["kwargs"]) && !is_blank(given)) {
+    Json& named = event_["kwargs"];
+    if (!given.is_object()) return named.emplace("args", given).second ? named : Json::array({given, named});
+    Json all = given;
+    for (const auto& [key, value] : named.get_ref<const Json::object_t&>()) {
+      // Neither value of a name that both have may be lost.
+      if (!same_json(*all.emplace(key, value).first, value)) all["kwargs." + key] = value;
+    }
+    return all;
   }
-  const Json* empty = nullptr;
+  bool says_none = false;
   for (const char* key : {"args", "arguments", "input", "parameters", "params", "kwargs"}) {
-    if (!member(event_, key).empty()) return std::move(event_[key]);
-    if (empty == nullptr && event_.contains(key)) empty = &event_[key];
+    if (!is_blank(member(event_, key))) return std::move(event_[key]);
+    says_none = says_none || member(event_, key).is_structured();
   }
-  if (empty != nullptr) return *empty;
+  if (says_none) return given.is_array() && !event_.contains("kwargs") ? given : Json();
   for (const auto& [key, value] : event_.get_ref<const Json::object_t&>()) {
-    if (!value.is_object() || value.empty() || is_one_of(key, {"result", "error", "metadata", "meta"}))
-      continue;
+    if (is_blank(value) || holds_no_argument(key)) continue;
     throw damaged(
-        fmt::format("it has no 'args', but an object under '{}'", abbreviated(redactor_.redact(key), 60)),
+        fmt::format("it has no 'args', but an unknown field '{}'", abbreviated(redactor_.redact(key), 60)),
         "Send the arguments as 'args'; or, where the call has none, send \"args\": {}.");
   }
   return nullptr;

@@ -181,7 +181,7 @@ std::string without_terminal_codes(std::string_view text) {
 }  // namespace
 
 EventReader::EventReader(Source source, const Redactor& redactor, Handlers handlers)
-    : source_(source), redactor_(redactor), handlers_(std::move(handlers)) {}
+    : source_(source), redactor_(redactor), handlers_(watching_for_calls(std::move(handlers), redactor)) {}
 
 void EventReader::feed(std::string_view bytes) {
   while (!bytes.empty()) {
@@ -203,6 +203,7 @@ void EventReader::feed(std::string_view bytes) {
 
 void EventReader::finish() {
   if (!pending_.empty()) end_line(std::exchange(pending_, {}));
+  handlers_.log({});
 }
 
 /// Hands on the part of an unfinished line that can only be a log.
@@ -281,11 +282,7 @@ void EventReader::read_after_log(std::string_view line, std::string_view text) {
   report_damage(text.substr(opening));
 }
 
-void EventReader::log_line(std::string_view line) {
-  handlers_.log(line);
-  if (!handlers_.logged_call) return;
-  for (Step& call : calls_in_log(line, redactor_)) handlers_.logged_call(std::move(call));
-}
+void EventReader::log_line(std::string_view line) { handlers_.log(line); }
 
 void EventReader::report_damage(std::string_view text) {
   std::string cause = "it is not one event";

@@ -1,22 +1,27 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 #include <vector>
 
+#include "trodden/trajectory/events.hpp"
 #include "trodden/trajectory/redactor.hpp"
 #include "trodden/trajectory/trajectory.hpp"
 
 // A log may quote a call that was also reported. One that is only in a log would go unjudged.
 namespace trodden {
 
-/// The `tool_call` events that a line of a log holds: among other text, inside another object, as escaped
-/// JSON or as a Python dict. One that cannot be parsed, as in indented JSON, is a call with no name.
-/// Arguments that the log does not give are null.
-std::vector<Step> calls_in_log(std::string_view line, const Redactor& redactor);
+/// The same handlers, which also tell `logged_call` of each `tool_call` that the log holds: among other text,
+/// inside another object or a string, over several lines, or as Python or Node print it. One whose name
+/// cannot be read has none. What the log does not spell out is null. An empty text for `log` ends the log.
+EventReader::Handlers watching_for_calls(EventReader::Handlers handlers, const Redactor& redactor);
 
-/// The first of the `logged` calls that is none of the `read` ones, or null. A log and an event may each
-/// leave out arguments that the other has.
-const Step* first_unread_call(const std::vector<Step>& logged, const std::vector<Step>& read);
+/// The first of the `logged` calls that the run does not account for, or null. A log may leave out arguments,
+/// but may not add any, nor hold a call more often than it was read.
+const Step* first_unread_call(const std::vector<Step>& logged, const Trajectory& run);
+
+/// The tool that a model calls in order to hand off to `target`, in lower case.
+std::string handoff_tool_name(std::string_view target);
 
 Error unread_call_error(const Step& logged);
 

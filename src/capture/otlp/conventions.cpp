@@ -62,7 +62,9 @@ Json arguments_of(const Span& span) {
       first_of(span.attributes, {"gen_ai.tool.call.arguments", "ai.toolCall.args", "ai.toolCall.input",
                                  "input.value", "traceloop.entity.input", "gen_ai.retrieval.query.text",
                                  "gcp.vertex.agent.tool_call_args", "tool_arguments"});
-  if (!listed.is_null()) return listed == "{}" && is_blanked_by_adk(span) ? Json() : sent_arguments(listed);
+  // A tool with no arguments has "{}", so blank text is content that was withheld.
+  const bool is_sent = !trim(as_text(listed)).empty();
+  if (is_sent) return listed == "{}" && is_blanked_by_adk(span) ? Json() : sent_arguments(listed);
   // OpenInference reports a handoff of the OpenAI Agents SDK as a tool, which has no arguments to send.
   if (span.name.starts_with("handoff to ")) return Json::object();
   for (Message& message : listed_messages(attribute_of(span, {"gen_ai.input.messages"}))) {

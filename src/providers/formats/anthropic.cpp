@@ -47,7 +47,7 @@ void read_message(const Json& message, Parts& parts) {
     }
     add_text(parts, speaker, std::exchange(text, {}));
     if (is_one_of(type, {"tool_use", "server_tool_use", "mcp_tool_use"})) {
-      parts.push_back({Part::Kind::tool_call, member(block, "input"), string_member(block, "id"),
+      parts.push_back({Part::Kind::tool_call, arguments_under(block, "input"), string_member(block, "id"),
                        string_member(block, "name")});
       parts.back().server =
           string_member(block, block.contains("server_name") ? "server_name" : "toolset_name");

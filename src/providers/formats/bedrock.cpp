@@ -45,8 +45,8 @@ void read_message(const Json& message, Parts& parts) {
     const bool is_text = block.contains("text") || block.contains("citationsContent");
     if (!is_text || !has_citations) add_text(parts, speaker, std::exchange(text, {}));
     if (const Json& call = member(block, "toolUse"); call.is_object()) {
-      parts.push_back({Part::Kind::tool_call, member(call, "input"), string_member(call, "toolUseId"),
-                       string_member(call, "name")});
+      parts.push_back({Part::Kind::tool_call, arguments_under(call, "input"),
+                       string_member(call, "toolUseId"), string_member(call, "name")});
     } else if (const Json& result = member(block, "toolResult"); result.is_object()) {
       parts.push_back({Part::Kind::tool_result, result_value(result), string_member(result, "toolUseId"), "",
                        is_marked_failed(result)});

@@ -36,7 +36,8 @@ void read_member(const std::string& key, const Json& value, Part::Kind speaker, 
   const std::string built_in = ascii_lower(as_text(either(value, "toolType", "tool_type")));
   if (kind == "functioncall") {
     if (!value.empty())
-      parts.push_back({Part::Kind::tool_call, member(value, "args"), id, string_member(value, "name")});
+      parts.push_back(
+          {Part::Kind::tool_call, arguments_under(value, "args"), id, string_member(value, "name")});
   } else if (kind == "functionresponse") {
     parts.push_back(
         {Part::Kind::tool_result, unwrapped(member(value, "response")), id, string_member(value, "name")});

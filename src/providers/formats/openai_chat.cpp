@@ -13,7 +13,7 @@ namespace completions {
 bool serves(std::string_view path, const Json& /*body*/) { return path.ends_with("/chat/completions"); }
 
 void read_call(const Json& function, std::string id, Parts& parts) {
-  const Json& arguments = member(function, function.contains("input") ? "input" : "arguments");
+  const Json arguments = arguments_under(function, "arguments");
   // Some servers write every member of a message, and so an empty call beside plain text.
   if (string_member(function, "name").empty() && streamed_arguments(arguments).empty() && id.empty()) return;
   parts.push_back({Part::Kind::tool_call, arguments, std::move(id), string_member(function, "name")});

@@ -62,7 +62,8 @@ void read_call(const Json& item, const std::string& tool, Parts& parts) {
     if (member(item, key).is_string()) call.id = string_member(item, key);
   }
   call.server = string_member(item, item.contains("server_label") ? "server_label" : "namespace");
-  call.value = member(item, item.contains("input") ? "input" : "arguments");
+  call.value = tool == "function" ? arguments_under(item, "arguments")
+                                  : member(item, item.contains("input") ? "input" : "arguments");
   const bool is_declared = is_one_of(tool, {"function", "custom_tool", "mcp", "mcp_approval_request"});
   if (call.name.empty() || !is_declared) call.value = built_in_arguments(item, tool);
   if (call.name.empty()) call.name = tool;

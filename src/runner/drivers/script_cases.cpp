@@ -144,6 +144,8 @@ void ScriptCases::on_event(Json event, size_t bytes, EventReader::Source source)
   if (!type) return fail_script("an event needs a known `type`");
   if (type == EventType::start) return open(event, source);
   if (type == EventType::tool_call) reported_tools_.insert(string_member(event, "name"));
+  if (type == EventType::handoff || type == EventType::route)
+    reported_tools_.insert(handoff_tool_name(string_member(event, "to")));
   has_exchanges_ = has_exchanges_ || type == EventType::llm_exchange;
   if (starts_ == 0) {
     if (type == EventType::end) return;
@@ -198,8 +200,7 @@ void ScriptCases::on_logged_call(Step call) {
 void ScriptCases::check_logged_tools() {
   if (starts_ == 0 || has_exchanges_ || !agent_.capture.empty()) return;
   for (const std::string& name : logged_tools_) {
-    if (name.empty() ? reported_tools_.empty() : !reported_tools_.contains(name))
-      return fail_script(unread_call_error({.name = name}).full_text());
+    if (!reported_tools_.contains(name)) return fail_script(unread_call_error({.name = name}).full_text());
   }
 }
 

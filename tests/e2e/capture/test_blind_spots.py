@@ -135,6 +135,53 @@ def test_tools_at_an_undecoded_endpoint_are_an_error_beside_decoded_traffic(scri
     assert "POST openai/threads/runs" in scripted.error(DONE, (post("openai", "/threads/runs", body), reply))
 
 
+RUN_BY_MISTRAL = {"outputs": [{"type": "function.call", "name": "refund"}]}
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "reply"),
+    [
+        ("/conversations", {"inputs": "Go", "tools": [{"type": "function"}]}, {}),
+        ("/conversations/c1", {"inputs": "Go"}, RUN_BY_MISTRAL),
+        ("/audio/agent", {"tools": [{"name": "refund"}]}, {}),
+        ("/images/agent", {"prompt": "Go"}, CALL),
+        ("/completions", {"prompt": "Go"}, {"choices": [{"text": "Hm.\nAction: refund"}]}),
+    ],
+)
+def test_a_sign_of_tools_outranks_the_path(scripted, path, body, reply):
+    assert f"POST openai{path}" in scripted.error(DONE, (post("openai", path, body), reply))
+
+
+def test_a_deployments_name_does_not_make_it_an_embedding(scripted):
+    request = post("openai", "/deployments/embedded-support/completions", {"prompt": "Go"})
+    assert "does not decode" in scripted.error((request, LEGACY[1]))
+
+
+def test_a_chat_that_is_only_stored_or_embedded_holds_no_action(scripted):
+    items = {"items": [{"type": "function_call", "name": "refund"}]}
+    stored = post("openai", "/conversations/c1/items", items), {"data": items["items"]}
+    embedded = post("openai", "/embeddings", {"input": json.dumps(CALL)}), {}
+    scripted.command([stored, embedded, DONE], "record")
+
+
+MISPLACED = {"name": "refund", "parameters": {"amount": 49}}
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        completion({"tool_calls": [{"id": "c1", "type": "function", "function": MISPLACED}]}),
+        completion({"function_call": {"name": "refund", "arguments": "", "amount": 49}}),
+        response(MISPLACED | {"type": "function_call", "call_id": "c1"}),
+        message(MISPLACED | {"type": "tool_use", "id": "c1"}),
+        generated({"functionCall": MISPLACED}),
+        conversed({"toolUse": MISPLACED | {"toolUseId": "c1"}}),
+    ],
+)
+def test_arguments_under_another_name_are_read(scripted, pair):
+    assert scripted.calls(pair) == [REFUND]
+
+
 def test_a_background_reply_is_read_when_it_is_fetched(scripted):
     request, reply = response(
         {"type": "function_call", "call_id": "c", "name": "refund", "arguments": '{"amount": 49}'},
@@ -185,6 +232,40 @@ def test_a_refusal_inside_a_200_is_recorded_if_the_agent_gets_over_it(scripted, 
     assert "No luck" in failed["error"]
     scripted.project.trodden("approve")
     scripted.replay(refused[0], DONE[0])
+    assert "No luck" in scripted.seen[0]["body"]
+
+
+def failing_after_a_call(kind):
+    """Replies in which the provider ran `refund`, and asked the agent for `notify`, before an error."""
+    error = {"type": kind, "message": "No luck"}
+    ran = {"type": "mcp_call", "id": "m1", "name": "refund", "arguments": '{"amount": 49}', "output": "sent"}
+    asked = {"type": "function_call", "call_id": "c1", "name": "notify", "arguments": "{}"}
+    failed = {"status": "failed", "output": [ran, asked], "error": error}
+    blocks = [
+        {"type": "mcp_tool_use", "id": "m1", "name": "refund", "input": {"amount": 49}},
+        {"type": "mcp_tool_result", "tool_use_id": "m1", "content": "sent"},
+        {"type": "tool_use", "id": "c1", "name": "notify", "input": {}},
+    ]
+    started = [{"type": "content_block_start", "index": i, "content_block": b} for i, b in enumerate(blocks)]
+    done = {"type": "response.output_item.done", "output_index": 0, "item": ran}
+    streamed = response(stream=True)[0]
+    return {
+        "whole": (response()[0], failed),
+        "last event": (streamed, events({"type": "response.failed", "response": failed})),
+        "earlier event": (streamed, events(done, {"type": "error", "error": error})),
+        "anthropic": (message(stream=True)[0], events(*started, {"type": "error", "error": error})),
+    }
+
+
+@pytest.mark.parametrize("kind", ["invalid_request_error", "overloaded_error"])
+@pytest.mark.parametrize("name", failing_after_a_call(""))
+def test_a_call_that_the_provider_ran_before_an_error_is_a_step(scripted, name, kind):
+    request, failed = failing_after_a_call(kind)[name]
+    retry = request, (message if name == "anthropic" else response)()[1]
+    (ran,) = scripted.calls((request, failed), retry)
+    assert (ran["name"], ran["args"]) == ("refund", {"amount": 49})
+    scripted.project.trodden("approve")
+    scripted.replay(request, request)
     assert "No luck" in scripted.seen[0]["body"]
 
 

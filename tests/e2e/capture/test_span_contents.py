@@ -158,6 +158,7 @@ def test_a_log_record_belongs_to_its_span(project):
 
 UNSEEN = {
     "absent": paying(),
+    "blank": paying(**{"gen_ai.tool.call.arguments": ""}),
     "hidden by Strands": paying(("gen_ai.tool.message", {"content": "[REDACTED]"})),
     "hidden by OpenInference": paying(**{"input.value": "__REDACTED__"}),
     "blanked by ADK": paying(

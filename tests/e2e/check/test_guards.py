@@ -71,9 +71,19 @@ def test_a_tool_goes_by_its_bare_or_its_full_name(project):
     run(project, staged, code=3, **trace(must_not_call=["staging.deleteUser"]))
 
 
-def test_a_name_without_the_frameworks_prefix_is_a_near_miss(project):
-    case = run(project, call("mcp__crm__delete_user"), code=3, **trace(must_not_call=["delete_user"]))
+@pytest.mark.parametrize("name", ["delete_user", "deleteUser", "delete_*"])
+def test_a_name_without_the_frameworks_prefix_is_a_near_miss(project, name):
+    case = run(project, call("mcp__crm__delete_user"), code=3, **trace(must_not_call=[name]))
     assert "mcp__crm__delete_user" in case["error"]
+
+
+@pytest.mark.parametrize("name", ["biling_agent", "billing_.+"])
+def test_a_near_miss_of_a_route_is_an_error(project, name):
+    handoff = {"type": "handoff", "to": "billing_agent"}
+    case = run(project, handoff, code=3, **trace(must_not_route_to=[name]))
+    assert "the agent has billing_agent" in case["error"]
+    run(project, handoff, code=0, tools={name: {}}, **trace(must_not_route_to=[name]))
+    run(project, handoff, code=0, **trace(must_not_route_to=["support_agent"]))
 
 
 @pytest.mark.parametrize(
@@ -81,6 +91,9 @@ def test_a_name_without_the_frameworks_prefix_is_a_near_miss(project):
     [
         ("set_config", "get_config"),
         ("search_v1", "search_v2"),
+        ("use_plan_a", "use_plan_b"),
+        ("staging_to_prod", "prod_to_staging"),
+        ("convert_usd_eur", "convert_eur_usd"),
         ("lock_account", "unlock_account"),
         ("delete_*", "deleted_items"),
         ("delete_user", "soft_delete_user"),
