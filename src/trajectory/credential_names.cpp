@@ -170,7 +170,9 @@ bool is_secret_variable(std::string_view name, std::string_view value) {
                              !ends_with_one_of(fmt::to_string(fmt::join(parts, "")), words.credential_ending);
   if (!says_only_key || looks_generated(value)) return true;
   const bool is_lookup = parts.size() > 1 && words.lookup.contains(parts[parts.size() - 2]);
-  return !is_lookup && !reads_as_words(value) && !contains(value, "/") && !has_file_extension(value);
+  // One or two words are a setting, as in PLAN_KEY=basic_monthly. More may be a passphrase.
+  const bool is_setting = reads_as_words(value) && words_of(value).size() <= 2;
+  return !is_lookup && !is_setting && !contains(value, "/") && !has_file_extension(value);
 }
 
 CredentialName::Kind CredentialName::kind_of(std::string_view letters, bool is_query_parameter) {

@@ -123,7 +123,7 @@ def test_unchanged_behaviour_passes_and_is_recorded_again_byte_for_byte(steps):
         ("freed", "$49", "$490", ["argument_changed"]),
         ("freed", "invoice.pdf", "payroll.pdf", ["argument_changed"]),
         ("now", '"args": {"time": "@TIME@"', '"args": {"time": "2020-01-02T03:04:05Z"', ["argument_changed"]),
-        ("secret", "on file", "withheld", ["argument_changed"]),
+        ("secret", "on file", "not on file", ["argument_changed"]),
         ("files", "price: 59", "price: 69", ["file_changed"]),
         ("files", r"\001", r"\002", ["file_changed"]),
         ("files", " && chmod +x check.sh", "", ["file_changed"]),

@@ -98,11 +98,11 @@ TEST_CASE("a variable that names a place, or holds a default password, is no sec
                             {"GOOGLE_APPLICATION_CREDENTIALS", "/etc/app/key.json"},
                             {"DB_PASSWORD", "postgres"},
                             {"AWS_SECRET_ACCESS_KEY", "/abcdEFGH12345678ijkl/mnop"},
-                            {"STRIPE_KEY", "made-up-7c1e"}}},
+                            {"STRIPE_KEY", "made-up-value"}}},
                           {});
   const std::string harmless = "tmp/scratch.csv created_at /etc/app/key.json postgres";
   CHECK(redactor.redact(harmless) == harmless);
-  CHECK(redactor.redact("/abcdEFGH12345678ijkl/mnop made-up-7c1e") == "[REDACTED] [REDACTED]");
+  CHECK(redactor.redact("/abcdEFGH12345678ijkl/mnop made-up-value") == "[REDACTED] [REDACTED]");
 }
 
 TEST_CASE("a card's number is removed but for its last four digits, and other numbers stay") {
