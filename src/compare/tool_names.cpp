@@ -79,14 +79,14 @@ const ToolWords& tool_words() {
 #include "compare/assets/tool_words.txt.inc"
   );
   static const ToolWords words{
-      lists.words("write"),          lists.words("write_or_noun"),     lists.words("write_when_last"),
-      lists.words("read"),           lists.words("read_or_noun"),      lists.words("check"),
-      lists.words("question"),       lists.words("compute"),           lists.words("conjunction"),
-      lists.words("workspace"),      lists.words("arithmetic"),        lists.words("convert"),
-      lists.words("measure"),        lists.words("bookkeeping"),       lists.words("action_key"),
-      lists.words("database"),       lists.words("record_of_actions"), lists.words("creating"),
-      lists.words("changing"),       lists.words("deleting"),          lists.words("answer_tools"),
-      lists.lines("writing_objects")};
+      lists.words("write"),         lists.words("write_or_noun"),     lists.words("write_when_last"),
+      lists.words("read"),          lists.words("read_or_noun"),      lists.words("check"),
+      lists.words("question"),      lists.words("compute"),           lists.words("conjunction"),
+      lists.words("workspace"),     lists.words("arithmetic"),        lists.words("convert"),
+      lists.words("measure"),       lists.words("bookkeeping"),       lists.words("action_key"),
+      lists.words("database"),      lists.words("record_of_actions"), lists.words("creating"),
+      lists.words("changing"),      lists.words("deleting"),          lists.words("answer_tools"),
+      lists.words("reading_names"), lists.lines("writing_objects")};
   return words;
 }
 
@@ -103,6 +103,7 @@ NamedAs named_as(std::string_view tool) {
   const ToolWords& known = tool_words();
   const std::string_view own_name = without_namespace(tool);
   const std::vector<std::string> words = values::words_of_name(own_name);
+  if (words.size() == 2 && known.reading_names.contains(words[0] + "_" + words[1])) return NamedAs::read;
   if (only_asks(words)) return words[0] == "get" ? NamedAs::read : NamedAs::check;
   // An MCP server's name says nothing about its tools.
   for (const std::string& word : values::words_of_name(tool.starts_with("mcp__") ? own_name : tool)) {

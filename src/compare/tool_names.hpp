@@ -12,7 +12,7 @@ namespace trodden::compare {
 struct ToolWords {
   WordSet write, write_or_noun, write_when_last, read, read_or_noun, check, question, compute, conjunction,
       workspace, arithmetic, convert, measure, bookkeeping, action_key, database, record_of_actions, creating,
-      changing, deleting, answer_tools;
+      changing, deleting, answer_tools, reading_names;
   std::vector<std::string_view> writing_objects;
 };
 const ToolWords& tool_words();

@@ -180,7 +180,8 @@ TEST_CASE("arithmetic, conversions and the agent's own notes change nothing") {
 
 TEST_CASE("a reading verb writes with some objects, actions and statements") {
   check_effect(Effect::write, {"authorize_payment", "list_item_for_sale", "load_funds", "recall_email"});
-  check_effect(Effect::read, {"list_items_for_sale", "recall_memory"});
+  check_effect(Effect::read,
+               {"list_items_for_sale", "recall_memory", "git_status", "mcp__git__git_log", "currentTime"});
   const auto effect = [](const char* name, const char* args) {
     return compare::effect_of(call(name, args), {}).effect;
   };
