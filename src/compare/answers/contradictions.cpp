@@ -219,7 +219,10 @@ Reason lost_particulars(const TextPair& texts) {
     keeps_one = keeps_one || is_kept;
     if (first == nullptr) first = &fact;
   }
-  return first == nullptr || keeps_one ? std::nullopt : Reason(texts.lost(*first));
+  // A long document may mention a date in passing. In a short message it is the point.
+  return first == nullptr || keeps_one || (first->unit.empty() && !texts.is_short())
+             ? std::nullopt
+             : Reason(texts.lost(*first));
 }
 
 Reason lost_findings(const TextPair& texts) {
