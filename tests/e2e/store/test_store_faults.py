@@ -125,7 +125,7 @@ def test_a_hundred_kills_leave_each_baseline_wholly_old_or_wholly_new(project, p
     behave(project, generation + 1)
     project.trodden("record", "--update")
     project.trodden("run")
-    assert len(project.files()) == 3 * len(CASES)
+    assert len(project.files().keys() - {"baselines/default/.script"}) == 3 * len(CASES)
     assert all(len(json.loads(text)) == 2 for name, text in project.files().items() if ".re" in name)
     assert_store_is_sound(project)
 
@@ -168,7 +168,7 @@ def test_a_full_disk_fails_the_command_and_keeps_the_old_baselines(project, prov
     if (command, size) == (["approve"], 40_000):
         assert "c0.json" in said  # The files beside it were small enough, and hold both generations.
     assert generations(project) == [0] * len(CASES)
-    assert len(project.files()) == 3 * len(CASES)
+    assert len(project.files().keys() - {"baselines/default/.script"}) == 3 * len(CASES)
     assert_store_is_sound(project)
     project.trodden(*command)
     project.trodden("run")

@@ -141,7 +141,7 @@ def test_prune_of_a_script_rests_on_a_clean_run(project):
     project.trodden("baseline", "prune", code=2)
     announce("a", "b")
     project.trodden("baseline", "prune", "--", "sh", "-c", "cat events/all; exit 1", code=2)
-    assert len(project.files()) == 3
+    assert len(project.files().keys() - {"baselines/default/.script"}) == 3
 
     project.trodden("run", "--", "cat", "events/all", code=1)
     assert project.trodden("baseline", "prune").out == "removed default/c\n"
