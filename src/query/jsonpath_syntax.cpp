@@ -144,10 +144,11 @@ class Parser {
       if (c == '"' || (escaped && c != '\'')) as_json += '\\';
       as_json += c;
     }
-    const std::optional<Json> value = try_parse_json(as_json + '"');
-    if (!value) fail("a string with valid escapes and no control characters, ending");
+    // RFC 9535 forbids half a surrogate pair, which try_parse_json() would mend.
+    const Json value = Json::parse(as_json + '"', nullptr, false);
+    if (!value.is_string()) fail("a string with valid escapes and no control characters, ending");
     ++in_.offset;
-    return value->get<std::string>();
+    return value.get<std::string>();
   }
 
   Term joined(Kind kind, std::string_view token, Term (Parser::*part)()) {
