@@ -8,15 +8,17 @@
 #include <csignal>
 
 #include "runner/process/spawn.hpp"
+#include "trodden/support/error.hpp"
 #include "trodden/support/interrupt.hpp"
 
 namespace trodden::runner {
 namespace {
 
-/// Each line of input lists the process groups that are alive, so the last line counts. A process that has
+/// Its input only ever ends. The groups are listed in a file, so that no case wakes it. A process that has
 /// left its group, as under `timeout` or `setsid`, is known on Linux by the events file in its environment.
 constexpr const char* watchdog_script = R"script(
-while read -r line; do groups=$line; done
+read -r nothing
+read -r groups < "$SCRATCH/groups"
 end_all() {
   for group in $groups; do kill -s "$1" -- "-$group"; done
   for file in $(grep -l -F "_EVENTS=$SCRATCH/" /proc/[0-9]*/environ); do
@@ -32,7 +34,10 @@ rm -rf -- "$SCRATCH"
 
 }  // namespace
 
-Watchdog::Watchdog(const fs::path& scratch) {
+Watchdog::Watchdog(const fs::path& scratch)
+    : list_(::open((scratch / "groups").c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600)) {
+  if (!list_)
+    throw errno_error("write in " + scratch.native(), "Check TMPDIR, its free space, and `ulimit -n`.");
   Pipe input;
   const Descriptor nowhere(::open("/dev/null", O_WRONLY | O_CLOEXEC));
   // The folder is no argument, so that `pkill -f trodden` does not match the watchdog too.
@@ -54,19 +59,20 @@ Watchdog::~Watchdog() {
 void Watchdog::watch(pid_t group) {
   const std::lock_guard lock(mutex_);
   groups_.insert(group);
-  send_groups();
+  list_groups();
 }
 
 void Watchdog::forget(pid_t group) {
   const std::lock_guard lock(mutex_);
   groups_.erase(group);
-  send_groups();
+  list_groups();
 }
 
-/// The write fails only if someone has killed the watchdog, which is no reason to fail the run.
-void Watchdog::send_groups() const {
+/// Only the first line is read, so what is left of a longer list does no harm. A failed write is no reason to
+/// fail the run, since the agents are also known by their environment.
+void Watchdog::list_groups() const {
   const std::string line = fmt::format("{}\n", fmt::join(groups_, " "));
-  [[maybe_unused]] const ssize_t written = ::write(pipe_.get(), line.data(), line.size());
+  [[maybe_unused]] const ssize_t written = ::pwrite(list_.get(), line.data(), line.size(), 0);
 }
 
 }  // namespace trodden::runner

@@ -24,10 +24,11 @@ class Watchdog {
   void forget(pid_t group);
 
  private:
-  void send_groups() const;
+  void list_groups() const;
 
   pid_t pid_ = 0;
   Descriptor pipe_;
+  Descriptor list_;
   std::mutex mutex_;
   std::set<pid_t> groups_;
 };
